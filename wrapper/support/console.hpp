@@ -1,0 +1,32 @@
+// Standard output and standard error.
+#pragma once
+
+#include "support/error.hpp"
+
+#include <cstdint>
+
+namespace flagman {
+
+enum class Stream : uint8_t { out = 1, error = 2 };
+enum class Style : uint8_t { bold, faint, red, green, yellow, cyan };
+
+bool is_terminal(Stream stream);
+// `text` in `style` if the stream is a terminal and NO_COLOR is not set.
+std::string styled(Stream stream, Style style, std::string_view text);
+
+// Standard output is buffered until flush_output(), which says whether all of it arrived.
+void print(std::string_view text);
+Status flush_output();
+void print_to_error(std::string_view text);
+
+template <typename... Values>
+void print_line(fmt::format_string<Values...> pattern, Values&&... values) {
+  print(vformatted(pattern, fmt::make_format_args(values...)) + "\n");
+}
+
+// "flagman: error: MESSAGE" and so on, on standard error.
+void report_error(std::string_view message);
+void report_warning(std::string_view message);
+void report_note(std::string_view message);
+
+} // namespace flagman

@@ -1,0 +1,30 @@
+#include "support/error.hpp"
+
+#include <cerrno>
+#include <cstring>
+
+namespace flagman {
+
+// The exit status rides in the error code, which has no other use here.
+Status fail_with(int exit_status, std::string message) {
+  return llvm::make_error<llvm::StringError>(std::move(message),
+                                             std::error_code(exit_status, std::generic_category()));
+}
+
+Status fail_errno(std::string_view action, std::string_view path) {
+  const char* reason = std::strerror(errno);
+  return fail("cannot {} {}: {}", action, path, reason);
+}
+
+Failure take_failure(Status status) {
+  Failure failure;
+  llvm::handleAllErrors(
+      std::move(status),
+      [&](const llvm::StringError& error) {
+        failure = {error.convertToErrorCode().value(), error.getMessage()};
+      },
+      [&](const llvm::ErrorInfoBase& error) { failure.message = error.message(); });
+  return failure;
+}
+
+} // namespace flagman

@@ -1,0 +1,25 @@
+// Paths as text. Nothing here touches the file system.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace flagman {
+
+std::string_view file_name(std::string_view path);
+// Empty for the root and for a bare name.
+std::string_view parent_path(std::string_view path);
+// With its dot; empty when there is none.
+std::string_view extension(std::string_view path);
+std::string with_extension(std::string_view path, std::string_view new_extension);
+std::string join_path(std::string_view directory, std::string_view name);
+// `path` as seen from `directory`, without "." and "..".
+std::string absolute_path(std::string_view directory, std::string_view path);
+
+// A shell glob over any text.
+bool glob_matches(std::string_view pattern, std::string_view text);
+// A glob in which `*` stays within a directory and `**` spans any number of them. A pattern that
+// does not start with `/` matches the end of the path.
+bool path_glob_matches(std::string_view pattern, std::string_view path);
+
+} // namespace flagman

@@ -1,0 +1,23 @@
+// The processes above and below this one, as /proc shows them.
+#pragma once
+
+#include "support/text.hpp"
+
+namespace flagman {
+
+struct Ancestor {
+  int id = 0;
+  std::string name;
+
+  Words command() const;
+  // A variable as it was when the process started; empty when it was unset.
+  std::string variable(std::string_view wanted) const;
+};
+
+// The parent first, and at most `limit` of them.
+std::vector<Ancestor> ancestors(size_t limit);
+
+// Sends `signal` to every process below this one, and says how many there were.
+size_t signal_descendants(int signal);
+
+} // namespace flagman

@@ -1,0 +1,99 @@
+#include "support/text.hpp"
+
+#include <fmt/format.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/ADT/StringRef.h>
+#include <llvm/Support/xxhash.h>
+
+#include <algorithm>
+
+namespace flagman {
+
+std::string vformatted(fmt::string_view pattern, fmt::format_args values) {
+  return fmt::vformat(pattern, values);
+}
+
+bool listed(std::string_view list, std::string_view word) {
+  for (size_t start = 0; start < list.size();) {
+    const size_t end = std::min(list.find(' ', start), list.size());
+    if (list.substr(start, end - start) == word) {
+      return true;
+    }
+    start = end + 1;
+  }
+  return false;
+}
+
+Words split(std::string_view text, std::string_view separators) {
+  llvm::SmallVector<llvm::StringRef> pieces;
+  llvm::SplitString(text, pieces, separators);
+  return {pieces.begin(), pieces.end()};
+}
+
+std::string join(std::span<const std::string> words, std::string_view separator) {
+  return llvm::join(words.begin(), words.end(), separator);
+}
+
+std::string_view trim(std::string_view text) {
+  return llvm::StringRef(text).trim();
+}
+
+std::string_view first_line(std::string_view text) {
+  return text.substr(0, text.find('\n'));
+}
+
+std::string_view without_bom(std::string_view text) {
+  constexpr std::string_view bom = "\xEF\xBB\xBF";
+  return text.starts_with(bom) ? text.substr(bom.size()) : text;
+}
+
+std::string lower(std::string_view text) {
+  return llvm::StringRef(text).lower();
+}
+
+std::string replace_all(std::string_view text, std::string_view from, std::string_view to) {
+  llvm::SmallVector<llvm::StringRef> pieces;
+  llvm::StringRef(text).split(pieces, from);
+  return llvm::join(pieces, to);
+}
+
+std::string backslash_before(std::string_view characters, std::string_view text) {
+  std::string result;
+  for (const char c : text) {
+    if (has(characters, c)) {
+      result += '\\';
+    }
+    result += c;
+  }
+  return result;
+}
+
+std::string shell_quote(std::string_view word) {
+  const auto plain = [](char c) {
+    return llvm::isAlnum(c) || has(std::string_view("_-+=/.,:@%"), c);
+  };
+  if (!word.empty() && std::ranges::all_of(word, plain)) {
+    return std::string(word);
+  }
+  return "'" + replace_all(word, "'", R"('\'')") + "'";
+}
+
+std::string shell_line(std::span<const std::string> words) {
+  Words quoted(words.size());
+  std::ranges::transform(words, quoted.begin(), shell_quote);
+  return join(quoted, " ");
+}
+
+std::string digest(std::string_view bytes) {
+  return formatted("{:016x}", llvm::xxHash64(llvm::StringRef(bytes)));
+}
+
+std::string nearest(std::string_view word, std::span<const std::string> candidates) {
+  const std::string wanted = lower(word);
+  const auto best = std::ranges::min_element(candidates, {}, [&](const std::string& candidate) {
+    return llvm::StringRef(wanted).edit_distance(candidate);
+  });
+  return best == candidates.end() ? "" : *best;
+}
+
+} // namespace flagman

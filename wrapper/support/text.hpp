@@ -1,0 +1,71 @@
+// Operations on byte strings. Nothing here assumes an encoding.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace flagman {
+
+// The words of a command, or any other list of byte strings.
+using Words = std::vector<std::string>;
+
+// Out of line, so that fmt's engine is compiled once.
+std::string vformatted(fmt::string_view pattern, fmt::format_args values);
+
+template <typename... Values>
+std::string formatted(fmt::format_string<Values...> pattern, Values&&... values) {
+  return vformatted(pattern, fmt::make_format_args(values...));
+}
+
+inline bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+inline bool contains_any(std::string_view text, std::string_view characters) {
+  return text.find_first_of(characters) != std::string_view::npos;
+}
+
+template <typename Range, typename Value>
+bool has(const Range& range, const Value& value) {
+  for (const auto& element : range) {
+    if (element == value) {
+      return true;
+    }
+  }
+  return false;
+}
+
+template <typename Element, typename Range>
+void append(std::vector<Element>& list, const Range& more) {
+  list.insert(list.end(), std::begin(more), std::end(more));
+}
+
+// Whether `word` is one of the space-separated words of `list`.
+bool listed(std::string_view list, std::string_view word);
+
+// The non-empty pieces between any of `separators`.
+Words split(std::string_view text, std::string_view separators);
+std::string join(std::span<const std::string> words, std::string_view separator);
+std::string_view trim(std::string_view text);
+std::string_view first_line(std::string_view text);
+std::string_view without_bom(std::string_view text);
+std::string lower(std::string_view text);
+std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
+std::string backslash_before(std::string_view characters, std::string_view text);
+
+// Text that a POSIX shell reads back as exactly these words.
+std::string shell_quote(std::string_view word);
+std::string shell_line(std::span<const std::string> words);
+
+// Sixteen hex digits that change when `bytes` do. Not cryptographic.
+std::string digest(std::string_view bytes);
+
+// The candidate that takes the fewest edits to reach from `word`.
+std::string nearest(std::string_view word, std::span<const std::string> candidates);
+
+} // namespace flagman
