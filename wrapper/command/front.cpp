@@ -1,0 +1,56 @@
+#include "command/front.hpp"
+
+#include "command/drivers.hpp"
+#include "support/paths.hpp"
+
+namespace flagman {
+namespace {
+
+// How many words of an unknown program, such as "env A=1" or "time", stand before a known one.
+size_t unknown_launcher_length(std::span<const std::string> words, const Front& front) {
+  if (find_driver(words.front()) != nullptr || is_build_tool(words.front())) {
+    return 0;
+  }
+  for (size_t i = 0; i < words.size(); ++i) {
+    const std::string& word = words[i];
+    if (listed("-c -o -E -x -ccbin", word)) {
+      break; // these are a compiler's, and what follows may be their value
+    }
+    if ((!word.starts_with('-') && !contains(word, "=") &&
+         (find_driver(word) != nullptr || is_cache_or_distributor(word) ||
+          file_name(word) == "flagman")) ||
+        (front.kokkos && word == front.kokkos->cxx_compiler)) {
+      return i;
+    }
+  }
+  return 0;
+}
+
+} // namespace
+
+Front find_front(std::span<const std::string> words) {
+  Front front;
+  while (front.length + 1 < words.size()) {
+    const std::span<const std::string> rest = words.subspan(front.length);
+    const std::string_view name = file_name(rest[0]);
+    if (name == "kokkos_launch_compiler" && rest.size() > 3) {
+      front.kokkos = {rest[1], rest[2]};
+      front.length += 3;
+    } else if (name == "flagman" && rest.size() > 2 && rest[1] == "--") {
+      front.length += 2;
+    } else if (rest[1].starts_with('-') && (name == "flagman" || is_cache_or_distributor(name))) {
+      break; // "ccache --version" is a command of its own
+    } else if (name == "flagman") {
+      ++front.length;
+    } else if (const size_t length =
+                   is_cache_or_distributor(name) ? 1 : unknown_launcher_length(rest, front)) {
+      append(front.chain, rest.first(length));
+      front.length += length;
+    } else {
+      break;
+    }
+  }
+  return front;
+}
+
+} // namespace flagman

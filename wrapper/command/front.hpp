@@ -1,0 +1,22 @@
+// Separates a compiler's command from the launchers in front of it.
+#pragma once
+
+#include "support/text.hpp"
+
+namespace flagman {
+
+// The two words that follow kokkos_launch_compiler.
+struct KokkosLaunch {
+  std::string kokkos_compiler; // what Kokkos code is redirected to, usually nvcc_wrapper
+  std::string cxx_compiler;    // only this compiler's commands are redirected
+};
+
+struct Front {
+  size_t length = 0; // the compiler is the word at this index
+  Words chain;       // ccache and other programs that run the compiler, without flagman itself
+  std::optional<KokkosLaunch> kokkos;
+};
+
+Front find_front(std::span<const std::string> words);
+
+} // namespace flagman

@@ -1,0 +1,61 @@
+// One process of a plan, with the files that it needs before and leaves after.
+#pragma once
+
+#include "command/command.hpp"
+#include "support/system.hpp"
+
+namespace flagman {
+
+// A scratch file that takes the place of one whose name nvcc cannot be given.
+struct StandIn {
+  enum class Kind : uint8_t {
+    source,           // a copy that still calls itself by the original's name
+    source_for_ident, // the same, with "#pragma ident" turned into "#ident"
+    header,           // a line that includes the original
+    link,             // a symbolic link
+  };
+
+  Kind kind = Kind::source;
+  std::string original;
+  std::string path;
+};
+
+struct ScratchFile {
+  std::string path;
+  std::string content;
+};
+
+// A result that is written to a scratch file first. An empty `to` is standard output.
+struct Move {
+  std::string from;
+  std::string to;
+};
+
+struct Job {
+  Words words;        // the command, with response files expanded
+  Words launch_words; // what is really started, when that differs
+  Dialect dialect = Dialect::gcc;
+  VariableEdits environment;
+
+  std::string source; // empty unless it compiles
+  Language language = Language::none;
+  std::string output;
+  std::string dependency_file; // as the compiler is told
+  bool makes_one_object = false;
+
+  std::vector<ScratchFile> files;
+  std::vector<StandIn> stand_ins;
+  std::vector<Move> moves;
+
+  const Words& words_to_start() const { return launch_words.empty() ? words : launch_words; }
+};
+
+// The kernel limits one word to 128 KiB, and nvcc and MPICH's wrappers pass whole commands to a
+// shell as one word.
+constexpr size_t k_long_command = size_t{96} * 1024;
+
+size_t command_length(std::span<const std::string> words);
+// Moves the arguments of a long job of GCC's dialect into a response file at `path`.
+void shorten(Job& job, const std::string& path);
+
+} // namespace flagman

@@ -1,0 +1,40 @@
+// How GCC and nvcc take text apart, and how to get a word through them unchanged.
+#pragma once
+
+#include "support/text.hpp"
+
+#include <llvm/ADT/STLFunctionalExtras.h>
+
+namespace flagman {
+
+// Splits text at white space outside quotes. A backslash protects the next character anywhere, as
+// in GCC's response files. LLVM's tokeniser would drop the empty word "", which GCC keeps. Stops
+// early when `take` returns false.
+void split_quoted(std::string_view text, std::string_view quotes,
+                  llvm::function_ref<bool(std::string&& word)> take);
+// The text of a response file that GCC reads as `words`.
+std::string response_file_text(std::span<const std::string> words);
+
+// The words of a line of shell that holds no expansions, such as a compiler and its options.
+Words split_shell_words(std::string_view line);
+
+// nvcc reads most values as lists, divided at commas outside double quotes.
+Words split_nvcc_list(std::string_view value);
+
+// nvcc pastes each item of a list into a line for sh. These undo both of its steps in advance.
+std::string quote_for_xcompiler(std::string_view word);
+std::string quote_nvcc_macro(std::string_view definition);
+// What an item of the list after -D means, once the shell has read it.
+std::string unquote_nvcc_macro(std::string_view item);
+
+// Whether nvcc passes on unchanged the name of an include directory, or of a file that it reads
+// or writes. No quoting protects the others.
+bool nvcc_can_take_directory(std::string_view path);
+bool nvcc_can_take_file(std::string_view path);
+// Whether sh leaves the text as it is between double quotes.
+bool is_inert_in_quotes(std::string_view text);
+
+// A file name as make reads it in a rule.
+std::string quote_for_make(std::string_view path);
+
+} // namespace flagman
