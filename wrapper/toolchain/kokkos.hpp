@@ -1,0 +1,28 @@
+// A Kokkos install or build tree, as its KokkosCore_config.h describes it.
+#pragma once
+
+#include "support/text.hpp"
+
+namespace flagman {
+
+inline constexpr std::string_view k_kokkos_header = "KokkosCore_config.h";
+// Kokkos's CMake package defines this for every compile and link that depends on it.
+inline constexpr std::string_view k_kokkos_marker = "KOKKOS_DEPENDENCE";
+
+struct Kokkos {
+  std::string header;
+  std::string version; // "4.6.01"
+  Words macros;
+
+  // Nothing when `header` cannot be read.
+  static std::optional<Kokkos> read(const std::string& header);
+
+  // cuda, hip, sycl, or empty.
+  std::string_view gpu() const;
+  // "sm_90", "gfx90a", or empty.
+  std::string architecture() const;
+  // Whether libkokkoscore is a shared library there.
+  bool is_shared() const;
+};
+
+} // namespace flagman

@@ -1,0 +1,172 @@
+#include "toolchain/live_facts.hpp"
+
+#include "command/quoting.hpp"
+#include "support/paths.hpp"
+#include "support/process.hpp"
+#include "support/version.hpp"
+
+#include <cstring>
+
+namespace flagman {
+namespace {
+
+bool is_binary(const std::string& path) {
+  return optional_of(read_file(path, 4)).value_or("").starts_with("\177ELF");
+}
+
+std::string rocm_version_at(const std::string& root) {
+  const std::string text =
+      optional_of(read_file(join_path(root, ".info/version"), 100)).value_or("");
+  return text.empty() ? version_in_path(real_path(root), "rocm") : find_version(text);
+}
+
+} // namespace
+
+std::optional<std::string_view> LiveFacts::find_variable(std::string_view name) const {
+  return flagman::find_variable(name);
+}
+
+bool LiveFacts::obeys(std::string_view wrapper, std::string_view name) const {
+  const std::optional<std::string> path = find_program(wrapper, variable("PATH"), true);
+  return Facts::obeys(file_name(flagman::real_path(path.value_or(std::string(wrapper)))), name);
+}
+
+const std::string& LiveFacts::locate(std::string_view program) {
+  const auto [entry, is_new] = m_paths.try_emplace(std::string(program));
+  if (is_new) {
+    const std::string_view search_path = find_variable("PATH").value_or("/bin:/usr/bin");
+    entry->second = find_program(program, search_path, true).value_or("");
+  }
+  return entry->second;
+}
+
+std::optional<std::string> LiveFacts::output_of(Words words) {
+  words.front() = locate(words.front());
+  return ask({.path = words.front(), .words = words, .environment = m_query_environment});
+}
+
+// An answer holds for one file, as long as nothing has changed that could steer a wrapper.
+std::string LiveFacts::question_about(std::string_view topic, const std::string& path) const {
+  const FileStatus status = file_status(path).value_or(FileStatus{});
+  return formatted("{} {} {} {} {} {} {}", topic, path, status.inode, status.stamp(),
+                   variable("PATH"), variable("LOADEDMODULES"), variable("PE_ENV"));
+}
+
+Compiler LiveFacts::identify(std::string_view program, bool run_scripts) {
+  if (const auto known = m_compilers.find(program); known != m_compilers.end()) {
+    return known->second;
+  }
+  std::string target = underlying(program).program;
+  const Driver* driver = find_driver(target);
+  if (driver != nullptr && driver->dialect == Dialect::wrapper) {
+    target = nvcc();
+  }
+  const std::string& path = locate(target);
+  const std::string answer =
+      m_cache.answer(question_about("version", path), [&]() -> std::optional<std::string> {
+        const bool harmless = driver != nullptr && (driver->is_mpi_wrapper() || is_binary(path));
+        if (path.empty() || !(run_scripts || harmless)) {
+          return std::nullopt;
+        }
+        const Compiler found = compiler_from_banner(output_of({path, "--version"}).value_or(""));
+        return found.family + " " + found.version;
+      });
+  const auto [family, version] = llvm::StringRef(answer).split(' ');
+  Compiler result =
+      family.empty() ? compiler_from_name(target) : Compiler{family.str(), version.str()};
+  if (!answer.empty()) {
+    m_compilers.emplace(program, result);
+  }
+  return result;
+}
+
+Compiler LiveFacts::compiler(std::string_view program) {
+  return identify(program, true);
+}
+
+Compiler LiveFacts::compiler_if_harmless(std::string_view program) {
+  return identify(program, false);
+}
+
+std::string LiveFacts::nvcc() {
+  if (!variable("CUDA_ROOT").empty()) {
+    return Facts::nvcc();
+  }
+  if (const std::string& on_path = locate("nvcc"); !on_path.empty()) {
+    return on_path;
+  }
+  for (const std::string& root : {variable("CUDA_HOME"), variable("CUDA_PATH")}) {
+    if (!root.empty() && !locate(join_path(root, "bin/nvcc")).empty()) {
+      return join_path(root, "bin/nvcc");
+    }
+  }
+  return "nvcc";
+}
+
+// Layouts differ between NVIDIA's installer, the HPC SDK, conda and Debian, so nvcc is asked.
+Words LiveFacts::cuda_library_directories(const std::string& nvcc) {
+  const std::string answer = m_cache.answer(
+      question_about("libraries", locate(nvcc)), [&]() -> std::optional<std::string> {
+        // nvcc prints its profile before it looks for a host compiler, which may then be missing.
+        const std::string text =
+            output_of({"/bin/sh", "-c", R"("$0" --dryrun a.o; true)", locate(nvcc)}).value_or("");
+        const llvm::StringRef rest = llvm::StringRef(text).rsplit("#$ LIBRARIES=").second;
+        return rest.empty() ? std::nullopt : std::optional(std::string(first_line(rest)));
+      });
+  Words directories;
+  for (const std::string& word : split_shell_words(answer)) {
+    if (word.starts_with("-L")) {
+      directories.push_back(word.substr(2));
+    }
+  }
+  return directories;
+}
+
+std::string LiveFacts::cuda_version(const Command& command) {
+  const Argument* chosen = command.find_last("--cuda-path=");
+  const std::string version =
+      compiler(chosen != nullptr ? join_path(chosen->value, "bin/nvcc") : nvcc()).version;
+  return version.empty() ? Facts::cuda_version(command) : version;
+}
+
+std::string LiveFacts::rocm_version(const Command& command) {
+  const Argument* chosen = command.find_last("--rocm-path=");
+  const std::string program = underlying(command.program).program;
+  const bool is_rocms = file_name(program).starts_with("amd") || file_name(program) == "hipcc";
+  const std::string& own = locate(is_rocms ? program : "hipcc");
+  const std::string own_root(parent_path(parent_path(own)));
+  for (const std::string& root : {std::string(chosen != nullptr ? chosen->value : ""),
+                                  is_rocms ? own_root : "", variable("ROCM_PATH")}) {
+    if (std::string version = root.empty() ? "" : rocm_version_at(root); !version.empty()) {
+      return version;
+    }
+  }
+  std::string version = Facts::rocm_version(command);
+  if (version.empty() && !own.empty()) {
+    version = rocm_version_at(own_root);
+  }
+  if (version.empty() && file_name(own) == "hipcc") {
+    // HIP shares ROCm's first two numbers. Its third counts builds.
+    version = llvm::StringRef(compiler(own).version).rsplit('.').first.str();
+  }
+  return version;
+}
+
+// These symbols and sections are named in plain text in objects and archives alike.
+DeviceCode LiveFacts::device_code(const std::string& path) {
+  const std::optional<MappedFile> file = optional_of(MappedFile::open(path));
+  const auto holds = [&](std::string_view name) {
+    return file && !file->bytes().empty() &&
+           memmem(file->bytes().data(), file->bytes().size(), name.data(), name.size()) != nullptr;
+  };
+  const bool cuda = holds("__cudaRegister");
+  return {.cuda = cuda,
+          .relocatable_cuda = cuda && holds("__nv_relfatbin"),
+          .hip = !cuda && holds("__hipRegisterFatBinary")};
+}
+
+std::string LiveFacts::real_path(const std::string& path) {
+  return flagman::real_path(path);
+}
+
+} // namespace flagman

@@ -1,0 +1,44 @@
+// Facts about this machine as it is now, found on first use and cached.
+#pragma once
+
+#include "toolchain/fact_cache.hpp"
+#include "toolchain/facts.hpp"
+
+namespace flagman {
+
+class LiveFacts : public Facts {
+public:
+  // Compilers are asked their version with `query_environment` applied.
+  explicit LiveFacts(VariableEdits query_environment = {})
+      : m_query_environment(std::move(query_environment)) {}
+
+  std::optional<std::string_view> find_variable(std::string_view name) const override;
+  Compiler compiler(std::string_view program) override;
+  std::string nvcc() override;
+  Words cuda_library_directories(const std::string& nvcc) override;
+  std::string cuda_version(const Command& command) override;
+  std::string rocm_version(const Command& command) override;
+  DeviceCode device_code(const std::string& path) override;
+  std::string real_path(const std::string& path) override;
+
+  // Like compiler(), but does not run a script that no rule has asked about.
+  Compiler compiler_if_harmless(std::string_view program);
+  // The executable that `program` names, other than a link to flagman; empty when there is none.
+  const std::string& locate(std::string_view program);
+  // What the command prints, uncached.
+  std::optional<std::string> output_of(Words words);
+
+protected:
+  bool obeys(std::string_view wrapper, std::string_view name) const override;
+
+private:
+  std::string question_about(std::string_view topic, const std::string& path) const;
+  Compiler identify(std::string_view program, bool run_scripts);
+
+  VariableEdits m_query_environment;
+  FactCache m_cache;
+  Variables m_paths;
+  std::map<std::string, Compiler, std::less<>> m_compilers;
+};
+
+} // namespace flagman
