@@ -1,0 +1,64 @@
+// What conditions are tested against: one source, or one link, of one command.
+#pragma once
+
+#include "command/shape.hpp"
+#include "policy/machine.hpp"
+
+namespace flagman {
+
+// What will run a command.
+struct Toolchain {
+  std::string compiler;
+  Words host;           // the compiler behind nvcc, with any options of its own
+  bool rewrite = false; // flagman itself turns the command into nvcc's
+};
+
+// The toolchain of a command that runs as it stands.
+Toolchain toolchain_as_asked(const Command& command, const Facts& facts);
+
+// The costly facts are found on first use.
+class Subject {
+public:
+  // `source` is one of the shape's, or null for a command without any.
+  Subject(const Command& command, const Shape& shape, const Source* source,
+          std::string_view directory, const Machine& machine, Facts& facts);
+
+  const Command& command;
+  const Shape& shape;
+  std::string_view directory;
+  const Machine& machine;
+  Facts& facts;
+  Toolchain toolchain;
+  Language language = Language::none;
+  // Both absolute. For the steps of Ninja's Fortran these are the original source and its object.
+  std::string source;
+  std::string output;
+
+  // "compile", "link" or "device-link". A command that compiles and links has two.
+  bool has_step(std::string_view step) const;
+  // The CMake target, from the CMakeFiles/NAME.dir in its paths.
+  std::string target() const;
+
+  const Compiler& compiler() const;
+  const Compiler& host_compiler() const;
+  std::string cuda() const;
+  std::string rocm() const;
+  const Kokkos* kokkos() const;
+  std::string kokkos_version() const;
+  // cuda, hip, sycl or none.
+  std::string gpu() const;
+
+private:
+  std::string gpu_of_command() const;
+
+  mutable std::optional<Compiler> m_compiler;
+  mutable std::optional<Compiler> m_host;
+  mutable std::optional<const Kokkos*> m_kokkos;
+};
+
+// Whether the command defines Kokkos's marker.
+bool depends_on_kokkos(const Command& command);
+// Whether `path` is a Fortran source that CMake's Ninja generator has had preprocessed.
+bool is_ninja_fortran_intermediate(std::string_view path);
+
+} // namespace flagman
