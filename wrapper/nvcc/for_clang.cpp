@@ -1,0 +1,84 @@
+#include "nvcc/for_clang.hpp"
+
+#include "command/shape.hpp"
+#include "support/files.hpp"
+#include "support/paths.hpp"
+
+#include <array>
+
+namespace flagman {
+namespace {
+
+// Clang refuses options of GCC that it lacks, so only those that bear on parsing are kept.
+bool bears_on_parsing(const Argument& argument) {
+  constexpr std::array meanings = {
+      Meaning::define,         Meaning::undefine, Meaning::include_directory,
+      Meaning::forced_include, Meaning::optimise, Meaning::standard,
+      Meaning::output};
+  constexpr std::string_view switches =
+      "-fPIC -fpic -fPIE -fopenmp -pthread -fno-exceptions -fno-rtti -funsigned-char "
+      "-fsigned-char -ffast-math -nostdinc -nostdinc++ -mfma -w";
+  const std::string_view word = argument.word;
+  const bool is_warning =
+      word.starts_with("-W") && !contains(word, ",") && argument.option->route == Route::host;
+  return has(meanings, argument.meaning()) || is_warning || listed(switches, word) ||
+         word.starts_with("-mavx") || word.starts_with("-msse") ||
+         listed("-march= -mcpu= -stdlib= --sysroot -imacros", argument.option->name());
+}
+
+// Clang looks for CUDA's headers in ROOT/include alone, which conda's and CUDA 13's layouts
+// outgrow.
+Words toolkit_options(std::string_view nvcc) {
+  const std::string root(parent_path(parent_path(real_path(std::string(nvcc)))));
+  if (!nvcc.starts_with('/')) {
+    return {};
+  }
+  std::string toolkit = root;
+  for (const std::string& target : list_directory(join_path(root, "targets"))) {
+    if (const std::string inner = formatted("{}/targets/{}", root, target);
+        !is_regular_file(root + "/include/cuda.h")) {
+      toolkit = inner;
+    }
+  }
+  Words words = {"--cuda-path=" + toolkit};
+  if (is_directory(toolkit + "/include/cccl")) {
+    append(words, Words{"-isystem", toolkit + "/include/cccl"});
+  }
+  return words;
+}
+
+} // namespace
+
+Words words_for_clang(const Words& words, std::string_view source) {
+  const Driver* driver = find_driver(words.front());
+  if (driver == nullptr || driver->dialect == Dialect::gcc) {
+    return words;
+  }
+  const Command command = Command::parse(words, driver->dialect);
+  const Shape shape = shape_of(command);
+  Words result = {"clang++", "-Wno-unknown-warning-option"};
+  const Language language = shape.sources.empty() ? Language::cuda : shape.sources.front().language;
+  if (language == Language::cuda) {
+    // No architecture is named, since the host pass needs none and Clang may not know a new one.
+    append(result, Words{"-x", "cuda", "--cuda-host-only", "-nocudalib", "--no-cuda-version-check",
+                         "-Wno-unknown-cuda-version"});
+    append(result, toolkit_options(driver->dialect == Dialect::nvcc ? words.front() : ""));
+    if (command.find_last("--extended-lambda") != nullptr) {
+      result.emplace_back("-D__CUDACC_EXTENDED_LAMBDA__");
+    }
+    if (is_relocatable(command)) {
+      append(result, Words{"-fgpu-rdc", "-D__CUDACC_RDC__"});
+    }
+  } else if (language == Language::c) {
+    result.front() = "clang";
+  }
+  for (const Argument& argument : command.arguments) {
+    if (bears_on_parsing(argument)) {
+      append(result, spell(argument, Dialect::gcc));
+    }
+  }
+  append(result, Words{"-c", std::string(source)});
+  return result;
+}
+
+} // namespace flagman
