@@ -1,0 +1,221 @@
+#include "record/record.hpp"
+
+#include "support/paths.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace flagman {
+namespace {
+
+// The summary's parts, by their keys.
+template <typename Summary>
+auto toolchain_fields(Summary& toolchain) {
+  using Field = std::pair<std::string_view, decltype(&toolchain.cuda)>;
+  return std::to_array<Field>({{"compiler", &toolchain.compiler.family},
+                               {"version", &toolchain.compiler.version},
+                               {"host_compiler", &toolchain.host.family},
+                               {"host_version", &toolchain.host.version},
+                               {"cuda", &toolchain.cuda},
+                               {"rocm", &toolchain.rocm},
+                               {"kokkos", &toolchain.kokkos},
+                               {"gpu", &toolchain.gpu}});
+}
+
+void read_value(JsonReader& json, std::string& text) {
+  json.read(text);
+}
+
+void read_value(JsonReader& json, Words& words) {
+  json.read(words);
+}
+
+void read_value(JsonReader& json, double& number) {
+  number = json.number();
+}
+
+template <std::integral Integer>
+void read_value(JsonReader& json, Integer& number) {
+  number = static_cast<Integer>(static_cast<int64_t>(json.number()));
+}
+
+// Reads the value into the target that follows the name `key`. Keys from a later release are
+// skipped.
+void read_member(JsonReader& json, std::string_view /*key*/) {
+  json.skip();
+}
+
+template <typename Target, typename... Rest>
+void read_member(JsonReader& json, std::string_view key, std::string_view name, Target&& target,
+                 Rest&&... rest) {
+  if (key != name) {
+    read_member(json, key, std::forward<Rest>(rest)...);
+  } else if constexpr (std::invocable<Target>) {
+    std::forward<Target>(target)();
+  } else {
+    read_value(json, std::forward<Target>(target));
+  }
+}
+
+template <typename... Members>
+void read_object(JsonReader& json,
+                 Members&&... members) { // NOLINT(*-missing-std-forward): used for each key
+  json.object([&](std::string_view key) { read_member(json, key, members...); });
+}
+
+void read_rule(JsonReader& json, AppliedRule& rule) {
+  read_object(json, "id", rule.id, "why", rule.why, "file", rule.origin.file, "line",
+              rule.origin.line, "edits", [&] {
+                json.array([&] {
+                  Edit& edit = rule.edits.emplace_back();
+                  read_object(json, "action", edit.action, "removed", edit.removed, "added",
+                              edit.added);
+                });
+              });
+}
+
+void read_toolchain(JsonReader& json, ToolchainSummary& toolchain) {
+  const auto fields = toolchain_fields(toolchain);
+  json.object([&](std::string_view key) {
+    const auto* field =
+        std::ranges::find(fields, key, [](const auto& entry) { return entry.first; });
+    field != fields.end() ? json.read(*field->second) : json.skip();
+  });
+}
+
+} // namespace
+
+std::string Record::key() const {
+  return output.empty()
+             ? formatted("{} {} {}", step, directory, join(sources, " "))
+             : absolute_path(directory, output) + (output == "/dev/null" ? join(sources, " ") : "");
+}
+
+const Words& Record::as_run(std::string_view source) const {
+  const auto found = std::ranges::find(runs, source, &Run::source);
+  if (found != runs.end() && !source.empty()) {
+    return found->arguments;
+  }
+  return runs.empty() ? asked : runs.back().arguments;
+}
+
+void describe(Record& record, const Command& command, const Shape& shape) {
+  record.output = shape.output;
+  record.sources.resize(shape.sources.size());
+  std::ranges::transform(shape.sources, record.sources.begin(), &Source::path);
+  if (shape.sources.empty() && shape.links()) {
+    record.step = shape.stage == Stage::link ? "link" : "device-link";
+    record.language = command.driver != nullptr ? name_of(command.driver->language) : "";
+  } else {
+    record.step = shape.only_preprocesses() ? "preprocess" : "compile";
+    record.language = shape.sources.empty() ? "" : name_of(shape.sources.front().language);
+  }
+}
+
+void write_rules(JsonWriter& json, std::span<const AppliedRule> rules) {
+  json.objects(rules, [&](const AppliedRule& rule) {
+    json.field("id", rule.id);
+    json.field("why", rule.why);
+    json.field("file", rule.origin.file);
+    json.field("line", rule.origin.line);
+    json.key("edits").objects(rule.edits, [&](const Edit& edit) {
+      json.field("action", edit.action);
+      json.field_unless_empty("removed", edit.removed);
+      json.field_unless_empty("added", edit.added);
+    });
+  });
+}
+
+std::string record_line(const Record& record) {
+  JsonWriter json;
+  json.object([&] {
+    // What key() needs comes before "asked", so that a reader can sort records without reading on.
+    json.field("format", k_record_format);
+    json.field("start", record.start);
+    json.field("directory", record.directory);
+    json.field("step", record.step);
+    json.field("output", record.output);
+    json.field("sources", record.sources);
+    json.field("asked", record.asked);
+    if (!record.runs.empty()) {
+      json.key("run").objects(record.runs, [&](const Run& run) {
+        json.field("arguments", run.arguments);
+        json.field_unless_empty("source", run.source);
+        json.field_unless_empty("output", run.output);
+      });
+    }
+    json.field_unless_empty("language", record.language);
+    json.field_unless_empty("chain", record.chain);
+    write_rules(json.key("rules"), record.rules);
+    json.field_unless_empty("notes", record.notes);
+    json.field("host", record.host);
+    json.field_unless_empty("machine", record.machine);
+    json.field_unless_empty("packs", record.packs);
+    json.key("rule_files").objects(record.rule_files, [&](const LoadedFile& file) {
+      json.field("path", file.path);
+      json.field("digest", file.digest);
+    });
+    json.key("toolchain").object([&] {
+      for (const auto& [key, value] : toolchain_fields(record.toolchain)) {
+        json.field_unless_empty(key, *value);
+      }
+    });
+    json.key("environment").object([&] {
+      for (const auto& [name, value] : record.environment) {
+        json.field(name, value);
+      }
+    });
+    json.field("wall_seconds", record.wall_seconds);
+    json.field("cpu_seconds", record.cpu_seconds);
+    json.field("peak_memory", record.peak_memory);
+    json.field("exit_status", record.exit_status);
+    json.field("signal", record.signal);
+    json.field_unless_empty("diagnostics", record.diagnostics);
+  });
+  return json.take();
+}
+
+bool parse_record(std::string_view line, Record& record, Extent extent) {
+  Words asked = std::move(record.asked);
+  record = {};
+  JsonReader json(line);
+  int format = 0;
+  bool reached_command = false;
+  const auto read_asked = [&] {
+    reached_command = true;
+    extent == Extent::whole ? json.read(asked) : json.stop("enough");
+  };
+  const auto read_run = [&] {
+    Run& run = record.runs.emplace_back();
+    read_object(json, "arguments", run.arguments, "source", run.source, "output", run.output);
+  };
+  const auto read_rule_file = [&] {
+    LoadedFile& file = record.rule_files.emplace_back();
+    read_object(json, "path", file.path, "digest", file.digest);
+  };
+  const auto read_variable = [&](std::string_view name) {
+    json.read(record.environment[std::string(name)]);
+  };
+  // clang-format off
+  read_object(json,
+      "format", format, "start", record.start, "directory", record.directory, "step", record.step,
+      "output", record.output, "sources", record.sources, "asked", read_asked,
+      "run", [&] { json.array(read_run); },
+      "language", record.language, "chain", record.chain,
+      "rules", [&] { json.array([&] { read_rule(json, record.rules.emplace_back()); }); },
+      "notes", record.notes, "host", record.host, "machine", record.machine, "packs", record.packs,
+      "rule_files", [&] { json.array(read_rule_file); },
+      "toolchain", [&] { read_toolchain(json, record.toolchain); },
+      "environment", [&] { json.object(read_variable); },
+      "wall_seconds", record.wall_seconds, "cpu_seconds", record.cpu_seconds,
+      "peak_memory", record.peak_memory, "exit_status", record.exit_status, "signal", record.signal,
+      "diagnostics", record.diagnostics);
+  // clang-format on
+  record.asked = std::move(asked);
+  const auto is_empty = [](const Run& run) { return run.arguments.empty(); };
+  return format == k_record_format && reached_command &&
+         (extent == Extent::key_only ||
+          (json.ok() && !record.asked.empty() && std::ranges::none_of(record.runs, is_empty)));
+}
+
+} // namespace flagman
