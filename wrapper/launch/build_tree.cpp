@@ -1,0 +1,99 @@
+#include "launch/build_tree.hpp"
+
+#include "launch/request.hpp"
+#include "record/journal.hpp"
+#include "support/files.hpp"
+#include "support/paths.hpp"
+#include "support/process_tree.hpp"
+
+#include <cstring>
+
+namespace flagman {
+namespace {
+
+Words candidates_from(std::string_view directory) {
+  Words paths;
+  for (; !directory.empty(); directory = parent_path(directory)) {
+    paths.push_back(join_path(directory, k_project_file));
+  }
+  return paths;
+}
+
+// CMake writes its cache when a configure ends. The first one's checks have to ask CMake's own
+// command line, whose paths are relative to a directory that it has since left.
+std::string source_root_of_running_cmake(const std::string& build_root) {
+  for (const Ancestor& ancestor : ancestors(12)) {
+    Words words = ancestor.name == "cmake" ? ancestor.command() : Words{};
+    if (words.empty() || has(words, "--build") || has(words, "-E")) {
+      continue;
+    }
+    words.erase(words.begin());
+    words.emplace_back("."); // the default
+    for (const std::string& word : words) {
+      for (const std::string& start :
+           {ancestor.variable("PWD"), build_root, std::string(parent_path(build_root))}) {
+        std::string path = absolute_path(start, word.starts_with("-S") ? word.substr(2) : word);
+        if (word != "-S" && is_regular_file(join_path(path, "CMakeLists.txt"))) {
+          return path;
+        }
+      }
+    }
+  }
+  return "";
+}
+
+} // namespace
+
+std::string cmake_cache_value(std::string_view cache, std::string_view name) {
+  const std::string key = formatted("\n{}:", name);
+  const void* found =
+      cache.empty() ? nullptr : memmem(cache.data(), cache.size(), key.data(), key.size());
+  const size_t start = found != nullptr
+                           ? static_cast<size_t>(static_cast<const char*>(found) - cache.data()) + 1
+                           : 0;
+  if (found == nullptr && !without_bom(cache).starts_with(key.substr(1))) {
+    return "";
+  }
+  return llvm::StringRef(first_line(cache.substr(start))).split('=').second.rtrim('\r').str();
+}
+
+Words cmake_project_candidates(std::string_view build_root, std::string_view source_root) {
+  Words paths = {join_path(build_root, k_project_file)};
+  append(paths, candidates_from(source_root.empty() ? parent_path(build_root) : source_root));
+  return paths;
+}
+
+BuildTree find_build_tree(const std::string& directory) {
+  BuildTree tree;
+  const std::string record_directory = variable("FLAGMAN_RECORD_DIR");
+  const std::string pinned = variable("FLAGMAN_PROJECT");
+  // A check's own scratch project has a cache too, but it is the enclosing project that counts.
+  const bool is_check = is_cmake_scratch(directory);
+  const std::string start =
+      is_check ? directory.substr(0, directory.find("/CMakeFiles/")) : directory;
+  for (std::string_view level = start; !level.empty() && tree.journal.empty();
+       level = parent_path(level)) {
+    if (const std::optional<MappedFile> cache =
+            optional_of(MappedFile::open(join_path(level, "CMakeCache.txt")))) {
+      tree.cmake_root = level;
+      tree.project_candidates = cmake_project_candidates(
+          level, cmake_cache_value(cache->bytes(), "CMAKE_HOME_DIRECTORY"));
+    }
+    if (std::string journal = join_path(level, k_journal_name);
+        !tree.cmake_root.empty() || is_directory(journal)) {
+      tree.journal = std::move(journal);
+    }
+  }
+  if (tree.cmake_root.empty()) {
+    // `record` pins a directory when it finds no file, so that no subdirectory can bring its own.
+    tree.project_candidates =
+        is_check ? cmake_project_candidates(start, source_root_of_running_cmake(start))
+                 : candidates_from(pinned.empty() ? directory : absolute_path(directory, pinned));
+  }
+  if (!record_directory.empty()) {
+    tree.journal = absolute_path(directory, record_directory);
+  }
+  return tree;
+}
+
+} // namespace flagman

@@ -1,0 +1,23 @@
+// Where a build keeps its records, and where its project's rule file may be.
+#pragma once
+
+#include "support/text.hpp"
+
+namespace flagman {
+
+struct BuildTree {
+  std::string journal;    // empty when nothing is to be recorded
+  std::string cmake_root; // the directory of CMakeCache.txt, if this is a CMake build
+  Words project_candidates;
+};
+
+// For a command that runs in `directory`. Heeds FLAGMAN_RECORD_DIR and FLAGMAN_PROJECT.
+BuildTree find_build_tree(const std::string& directory);
+
+// A CMake build's flagman.toml is in its build root, or else at or above its source root.
+Words cmake_project_candidates(std::string_view build_root, std::string_view source_root);
+
+// The value of an entry in the text of a CMakeCache.txt; empty when there is none.
+std::string cmake_cache_value(std::string_view cache, std::string_view name);
+
+} // namespace flagman

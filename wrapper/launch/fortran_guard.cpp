@@ -1,0 +1,55 @@
+#include "launch/fortran_guard.hpp"
+
+#include "support/files.hpp"
+
+#include <algorithm>
+
+namespace flagman {
+namespace {
+
+std::string mark_for(std::string_view preprocessed) {
+  return formatted("{}.flagman", preprocessed);
+}
+
+std::string stamp_of(const std::string& path) {
+  return file_status(path).value_or(FileStatus{}).stamp();
+}
+
+bool edits_macros(const Rule* rule) {
+  const OptionActions& actions = rule->options;
+  Words options = actions.add;
+  append(options, actions.remove);
+  for (const auto& [pattern, words] : actions.replace) {
+    options.push_back(pattern);
+    append(options, words);
+  }
+  return !actions.define.empty() || !actions.undefine.empty() ||
+         std::ranges::any_of(options, [](const std::string& word) {
+           return word.starts_with("-D") || word.starts_with("-U");
+         });
+}
+
+} // namespace
+
+Status check_macros_come_in_time(const Plan& plan) {
+  for (const Part& part : plan.decision.parts) {
+    const std::string source(part.shape.sources.empty() ? "" : part.shape.sources.front().path);
+    const auto rule = std::ranges::find_if(part.matched, edits_macros);
+    if (is_ninja_fortran_intermediate(source) && rule != part.matched.end() &&
+        optional_of(read_file(mark_for(source))) != stamp_of(source)) {
+      return fail(
+          "{}: rule {} edits a macro, but Ninja preprocessed {} without flagman; configure with "
+          "cmake -C {}/share/flagman/flagman.cmake instead of CMAKE_Fortran_COMPILER_LAUNCHER",
+          (*rule)->origin.text(), (*rule)->id, source, install_prefix());
+    }
+  }
+  return success();
+}
+
+Status mark_preprocessed(const Plan& plan) {
+  const std::string& output = plan.decision.shape.output;
+  return is_ninja_fortran_intermediate(output) ? write_file(mark_for(output), stamp_of(output))
+                                               : success();
+}
+
+} // namespace flagman

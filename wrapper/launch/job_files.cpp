@@ -1,0 +1,119 @@
+#include "launch/job_files.hpp"
+
+#include "command/quoting.hpp"
+#include "support/console.hpp"
+#include "support/files.hpp"
+
+#include <llvm/Support/Regex.h>
+
+namespace flagman {
+namespace {
+
+std::string without_pragma_ident(std::string_view source) {
+  const llvm::Regex pragma("#[ \t]*pragma[ \t]*ident");
+  llvm::SmallVector<llvm::StringRef> lines;
+  llvm::StringRef(source).split(lines, '\n');
+  Words result;
+  for (const llvm::StringRef line : lines) {
+    result.push_back(pragma.sub("#ident", line));
+  }
+  return join(result, "\n");
+}
+
+Status write_stand_in(const StandIn& stand_in) {
+  const std::string& original = stand_in.original;
+  if (stand_in.kind == StandIn::Kind::link) {
+    return replace_link(stand_in.path, original);
+  }
+  if (stand_in.kind == StandIn::Kind::header) {
+    return write_file(stand_in.path, contains(original, "\"")
+                                         ? formatted("#include <{}>\n", original)
+                                         : formatted("#include \"{}\"\n", original));
+  }
+  const bool is_input = original == "-";
+  std::string text(without_bom(TRY(read_file(is_input ? "/dev/stdin" : original))));
+  if (stand_in.kind == StandIn::Kind::source_for_ident) {
+    text = without_pragma_ident(text);
+  }
+  const std::string name =
+      replace_all(backslash_before("\\\"", is_input ? "<stdin>" : original), "\n", "\\n");
+  return write_file(stand_in.path, formatted("#line 1 \"{}\"\n{}", name, text));
+}
+
+// nvcc escapes spaces in the files that it lists, but not the other characters that make reads.
+std::string mend_nvcc_dependencies(const std::string& text, const Job& job) {
+  const size_t colon = std::min(text.find(" : "), text.size());
+  std::string files = replace_all(backslash_before("#", text.substr(colon)), "$", "$$");
+  for (const StandIn& stand_in : job.stand_ins) {
+    files = replace_all(files, quote_for_make(stand_in.path),
+                        stand_in.original == "-" ? "" : quote_for_make(stand_in.original));
+  }
+  return text.substr(0, colon) + files;
+}
+
+} // namespace
+
+Status prepare_files(const Job& job) {
+  for (const ScratchFile& file : job.files) {
+    TRY_STATUS(write_file(file.path, file.content));
+  }
+  for (const StandIn& stand_in : job.stand_ins) {
+    TRY_STATUS(write_stand_in(stand_in));
+  }
+  return success();
+}
+
+std::string with_dependencies(std::string text, std::span<const std::string> files) {
+  size_t end = text.find('\n', text.find(':'));
+  while (end != std::string::npos && text[end - 1] == '\\') {
+    end = text.find('\n', end + 1);
+  }
+  std::string names;
+  std::string rules = text.ends_with('\n') ? "" : "\n";
+  for (const std::string& file : files) {
+    const std::string name = quote_for_make(file);
+    // Neither make nor Ninja has a way to read these, and a name that they misread never exists.
+    if (!contains_any(file, "\n:;=|*?\\") && !contains(text, "\n" + name + ":")) {
+      names += " \\\n " + name;
+      rules += name + ":\n";
+    }
+  }
+  return names.empty() || !contains(text, ":")
+             ? text
+             : text.insert(std::min(end, text.size()), names) + rules;
+}
+
+Status amend_dependency_file(const Job& job, std::span<const std::string> rule_files,
+                             bool rewritten) {
+  if (job.dependency_file.empty() || job.dependency_file.starts_with("/dev/") ||
+      (rule_files.empty() && !rewritten)) {
+    return success();
+  }
+  const std::optional<File> file = optional_of(File::open(job.dependency_file, File::Mode::update));
+  if (!file || TRY(file->status()).type != FileStatus::Type::regular) {
+    return success(); // the compiler saw fit to write none
+  }
+  const std::string before = TRY(file->read());
+  const std::string after =
+      with_dependencies(rewritten ? mend_nvcc_dependencies(before, job) : before, rule_files);
+  if (after == before) {
+    return success();
+  }
+  // Writing in place saves the metadata calls of a new file.
+  return after.size() >= before.size() ? file->write_at(0, after)
+                                       : write_file(job.dependency_file, after);
+}
+
+Status deliver_results(const Job& job) {
+  for (const Move& move : job.moves) {
+    if (move.to.empty()) {
+      print(TRY(read_file(move.from)));
+      TRY_STATUS(flush_output());
+    } else {
+      TRY_STATUS(move_file(move.from, move.to));
+    }
+  }
+  return success();
+}
+
+} // namespace flagman

@@ -1,0 +1,20 @@
+// The files around a job: scratch files before it, and the dependency file and moves after it.
+#pragma once
+
+#include "command/job.hpp"
+
+namespace flagman {
+
+Status prepare_files(const Job& job);
+
+// Adds `rule_files` to the dependency file. If flagman has `rewritten` the job for nvcc, the file
+// is also made to read as GCC's would.
+Status amend_dependency_file(const Job& job, std::span<const std::string> rule_files,
+                             bool rewritten);
+// `text` is a dependency file. The files join its first rule, and each gets an empty rule of its
+// own, so that make carries on when one is removed.
+std::string with_dependencies(std::string text, std::span<const std::string> files);
+
+Status deliver_results(const Job& job);
+
+} // namespace flagman

@@ -1,0 +1,27 @@
+// How one flagman tells those below it that the command is already taken care of.
+//
+// FLAGMAN_INVOCATION is set for one compiler's process tree. It holds the depth, whether nvcc
+// stands in between, a file for the inner flagman's report, and a chain that is left to it.
+#pragma once
+
+#include "support/system.hpp"
+
+namespace flagman {
+
+struct Nesting {
+  static constexpr int k_max_depth = 8;
+
+  int depth = 0; // the number of flagmen above
+  bool below_nvcc = false;
+  std::string report; // where the outermost reads what really ran; may be empty
+  Words chain;
+
+  static Nesting inherited();
+  // What a child process must have in its environment to inherit this.
+  VariableEdits variables() const;
+};
+
+// Whether the caller is an nvcc that no flagman started.
+bool called_by_bare_nvcc();
+
+} // namespace flagman

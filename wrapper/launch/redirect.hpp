@@ -1,0 +1,18 @@
+// Whether a command goes to nvcc although it did not ask for it by name.
+#pragma once
+
+#include "launch/request.hpp"
+#include "policy/subject.hpp"
+
+namespace flagman {
+
+// The command and its toolchain before any rule has had a say.
+struct Routing {
+  Command command;
+  Toolchain toolchain;
+  std::string reason; // why it differs from what was asked; empty when it does not
+};
+
+Routing route(const Request& request, const Command& asked, const Shape& shape, Facts& facts);
+
+} // namespace flagman

@@ -1,0 +1,38 @@
+// The ways in. One executable picks its role from the name it is called by.
+#pragma once
+
+#include "launch/request.hpp"
+
+namespace flagman {
+
+enum class Role : uint8_t {
+  launcher,        // flagman
+  compiler,        // flagman-cc, flagman-c++, flagman-fc
+  nvcc_wrapper,    // libexec/flagman/nvcc_wrapper
+  kokkos_launcher, // libexec/flagman/kokkos_launch_compiler
+  masquerade,      // a link that has a compiler's name
+};
+
+// What every role comes down to.
+struct Call {
+  Role role = Role::launcher;
+  Words words; // from the compiler on, as written
+  Words chain; // launchers that stood in front of it
+  std::optional<KokkosLaunch> kokkos;
+  bool own_wrapper = false;
+  std::string link_directory; // for a masquerade, where the link is
+};
+
+// The name that decides the role: that of `argv0`, or of the first link on its way that has one.
+std::string role_name(const std::string& argv0);
+Role role_of(std::string_view name);
+
+// `argv` is main's, with its first word replaced by role_name().
+Result<Call> read_call(Words argv, const std::string& argv0);
+// The launcher's call for a command such as `ccache g++ -c a.cpp`.
+Call call_of(Words words);
+
+// Expands the call's response files.
+Result<Request> make_request(const Call& call, std::string directory, const Facts& facts);
+
+} // namespace flagman
