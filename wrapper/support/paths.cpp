@@ -2,8 +2,9 @@
 
 #include "support/text.hpp"
 
-#include <llvm/ADT/SmallString.h>
-#include <llvm/Support/Path.h>
+// LLVM's path functions would bring getpwnam, which a static executable cannot have.
+#include <llvm/ADT/SmallVector.h>
+#include <llvm/ADT/StringExtras.h>
 
 #include <fnmatch.h>
 
@@ -25,7 +26,10 @@ std::string_view file_name(std::string_view path) {
 }
 
 std::string_view parent_path(std::string_view path) {
-  return llvm::sys::path::parent_path(path);
+  const size_t slash = path.rfind('/');
+  return slash == std::string_view::npos || path == "/"
+             ? std::string_view()
+             : path.substr(0, std::max<size_t>(slash, 1));
 }
 
 std::string_view extension(std::string_view path) {
@@ -49,9 +53,16 @@ std::string absolute_path(std::string_view directory, std::string_view path) {
   if (!contains(joined, "/.") && !contains(joined, "//") && !joined.ends_with('/')) {
     return joined;
   }
-  llvm::SmallString<256> tidy(joined);
-  llvm::sys::path::remove_dots(tidy, true);
-  return std::string(tidy);
+  const bool from_root = joined.starts_with('/');
+  Segments kept;
+  for (const llvm::StringRef segment : segments_of(joined)) {
+    if (segment == ".." && !kept.empty() && kept.back() != "..") {
+      kept.pop_back();
+    } else if (segment != "." && (segment != ".." || !from_root)) {
+      kept.push_back(segment);
+    }
+  }
+  return (from_root ? "/" : "") + llvm::join(kept, "/");
 }
 
 bool glob_matches(std::string_view pattern, std::string_view text) {

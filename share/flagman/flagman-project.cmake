@@ -1,0 +1,129 @@
+# The part of flagman.cmake that runs inside the project. It validates the rules at once, and sets
+# the launchers when the project has had its say, since CTest and Kokkos both overwrite them.
+
+include_guard(GLOBAL)
+cmake_policy(VERSION 3.19)
+
+if(NOT CMAKE_GENERATOR MATCHES "Ninja|Makefiles")
+  message(FATAL_ERROR "flagman.cmake needs a Ninja or Makefile generator, not ${CMAKE_GENERATOR}")
+endif()
+
+# Sets OUT to the elements of the JSON array at the keys that follow, or to their MEMBER.
+function(_flagman_json_list out json key)
+  set(items "")
+  string(JSON count LENGTH "${json}" ${key})
+  foreach(index RANGE ${count})
+    if(index LESS count)
+      string(JSON item GET "${json}" ${key} ${index} ${ARGN})
+      list(APPEND items "${item}")
+    endif()
+  endforeach()
+  set(${out} "${items}" PARENT_SCOPE)
+endfunction()
+
+# Stops on a broken rule file, which would otherwise make CMake cache each of its checks as false.
+# Leaves a stamp that changes with the rules, and has CMake run again when they might have.
+function(_flagman_load_rules)
+  execute_process(
+    COMMAND "${FLAGMAN_EXECUTABLE}" rules check --format json
+            --build "${CMAKE_BINARY_DIR}" --source "${CMAKE_SOURCE_DIR}"
+    RESULT_VARIABLE status OUTPUT_VARIABLE report ERROR_VARIABLE messages)
+  if(NOT status EQUAL 0)
+    message(FATAL_ERROR "${FLAGMAN_EXECUTABLE} rules check failed (${status}):\n ${messages}")
+  elseif(messages)
+    message(WARNING " ${messages}")
+  endif()
+
+  _flagman_json_list(files "${report}" files path)
+  set_property(DIRECTORY "${CMAKE_SOURCE_DIR}" APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
+  _flagman_json_list(searched "${report}" searched)
+  if(searched)
+    list(TRANSFORM searched REPLACE "([[?])" "[\\1]")
+    file(GLOB unused CONFIGURE_DEPENDS ${searched})
+  endif()
+
+  string(JSON digest GET "${report}" digest)
+  file(CONFIGURE OUTPUT "${CMAKE_BINARY_DIR}/.flagman/rules.stamp" CONTENT "${digest}\n")
+
+  # CMake's checks run before there is a cache that would lead flagman to the source root.
+  string(JSON project_file GET "${report}" project_file)
+  if(project_file)
+    set(ENV{FLAGMAN_PROJECT} "${project_file}")
+  endif()
+  if(NOT files)
+    set(files "no rule files")
+  endif()
+  string(JSON machine GET "${report}" machine)
+  if(machine)
+    list(PREPEND files "machine ${machine}")
+  endif()
+  list(JOIN files ", " files)
+  message(STATUS "flagman: ${files}")
+endfunction()
+
+# Adds flagman to the launchers of a scope, such as GLOBAL or TARGET NAME, that has its own.
+function(_flagman_add_launchers)
+  foreach(property RULE_LAUNCH_COMPILE RULE_LAUNCH_LINK)
+    get_property(launcher ${ARGN} PROPERTY ${property})
+    if(launcher MATCHES "(cache|distcc|icecc)\"? *$")
+      # Only behind flagman does a cache see what the rules did.
+      set_property(${ARGN} PROPERTY ${property} "\"${FLAGMAN_EXECUTABLE}\" ${launcher}")
+    elseif(launcher OR ARGV0 STREQUAL "GLOBAL")
+      string(STRIP "${launcher} \"${FLAGMAN_EXECUTABLE}\"" launcher)
+      set_property(${ARGN} PROPERTY ${property} "${launcher}")
+    endif()
+  endforeach()
+endfunction()
+
+# Fortran and links have no dependency file in which flagman could name the rule files, and no
+# dependency file can name one that does not exist yet.
+function(_flagman_depend_on_rules target)
+  set(stamp "${CMAKE_BINARY_DIR}/.flagman/rules.stamp")
+  set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS "${stamp}")
+  get_property(sources TARGET ${target} PROPERTY SOURCES)
+  get_property(source_directory TARGET ${target} PROPERTY SOURCE_DIR)
+  get_property(binary_directory TARGET ${target} PROPERTY BINARY_DIR)
+  foreach(source IN LISTS sources)
+    # Of $<$<CONFIG:Debug>:a.f90>, what can be known now is a.f90.
+    string(REGEX REPLACE "^.*\\$<.*[:,]|>+$" "" source "${source}")
+    if(NOT source MATCHES "\\.[A-Za-z0-9+]+$")
+      continue()
+    endif()
+    get_filename_component(path "${source}" ABSOLUTE BASE_DIR "${source_directory}")
+    if(NOT EXISTS "${path}")
+      get_filename_component(path "${source}" ABSOLUTE BASE_DIR "${binary_directory}")
+    endif()
+    set_property(SOURCE "${path}" TARGET_DIRECTORY ${target} APPEND PROPERTY OBJECT_DEPENDS "${stamp}")
+  endforeach()
+endfunction()
+
+function(_flagman_route_directory directory)
+  _flagman_add_launchers(DIRECTORY "${directory}")
+  get_property(targets DIRECTORY "${directory}" PROPERTY BUILDSYSTEM_TARGETS)
+  foreach(target IN LISTS targets)
+    get_property(type TARGET ${target} PROPERTY TYPE)
+    if(type MATCHES "^(EXECUTABLE|(STATIC|SHARED|MODULE|OBJECT)_LIBRARY)$")
+      _flagman_add_launchers(TARGET ${target})
+      _flagman_depend_on_rules(${target})
+    endif()
+  endforeach()
+  get_property(subdirectories DIRECTORY "${directory}" PROPERTY SUBDIRECTORIES)
+  foreach(subdirectory IN LISTS subdirectories)
+    _flagman_route_directory("${subdirectory}")
+  endforeach()
+endfunction()
+
+# The project's own deferred calls may set launchers too, so this one steps back until it is last.
+function(_flagman_route_build round)
+  cmake_language(DEFER GET_CALL_IDS waiting)
+  if(waiting AND round LESS 10)
+    math(EXPR round "${round} + 1")
+    cmake_language(EVAL CODE "cmake_language(DEFER CALL _flagman_route_build ${round})")
+    return()
+  endif()
+  _flagman_add_launchers(GLOBAL)
+  _flagman_route_directory("${CMAKE_SOURCE_DIR}")
+endfunction()
+
+_flagman_load_rules()
+cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL _flagman_route_build 0)

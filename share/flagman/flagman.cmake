@@ -1,0 +1,46 @@
+# Routes every compile and link of a CMake build through flagman:
+#
+#   cmake -C PREFIX/share/flagman/flagman.cmake -S . -B build
+#
+# A script given to -C can only fill the cache, so the work is done by flagman-project.cmake, which
+# runs inside the project.
+
+if(CMAKE_VERSION VERSION_LESS 3.19)
+  message(FATAL_ERROR "flagman.cmake needs CMake 3.19 or newer")
+endif()
+
+get_filename_component(flagman_prefix "${CMAKE_CURRENT_LIST_DIR}/../.." REALPATH)
+set(FLAGMAN_EXECUTABLE "${flagman_prefix}/bin/flagman" CACHE FILEPATH "The flagman launcher" FORCE)
+if(NOT EXISTS "${FLAGMAN_EXECUTABLE}")
+  message(FATAL_ERROR "flagman.cmake must stay in its install: there is no ${FLAGMAN_EXECUTABLE}")
+endif()
+
+set(Kokkos_COMPILE_LAUNCHER "${flagman_prefix}/libexec/flagman/kokkos_launch_compiler"
+    CACHE FILEPATH "Set by flagman.cmake" FORCE)
+set(Kokkos_NVCC_WRAPPER "${flagman_prefix}/libexec/flagman/nvcc_wrapper"
+    CACHE FILEPATH "Set by flagman.cmake" FORCE)
+
+# Any of these variables gets a file run inside the project. The user may need some of them, and a
+# -D later on the command line silently replaces what is set here, so all that are free are taken.
+set(flagman_hooks CMAKE_PROJECT_INCLUDE_BEFORE CMAKE_PROJECT_INCLUDE)
+if(CMAKE_VERSION VERSION_GREATER_EQUAL 3.24)
+  list(APPEND flagman_hooks CMAKE_PROJECT_TOP_LEVEL_INCLUDES)
+endif()
+file(STRINGS /proc/self/cmdline flagman_command_line)
+set(flagman_hooked FALSE)
+foreach(flagman_hook IN LISTS flagman_hooks)
+  if(NOT ${flagman_hook} OR ${flagman_hook} MATCHES "/flagman-project.cmake$")
+    set(${flagman_hook} "${CMAKE_CURRENT_LIST_DIR}/flagman-project.cmake"
+        CACHE FILEPATH "Set by flagman.cmake" FORCE)
+    if(NOT flagman_command_line MATCHES "${flagman_hook}[:=]")
+      set(flagman_hooked TRUE)
+    endif()
+  endif()
+endforeach()
+if(NOT flagman_hooked AND NOT FLAGMAN_INCLUDED_BY_HAND)
+  list(JOIN flagman_hooks ", " flagman_hooks)
+  message(FATAL_ERROR
+    "flagman.cmake needs one of ${flagman_hooks}, and all are taken. Have one of those files "
+    "include ${CMAKE_CURRENT_LIST_DIR}/flagman-project.cmake, and put "
+    "-DFLAGMAN_INCLUDED_BY_HAND=ON before -C.")
+endif()

@@ -1,0 +1,57 @@
+add_library(flagman_settings INTERFACE)
+target_include_directories(flagman_settings INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+# toml++ is used as headers, since its library is only ever shared.
+target_include_directories(
+  flagman_settings SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS}
+  $<TARGET_PROPERTY:tomlplusplus::tomlplusplus,INTERFACE_INCLUDE_DIRECTORIES>)
+# A designated initialiser is meant to leave the other members at their defaults.
+target_compile_options(
+  flagman_settings INTERFACE -Wall -Wextra -Wno-missing-field-initializers
+  $<$<BOOL:${FLAGMAN_WERROR}>:-Werror> -ffunction-sections -fdata-sections)
+target_link_options(flagman_settings INTERFACE LINKER:--gc-sections)
+# LLVM's own targets would bring in Z3 and other shared libraries that flagman does not use.
+target_link_libraries(
+  flagman_settings INTERFACE fmt::fmt-header-only $<TARGET_FILE:LLVMObject>
+  $<TARGET_FILE:LLVMSupport> $<TARGET_FILE:LLVMDemangle> $<$<BOOL:${LLVM_ENABLE_TERMINFO}>:tinfo> z
+  pthread dl rt)
+# Nearly every file needs these, and reading them is most of its compile time.
+target_precompile_headers(
+  flagman_settings INTERFACE <algorithm> <array> <forward_list> <functional> <map> <memory>
+  <optional> <set> <span> <unordered_map> <fmt/core.h> <llvm/ADT/STLExtras.h>
+  <llvm/ADT/StringExtras.h> <llvm/Support/Error.h> <llvm/Support/VersionTuple.h>)
+if(FLAGMAN_SANITIZE OR FLAGMAN_FUZZ)
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+  target_compile_options(flagman_settings INTERFACE ${sanitizers} -D_GLIBCXX_ASSERTIONS
+                         $<$<BOOL:${FLAGMAN_FUZZ}>:-fsanitize=fuzzer-no-link>)
+  target_link_options(flagman_settings INTERFACE ${sanitizers})
+  set(FLAGMAN_STATIC OFF)
+endif()
+
+# What it takes to read a rule file, which the build itself needs in order to embed them.
+file(GLOB base_sources CONFIGURE_DEPENDS support/*.cpp policy/document.cpp)
+add_library(flagman_base STATIC ${base_sources})
+target_link_libraries(flagman_base PUBLIC flagman_settings)
+add_executable(embed_rules policy/embed_rules.cpp)
+target_link_libraries(embed_rules PRIVATE flagman_base)
+
+file(GLOB rule_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/rules/*/*.toml)
+list(TRANSFORM rule_files PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE rule_paths)
+add_custom_command(
+  OUTPUT builtin_files.cpp
+  COMMAND embed_rules builtin_files.cpp ${PROJECT_SOURCE_DIR} ${rule_files}
+  DEPENDS embed_rules ${rule_paths}
+  COMMENT "Embedding the built-in rule files"
+  VERBATIM)
+
+file(GLOB core_sources CONFIGURE_DEPENDS */*.cpp)
+list(REMOVE_ITEM core_sources ${base_sources})
+list(FILTER core_sources EXCLUDE REGEX "/(cli/[^/]*|policy/embed_rules.cpp)$")
+add_library(flagman_core STATIC ${core_sources} builtin_files.cpp)
+target_link_libraries(flagman_core PUBLIC flagman_base)
+target_compile_definitions(flagman_core PUBLIC FLAGMAN_VERSION="${PROJECT_VERSION}")
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(flagman ${cli_sources})
+target_link_libraries(flagman PRIVATE flagman_core)
+target_link_options(flagman PRIVATE $<$<BOOL:${FLAGMAN_STATIC}>:-static>)
+set_target_properties(flagman PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

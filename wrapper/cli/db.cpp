@@ -1,0 +1,68 @@
+#include "cli/subcommand.hpp"
+#include "launch/recorded_build.hpp"
+#include "nvcc/for_clang.hpp"
+#include "record/database.hpp"
+#include "support/console.hpp"
+#include "support/files.hpp"
+
+namespace flagman {
+namespace {
+
+void write_entries(JsonWriter& json, const Record& record, std::string_view view) {
+  if (record.step != "compile" || (view == "clangd" && record.language == "fortran")) {
+    return;
+  }
+  for (const std::string& source : record.sources) {
+    const Words& words = view == "asked" ? record.asked : record.as_run(source);
+    view == "clangd" ? write_entry(json, record, source, words_for_clang(words, source))
+                     : write_entry(json, record, source, words);
+  }
+}
+
+Result<int> run(const Arguments& arguments) {
+  const std::string journal =
+      TRY(find_journal(arguments.operands.empty() ? "" : arguments.operands.front()));
+  if (arguments.has("trim")) {
+    TRY_STATUS(trim_journal(journal));
+    return 0;
+  }
+  const std::string view = arguments.value("view");
+  const bool to_file = arguments.has("output") && arguments.value("output") != "-";
+  JsonWriter json(2);
+  std::optional<Result<JournalSummary>> read;
+  json.array([&] {
+    read.emplace(read_recorded_build(journal, [&](const Record& record) {
+      write_entries(json, record, view);
+      print(to_file ? "" : json.take());
+      return success();
+    }));
+  });
+  if (const size_t damaged =
+          TRY(std::move(*read)).damaged) { // NOLINT(bugprone-unchecked-optional-access)
+    report_warning(
+        formatted("{}: skipped {} damaged line{}", journal, damaged, damaged == 1 ? "" : "s"));
+  }
+  if (to_file) {
+    TRY_STATUS(replace_file(arguments.value("output"), json.take()));
+  }
+  print(json.take());
+  return 0;
+}
+
+} // namespace
+
+Subcommand db_subcommand() {
+  return {.name = "db",
+          .operands = "[BUILD]",
+          .summary = "Print a recorded build as a JSON compilation database",
+          .example = "flagman db build --view clangd -o compile_commands.json",
+          .options = {{"view", "run|asked|clangd",
+                       "the commands as they ran, as asked, or for Clang's tools"},
+                      {"output", "FILE", "write to FILE instead", 'o'},
+                      {"trim", "", "print nothing, and drop the records that newer ones replace"},
+                      {"format", "json|", "a database has no other format"}},
+          .max_operands = 1,
+          .run = run};
+}
+
+} // namespace flagman

@@ -1,0 +1,86 @@
+#include "cli/subcommand.hpp"
+#include "launch/build_tree.hpp"
+#include "launch/launcher.hpp"
+#include "record/journal.hpp"
+#include "support/console.hpp"
+#include "support/paths.hpp"
+#include "support/process.hpp"
+
+namespace flagman {
+namespace {
+
+// Only compilers that exist get a link, or a configure step would find compilers that do not.
+Status link_compilers(const std::string& directory, const std::string& search_path) {
+  TRY_STATUS(create_directories(directory));
+  for (const std::string& place : split(search_path, ":")) {
+    for (const std::string& name : place == directory ? Words{} : list_directory(place)) {
+      const std::string link = join_path(directory, name);
+      if (find_driver(name) != nullptr && role_of(name) == Role::masquerade &&
+          link_target(link) != own_executable()) {
+        TRY_STATUS(replace_link(link, own_executable()));
+      }
+    }
+  }
+  return success();
+}
+
+std::string journal_state(const std::string& journal) {
+  std::string state;
+  for (const std::string& name : list_directory(journal)) {
+    state += name.ends_with(".jsonl")
+                 ? name + file_status(join_path(journal, name)).value_or(FileStatus{}).stamp()
+                 : "";
+  }
+  return state;
+}
+
+Result<int> run(const Arguments& arguments) {
+  const std::string directory = TRY(working_directory());
+  const std::string chosen = variable("FLAGMAN_RECORD_DIR");
+  const std::string journal = absolute_path(directory, chosen.empty() ? k_journal_name : chosen);
+  const std::string links = formatted("{}/{}/bin", directory, k_journal_name);
+  if (contains(links, ":")) {
+    return fail("{} cannot go on PATH, because its name holds a colon", links);
+  }
+  // A broken rule file should stop the build here, and not fail each of a configure step's checks.
+  const Policy policy = TRY(policy_for(find_build_tree(directory).project_candidates));
+  TRY_STATUS(link_compilers(links, variable("PATH")));
+
+  const std::string search_path = formatted("{}:{}", links, variable("PATH"));
+  const Words& words = arguments.operands;
+  const Process build = {
+      .path = find_program(words.front(), search_path).value_or(""),
+      .words = words,
+      .environment = {
+          {"PATH", search_path},
+          {"FLAGMAN_RECORD_DIR", journal},
+          {"FLAGMAN_PROJECT", policy.project_file.empty() ? directory : policy.project_file}}};
+  if (build.path.empty()) {
+    return fail_with(k_exit_not_found, formatted("cannot find {}", words.front()));
+  }
+  const std::string before = journal_state(journal);
+  const Outcome outcome = TRY(flagman::run(build, HeldSignals()));
+  if (outcome.signal != 0) {
+    die_by_signal(outcome.signal);
+  }
+  if (journal_state(journal) == before) {
+    report_warning(
+        "nothing was recorded: the build was up to date, only configured, or names its compiler "
+        "by a full path; clean it, and configure it under `flagman record` too");
+  }
+  return outcome.exit_status;
+}
+
+} // namespace
+
+Subcommand record_subcommand() {
+  return {.name = "record",
+          .operands = "-- COMMAND...",
+          .summary = "Run a build through flagman, recording under the current directory",
+          .example = "flagman record -- make -j8",
+          .min_operands = 1,
+          .takes_command = true,
+          .run = run};
+}
+
+} // namespace flagman

@@ -1,0 +1,172 @@
+#include "cli/subcommand.hpp"
+#include "launch/build_tree.hpp"
+#include "launch/launcher.hpp"
+#include "record/record.hpp"
+#include "support/console.hpp"
+#include "support/paths.hpp"
+
+#include <algorithm>
+
+namespace flagman {
+namespace {
+
+Result<Policy> policy_in_force(const Arguments& arguments) {
+  const std::string here = TRY(working_directory());
+  const std::string build = absolute_path(here, arguments.value("build"));
+  PolicyRequest request = {.machine = arguments.value("machine"),
+                           .use = split(join(arguments.values("use"), ","), ",")};
+  request.project_candidates =
+      arguments.has("source")
+          ? cmake_project_candidates(build, absolute_path(here, arguments.value("source")))
+          : find_build_tree(build).project_candidates;
+  return variable_is_on("FLAGMAN_DISABLE") ? policy_for({}) : load_policy(request);
+}
+
+void write_rule(JsonWriter& json, const Rule& rule) {
+  json.field("id", rule.id);
+  json.field("why", rule.why);
+  json.field("file", rule.origin.file);
+  json.field("line", rule.origin.line);
+  json.field_unless_empty("link", rule.link);
+  json.field_unless_empty("expires", rule.expires);
+}
+
+template <typename Members>
+void print_json(const Members& members) {
+  JsonWriter json(3);
+  json.object([&] {
+    json.field("format", 1);
+    members(json);
+  });
+  print(json.take());
+}
+
+Result<int> list(const Arguments& arguments) {
+  const Policy policy = TRY(policy_in_force(arguments));
+  if (arguments.wants_json()) {
+    print_json([&](JsonWriter& json) {
+      json.field("machine", policy.machine.profile.name);
+      json.field("packs", policy.packs);
+      json.key("rules").objects(policy.rules, [&](const Rule& rule) { write_rule(json, rule); });
+    });
+    return 0;
+  }
+  for (const Rule& rule : policy.rules) {
+    print_line("{}  {}\n    {}", styled(Stream::out, Style::bold, rule.id), rule.origin.text(),
+               replace_all(trim(rule.why), "\n", " "));
+  }
+  return 0;
+}
+
+Result<int> show(const Arguments& arguments) {
+  if (arguments.operands.size() != 2) {
+    return fail("usage: flagman rules show ID");
+  }
+  const std::string& id = arguments.operands.back();
+  const Policy policy = TRY(policy_in_force(arguments));
+  const Rule* rule = policy.find_rule(id);
+  if (rule == nullptr) {
+    Words ids(policy.rules.size());
+    std::ranges::transform(policy.rules, ids.begin(), &Rule::id);
+    const std::string home = builtin_home_of(id);
+    return fail(R"(no rule named "{}" is in force; {})", id,
+                home.empty() ? formatted(R"(the nearest is "{}")", nearest(id, ids))
+                             : "it belongs to " + home);
+  }
+  if (arguments.wants_json()) {
+    print_json([&](JsonWriter& json) {
+      write_rule(json, *rule);
+      json.field("text", rule_text(*rule));
+    });
+  } else {
+    print(formatted("# {}\n{}", rule->origin.text(), rule_text(*rule)));
+  }
+  return 0;
+}
+
+// Names that are no error at a launch, since another site or release may know them.
+Words doubtful_names(const Policy& policy) {
+  Words machines(policy.profiles.size());
+  std::ranges::transform(policy.profiles, machines.begin(), &Profile::name);
+  Words doubts;
+  for (const Rule& rule : policy.rules) {
+    for (const Condition* condition : rule.guard.conditions()) {
+      for (const std::string& name : condition->name() == "machine" ? condition->values : Words{}) {
+        if (std::ranges::none_of(
+                machines, [&](const std::string& known) { return glob_matches(name, known); })) {
+          doubts.push_back(
+              formatted(R"({}: rule {} names the unknown machine "{}"; the nearest is "{}")",
+                        rule.origin.text(), rule.id, name, nearest(name, machines)));
+        }
+      }
+    }
+  }
+  for (const Reference& id : policy.disabled) {
+    if (!has(policy.known_ids, id.name) && builtin_home_of(id.name).empty()) {
+      doubts.push_back(formatted(R"({}: no rule or hazard is named "{}")", id.named_by, id.name));
+    }
+  }
+  return doubts;
+}
+
+Result<int> check(const Arguments& arguments) {
+  Policy policy;
+  if (arguments.operands.size() == 1) {
+    policy = TRY(policy_in_force(arguments));
+  } else {
+    policy =
+        TRY(load_policy({.extra_files = {arguments.operands.begin() + 1, arguments.operands.end()},
+                         .detect = false}));
+  }
+  const Words doubts = doubtful_names(policy);
+  std::ranges::for_each(doubts, report_warning);
+  if (arguments.wants_json()) {
+    print_json([&](JsonWriter& json) {
+      json.field("machine", policy.machine.profile.name);
+      json.field("packs", policy.packs);
+      json.field("project_file", policy.project_file);
+      json.key("files").objects(policy.files, [&](const LoadedFile& file) {
+        json.field("path", file.path);
+        json.field("digest", file.digest);
+      });
+      json.field("searched", policy.searched);
+      json.field("digest", policy.digest());
+      json.field("warnings", doubts);
+    });
+    return 0;
+  }
+  for (const LoadedFile& file : policy.files) {
+    print_line("{}: ok", file.path);
+  }
+  print(policy.files.empty() ? "no rule files were found; the built-in rules apply\n" : "");
+  return 0;
+}
+
+Result<int> run(const Arguments& arguments) {
+  const std::string action = arguments.operands.empty() ? "list" : arguments.operands.front();
+  for (const auto& [name, handler] :
+       {std::pair("list", &list), std::pair("show", &show), std::pair("check", &check)}) {
+    if (action == name) {
+      return handler(arguments);
+    }
+  }
+  return fail(R"(flagman rules takes list, show or check, not "{}")", action);
+}
+
+} // namespace
+
+Subcommand rules_subcommand() {
+  return {.name = "rules",
+          .operands = "list | show ID | check [FILE...]",
+          .summary = "List the rules in force and their origin, print one, or validate rule files",
+          .example = "flagman rules list --machine frontier --use e3sm",
+          .options = {{"build", "DIR", "take the rules of the build in DIR"},
+                      {"source", "DIR",
+                       "with --build: the source root of a CMake build that has no cache yet"},
+                      {"machine", "NAME", "take this machine's rules"},
+                      {"use", "PACK", "add a pack"},
+                      k_format_option},
+          .run = run};
+}
+
+} // namespace flagman

@@ -1,0 +1,58 @@
+// What a subcommand declares, and the parsed command line that it is given.
+#pragma once
+
+#include "support/error.hpp"
+
+#include <map>
+
+namespace flagman {
+
+struct OptionSpec {
+  std::string_view name; // without the dashes
+  std::string_view
+      value; // "FILE"; or the choices, "text|json", the first being the default; or empty
+  std::string_view help;
+  char letter = 0;
+};
+
+inline constexpr OptionSpec k_format_option = {"format", "text|json", "how to print the result"};
+
+struct Arguments {
+  std::multimap<std::string, std::string, std::less<>> options;
+  Words operands;
+
+  bool has(std::string_view name) const { return options.contains(name); }
+  // The last value given, or the default; empty when there is neither.
+  std::string value(std::string_view name) const;
+  Words values(std::string_view name) const;
+  bool wants_json() const { return value("format") == "json"; }
+};
+
+struct Subcommand {
+  std::string_view name;
+  std::string_view operands; // for the usage line
+  std::string_view summary;
+  std::string_view example;
+  std::vector<OptionSpec> options;
+  size_t min_operands = 0;
+  size_t max_operands = SIZE_MAX;
+  bool takes_command = false; // options end at the first operand
+  Result<int> (*run)(const Arguments& arguments) = nullptr;
+};
+
+// Each is defined in the file of its name.
+Subcommand explain_subcommand();
+Subcommand record_subcommand();
+Subcommand db_subcommand();
+Subcommand audit_subcommand();
+Subcommand diff_subcommand();
+Subcommand stats_subcommand();
+Subcommand exec_subcommand();
+Subcommand env_subcommand();
+Subcommand rules_subcommand();
+Subcommand doctor_subcommand();
+
+// `words` starts with the subcommand's name.
+Result<int> run_subcommand(const Subcommand& subcommand, const Words& words);
+
+} // namespace flagman
