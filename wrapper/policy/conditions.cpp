@@ -31,9 +31,52 @@ void steps(const Subject& subject, Words& found) {
 
 void architectures(const Subject& subject, Words& found) {
   found = gpu_targets(subject.command);
-  if (found.empty()) {
-    found = {"none"};
+  if (found.size() != 1) {
+    found.emplace_back(found.empty() ? "none" : "several");
   }
+}
+
+// The standard that the driver itself is given, as opposed to the host compiler behind nvcc.
+void standard(const Subject& subject, Words& found) {
+  for (const Argument& argument : subject.command.arguments) {
+    if (argument.meaning() == Meaning::standard && !argument.for_host) {
+      found = {std::string(argument.value)};
+    }
+  }
+}
+
+// Libraries that no --no-as-needed covers, and which the linker may therefore leave out.
+void droppable_libraries(const Subject& subject, Words& found) {
+  llvm::SmallVector<bool, 4> kept = {false};
+  for (const Argument& argument : subject.command.arguments) {
+    if (argument.meaning() == Meaning::linker_option) {
+      const llvm::StringRef option = llvm::StringRef(argument.value).ltrim('-');
+      if (option == "push-state") {
+        kept.push_back(kept.back());
+      } else if (option == "pop-state" && kept.size() > 1) {
+        kept.pop_back();
+      } else if (option == "as-needed" || option == "no-as-needed") {
+        kept.back() = option == "no-as-needed";
+      }
+    } else if (kept.back()) {
+      continue;
+    } else if (argument.meaning() == Meaning::library) {
+      found.emplace_back(argument.value);
+    } else if (argument.meaning() == Meaning::input && !argument.value.ends_with(".o")) {
+      llvm::StringRef name = file_name(argument.value);
+      if (name.consume_front("lib") && name.contains(".so")) {
+        found.emplace_back(name.rsplit(".so").first);
+      }
+    }
+  }
+}
+
+void cray_mpich_version(const Subject& subject, Words& found) {
+  std::string version = version_in_path(subject.command.program, "cray/pe/mpich");
+  for (const Argument& argument : subject.command.arguments) {
+    version = version.empty() ? version_in_path(argument.value, "cray/pe/mpich") : version;
+  }
+  found = {version.empty() ? subject.facts.variable("CRAY_MPICH_VERSION") : version};
 }
 
 // Options that only the other compiler knows, and that nothing would pass on to it.
@@ -110,6 +153,9 @@ constexpr auto k_keys = std::to_array<ConditionKey>({
     {"stray_flag", Kind::name, stray_options, "host nvcc"},
     {"conflicting_flag", Kind::glob, conflicting_options},
     {"arch", Kind::glob, architectures},
+    {"standard", Kind::glob, standard},
+    {"as_needed", Kind::glob, droppable_libraries},
+    {"cray_mpich", Kind::version, cray_mpich_version},
     {"gpu", Kind::name, [](auto& s, auto& found) { found.push_back(s.gpu()); }, "cuda hip sycl none"},
     {"compiler", Kind::name, [](auto& s, auto& found) { found.push_back(s.compiler().family); }, k_families},
     {"version", Kind::version, [](auto& s, auto& found) { found.push_back(s.compiler().version); }},
@@ -123,6 +169,10 @@ constexpr auto k_keys = std::to_array<ConditionKey>({
     {"rocm", Kind::version, [](auto& s, auto& found) { found.push_back(s.rocm()); }},
 });
 // clang-format on
+
+// From this key on, a condition may have to read files or ask a compiler.
+constexpr const ConditionKey* k_first_costly_key =
+    std::ranges::find(k_keys, "gpu", &ConditionKey::name);
 
 void read_value(TableReader& reader, const Node& node, Condition& condition) {
   const ConditionKey& key = *condition.key;
@@ -274,8 +324,24 @@ std::vector<const Condition*> Guard::conditions() const {
 }
 
 bool Guard::admits(const Subject& subject) const {
-  return (when.empty() || first_holding(when, subject) != nullptr) &&
-         first_holding(unless, subject) == nullptr;
+  const auto is_cheap = [](const Condition& c) { return c.key < k_first_costly_key; };
+  const auto holds = [&](const Condition& c) { return c.holds(subject); };
+  const auto cheap_part_holds = [&](const Clause& clause) {
+    return std::all_of(clause.begin(), std::ranges::partition_point(clause, is_cheap), holds);
+  };
+  const auto vetoes_cheaply = [&](const Clause& clause) {
+    return is_cheap(clause.back()) && cheap_part_holds(clause);
+  };
+  const auto vetoes_at_a_cost = [&](const Clause& clause) {
+    return !is_cheap(clause.back()) && std::ranges::all_of(clause, holds);
+  };
+  // No file is read for a rule that the command line alone rules out.
+  const auto fits = [&](const Clause& clause) {
+    return cheap_part_holds(clause) && std::ranges::none_of(unless, vetoes_cheaply) &&
+           std::all_of(std::ranges::partition_point(clause, is_cheap), clause.end(), holds);
+  };
+  return (when.empty() ? fits({}) : std::ranges::any_of(when, fits)) &&
+         std::ranges::none_of(unless, vetoes_at_a_cost);
 }
 
 std::string Guard::why_not(const Subject& subject) const {
