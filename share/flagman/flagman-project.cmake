@@ -65,7 +65,10 @@ endfunction()
 function(_flagman_add_launchers)
   foreach(property RULE_LAUNCH_COMPILE RULE_LAUNCH_LINK)
     get_property(launcher ${ARGN} PROPERTY ${property})
-    if(launcher MATCHES "(cache|distcc|icecc)\"? *$")
+    string(FIND "${launcher}" "\"${FLAGMAN_EXECUTABLE}\"" found)
+    if(found GREATER -1)
+      # A scope with no launcher of its own answers with that of the scope around it.
+    elseif(launcher MATCHES "(cache|distcc|icecc)\"? *$")
       # Only behind flagman does a cache see what the rules did.
       set_property(${ARGN} PROPERTY ${property} "\"${FLAGMAN_EXECUTABLE}\" ${launcher}")
     elseif(launcher OR ARGV0 STREQUAL "GLOBAL")
