@@ -31,3 +31,11 @@ def cuda_kokkos(request):
 @pytest.fixture
 def box(prefix, tmp_path):
     return Sandbox(prefix, tmp_path)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport():
+    """pytest-xdist dies on a failure whose text holds bytes that are not UTF-8."""
+    report = (yield).get_result()
+    if report.failed:
+        report.longrepr = str(report.longrepr).encode(errors="backslashreplace").decode()

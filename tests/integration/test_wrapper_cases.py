@@ -1,0 +1,17 @@
+"""Each script in wrapper_cases is a kind of command that users of Kokkos's scripts bring."""
+
+from pathlib import Path
+
+import pytest
+from harness import need
+
+CASES = Path(__file__).parent / "wrapper_cases"
+
+
+@pytest.mark.parametrize("case", sorted(path.stem for path in CASES.glob("*.sh")))
+def test_case(box, case):
+    need("nvcc", "g++", "clang++", "cmake", "ninja", "make", "ccache", "mpicxx")
+    programs = {"NVCC_WRAPPER": box.nvcc_wrapper, "KOKKOS_LAUNCH": box.kokkos_launcher}
+    sourced = (CASES / "prelude.bash", CASES / f"{case}.sh")
+    box.run("bash", "-c", 'source "$1"; source "$2"', case, *sourced, env=programs)
+    assert not list(box.tmp.glob("flagman-*")), "temporary files were left behind"
