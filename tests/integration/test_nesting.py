@@ -54,7 +54,7 @@ def assert_one_record_each(box, *steps):
     records = box.records()
     assert [record["step"] for record in records] == list(steps)
     assert [rule["id"] for rule in records[0]["rules"]] == ["first"]
-    assert sum(word.count("FROM_RULE") for word in records[0]["run"]) == 1
+    assert sum(word.count("FROM_RULE") for word in records[0]["run"][0]["arguments"]) == 1
 
 
 @pytest.mark.parametrize(
@@ -124,7 +124,7 @@ def test_the_outer_record_holds_the_command_that_the_inner_flagman_ran(project):
     project.flagman("mpicxx.openmpi", "-c", "a.cpp", env={"OMPI_CXX": project.nvcc_wrapper})
     [record] = project.records()
     assert record["asked"][0] == "mpicxx.openmpi"
-    assert record["run"][0].endswith("nvcc")
+    assert record["run"][0]["arguments"][0].endswith("nvcc")
 
 
 def test_a_compiler_that_leads_back_to_flagman_stops_with_a_message(project):

@@ -46,7 +46,8 @@ def spied(box):
 @pytest.mark.parametrize("seed", range(12))
 def test_macros_paths_and_host_options_arrive_as_for_gxx(box, spied, seed):
     generator = random.Random(seed)
-    values = [text(generator) for _ in range(6)]
+    # nvcc's front end reads only UTF-8, so the macros that the source uses hold nothing else.
+    values = [text(generator).encode(errors="ignore").decode() for _ in range(6)]
     macros = [f"-DSHOWN_{i}={literal(value)}" for i, value in enumerate(values)]
     macros += [f"-DRAW_{i}={text(generator)}x" for i in range(6)]
     host_options = [f"-fdebug-prefix-map=/{text(generator)}=/{i}" for i in range(4)]
@@ -78,7 +79,9 @@ def test_macros_paths_and_host_options_arrive_as_for_gxx(box, spied, seed):
 
     run_path = text(generator)
     _, commands = spied(output, "-Xlinker", f"-rpath={run_path}", "-o", program)
-    assert f"-rpath={run_path}" in commands[0]
+    assert f"-rpath={run_path}" in commands[0] or (
+        "," not in run_path and f"-Wl,-rpath={run_path}" in commands[0]
+    )
     assert box.run(box.path / program).stdout == "\n".join(["123", *values])
 
 
@@ -102,3 +105,9 @@ def test_a_dependency_file_names_odd_paths_as_make_reads_them(box, spied):
     later = (box.path / "o$ut.o").stat().st_mtime + 60
     os.utime(header, (later, later))
     box.run("make", "-q", status=1)
+
+
+def test_a_macro_that_nvccs_front_end_cannot_read_is_named(box, spied):
+    box.write("a.cpp", "const char* name = NAME;\n")
+    result, _ = spied(os.fsdecode(b'-DNAME="Ren\xe9"'), "-c", "a.cpp", status=None)
+    assert result.returncode != 0 and "the macro NAME" in result.stderr

@@ -30,7 +30,8 @@ def test_every_option_of_nvcc_is_known_in_both_spellings(box):
         name
         for *names, has_value in nvcc_options(box)
         for name in names
-        if name not in known or bool(known[name]) != has_value
+        # The help leaves out the value of -MF.
+        if name not in known or bool(known[name]) != (has_value or "-MF" in names)
     ]
     assert wrong == []
 

@@ -39,8 +39,7 @@ Result<int> run(const Arguments& arguments) {
   });
   if (const size_t damaged =
           TRY(std::move(*read)).damaged) { // NOLINT(bugprone-unchecked-optional-access)
-    report_warning(
-        formatted("{}: skipped {} damaged line{}", journal, damaged, damaged == 1 ? "" : "s"));
+    report_warning(formatted("{}: skipped {}", journal, counted(damaged, "damaged line")));
   }
   if (to_file) {
     TRY_STATUS(replace_file(arguments.value("output"), json.take()));

@@ -1,11 +1,51 @@
-#include "cli/subcommand.hpp"
+#include "cli/common.hpp"
+#include "launch/run_variables.hpp"
+#include "support/console.hpp"
+#include "support/process.hpp"
 
 namespace flagman {
+namespace {
+
+// Thousands of ranks would all say the same.
+bool is_first_rank() {
+  for (const char* name : {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "PALS_RANKID",
+                           "FLUX_TASK_RANK", "SLURM_PROCID"}) {
+    if (const std::optional<std::string_view> rank = find_variable(name)) {
+      return *rank == "0";
+    }
+  }
+  return true;
+}
+
+Result<int> run(const Arguments& arguments) {
+  const Words& words = arguments.operands;
+  RunEnvironment environment = TRY(environment_for(words, TRY(policy_in_force(arguments)).machine));
+  Process process = {.path = words.front(), .words = words};
+  for (const RunSetting& setting : environment.settings) {
+    process.environment[setting.name] = setting.value;
+    if (const std::optional<std::string_view> old = find_variable(setting.name);
+        old && *old != setting.value) {
+      environment.notes.push_back(formatted("{}={} overrides {}. {}", setting.name, setting.value,
+                                            shell_quote(*old), setting.reason));
+    }
+  }
+  if (is_first_rank()) {
+    std::ranges::for_each(environment.notes, report_note);
+  }
+  return become(process);
+}
+
+} // namespace
 
 Subcommand exec_subcommand() {
-  return {.name = "exec", .summary = "Not built yet", .run = [](const Arguments&) -> Result<int> {
-            return fail("not built yet");
-          }};
+  return {.name = "exec",
+          .operands = "-- PROGRAM ARGS...",
+          .summary = "Run a program with the variables that suit it and this machine",
+          .example = "srun -n 8 flagman exec -- ./simulation input.yaml",
+          .options = {k_machine_option},
+          .min_operands = 1,
+          .takes_command = true,
+          .run = run};
 }
 
 } // namespace flagman

@@ -1,4 +1,4 @@
-#include "cli/subcommand.hpp"
+#include "cli/common.hpp"
 #include "launch/build_tree.hpp"
 #include "launch/chain.hpp"
 #include "launch/launcher.hpp"
@@ -12,10 +12,6 @@
 
 namespace flagman {
 namespace {
-
-void print_row(std::string_view label, std::string_view text) {
-  print_line("{} {}", styled(Stream::out, Style::faint, formatted("{:8}", label)), text);
-}
 
 void print_edit(const Edit& edit) {
   if (listed("language compiler env warn deny runtime", edit.action)) {
@@ -67,9 +63,7 @@ void print_records(const std::vector<Record>& records, const Arguments& argument
     }
     return;
   }
-  JsonWriter json(5);
-  json.object([&] {
-    json.field("format", 1);
+  print_json(5, [&](JsonWriter& json) {
     json.key("commands").objects(records, [&](const Record& record) {
       json.field("directory", record.directory);
       json.field("machine", record.machine);
@@ -81,7 +75,6 @@ void print_records(const std::vector<Record>& records, const Arguments& argument
       write_rules(json.key("rules"), record.rules);
     });
   });
-  print(json.take());
 }
 
 Result<int> print_why_not(const Arguments& arguments, const Request& request, const Policy& policy,
@@ -106,14 +99,12 @@ Result<int> print_why_not(const Arguments& arguments, const Request& request, co
     print_line("{}{} {}", id, origin, reason.empty() ? "does apply" : "does not apply: " + reason);
     return 0;
   }
-  JsonWriter json(1);
-  json.object([&] {
-    json.field("format", 1);
+  print_json(1, [&](JsonWriter& json) {
     json.field("id", id);
     json.field("applies", reason.empty());
     json.field("reason", reason);
   });
-  print(json.take());
+
   return 0;
 }
 

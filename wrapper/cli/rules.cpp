@@ -1,6 +1,4 @@
-#include "cli/subcommand.hpp"
-#include "launch/build_tree.hpp"
-#include "launch/launcher.hpp"
+#include "cli/common.hpp"
 #include "record/record.hpp"
 #include "support/console.hpp"
 #include "support/paths.hpp"
@@ -9,18 +7,6 @@
 
 namespace flagman {
 namespace {
-
-Result<Policy> policy_in_force(const Arguments& arguments) {
-  const std::string here = TRY(working_directory());
-  const std::string build = absolute_path(here, arguments.value("build"));
-  PolicyRequest request = {.machine = arguments.value("machine"),
-                           .use = split(join(arguments.values("use"), ","), ",")};
-  request.project_candidates =
-      arguments.has("source")
-          ? cmake_project_candidates(build, absolute_path(here, arguments.value("source")))
-          : find_build_tree(build).project_candidates;
-  return variable_is_on("FLAGMAN_DISABLE") ? policy_for({}) : load_policy(request);
-}
 
 void write_rule(JsonWriter& json, const Rule& rule) {
   json.field("id", rule.id);
@@ -31,20 +17,10 @@ void write_rule(JsonWriter& json, const Rule& rule) {
   json.field_unless_empty("expires", rule.expires);
 }
 
-template <typename Members>
-void print_json(const Members& members) {
-  JsonWriter json(3);
-  json.object([&] {
-    json.field("format", 1);
-    members(json);
-  });
-  print(json.take());
-}
-
 Result<int> list(const Arguments& arguments) {
   const Policy policy = TRY(policy_in_force(arguments));
   if (arguments.wants_json()) {
-    print_json([&](JsonWriter& json) {
+    print_json(3, [&](JsonWriter& json) {
       json.field("machine", policy.machine.profile.name);
       json.field("packs", policy.packs);
       json.key("rules").objects(policy.rules, [&](const Rule& rule) { write_rule(json, rule); });
@@ -74,7 +50,7 @@ Result<int> show(const Arguments& arguments) {
                              : "it belongs to " + home);
   }
   if (arguments.wants_json()) {
-    print_json([&](JsonWriter& json) {
+    print_json(3, [&](JsonWriter& json) {
       write_rule(json, *rule);
       json.field("text", rule_text(*rule));
     });
@@ -121,7 +97,7 @@ Result<int> check(const Arguments& arguments) {
   const Words doubts = doubtful_names(policy);
   std::ranges::for_each(doubts, report_warning);
   if (arguments.wants_json()) {
-    print_json([&](JsonWriter& json) {
+    print_json(3, [&](JsonWriter& json) {
       json.field("machine", policy.machine.profile.name);
       json.field("packs", policy.packs);
       json.field("project_file", policy.project_file);
@@ -163,8 +139,8 @@ Subcommand rules_subcommand() {
           .options = {{"build", "DIR", "take the rules of the build in DIR"},
                       {"source", "DIR",
                        "with --build: the source root of a CMake build that has no cache yet"},
-                      {"machine", "NAME", "take this machine's rules"},
-                      {"use", "PACK", "add a pack"},
+                      k_machine_option,
+                      k_use_option,
                       k_format_option},
           .run = run};
 }

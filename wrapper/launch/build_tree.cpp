@@ -5,6 +5,7 @@
 #include "support/files.hpp"
 #include "support/paths.hpp"
 #include "support/process_tree.hpp"
+#include "toolchain/cmake.hpp"
 
 #include <cstring>
 
@@ -43,19 +44,6 @@ std::string source_root_of_running_cmake(const std::string& build_root) {
 }
 
 } // namespace
-
-std::string cmake_cache_value(std::string_view cache, std::string_view name) {
-  const std::string key = formatted("\n{}:", name);
-  const void* found =
-      cache.empty() ? nullptr : memmem(cache.data(), cache.size(), key.data(), key.size());
-  const size_t start = found != nullptr
-                           ? static_cast<size_t>(static_cast<const char*>(found) - cache.data()) + 1
-                           : 0;
-  if (found == nullptr && !without_bom(cache).starts_with(key.substr(1))) {
-    return "";
-  }
-  return llvm::StringRef(first_line(cache.substr(start))).split('=').second.rtrim('\r').str();
-}
 
 Words cmake_project_candidates(std::string_view build_root, std::string_view source_root) {
   Words paths = {join_path(build_root, k_project_file)};

@@ -17,7 +17,4 @@ BuildTree find_build_tree(const std::string& directory);
 // A CMake build's flagman.toml is in its build root, or else at or above its source root.
 Words cmake_project_candidates(std::string_view build_root, std::string_view source_root);
 
-// The value of an entry in the text of a CMakeCache.txt; empty when there is none.
-std::string cmake_cache_value(std::string_view cache, std::string_view name);
-
 } // namespace flagman

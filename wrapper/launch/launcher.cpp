@@ -2,6 +2,7 @@
 
 #include "launch/build_tree.hpp"
 #include "launch/cache_in_front.hpp"
+#include "launch/failure_notes.hpp"
 #include "launch/fortran_guard.hpp"
 #include "launch/recorder.hpp"
 #include "record/journal.hpp"
@@ -243,7 +244,8 @@ private:
         return outcome; // the cache's own step, not the build's
       }
     } else if (!outcome.output.empty()) {
-      std::ranges::for_each(notes_on_diagnostics(TRY(m_policy.hazards()), outcome.output),
+      const Subject subject = subject_of(plan.decision.parts.front(), m_request, m_policy, m_facts);
+      std::ranges::for_each(notes_on_failure(TRY(m_policy.hazards()), subject, outcome.output),
                             report_note);
     }
     if (reports) {

@@ -5,14 +5,26 @@ namespace {
 
 constexpr size_t k_kept_diagnostics = 8192;
 
-ToolchainSummary summarise(const Subject& subject, LiveFacts& facts) {
+bool goes_by(const Part& part, std::string_view keys) {
+  return std::ranges::any_of(part.matched, [&](const Rule* rule) {
+    return std::ranges::any_of(rule->guard.conditions(), [&](const Condition* condition) {
+      return listed(keys, condition->name());
+    });
+  });
+}
+
+// It covers the facts that the rules went by, so that an audit can match them again.
+ToolchainSummary summarise(const Part& part, const Subject& subject, LiveFacts& facts) {
   ToolchainSummary summary = {.compiler = facts.compiler_if_harmless(subject.toolchain.compiler),
                               .gpu = subject.gpu()};
   if (!subject.toolchain.host.empty()) {
     summary.host = facts.compiler_if_harmless(subject.toolchain.host.front());
     summary.cuda = summary.compiler.version;
   }
-  if (summary.gpu == "hip") {
+  if (goes_by(part, "cuda")) {
+    summary.cuda = subject.cuda();
+  }
+  if (summary.gpu == "hip" || goes_by(part, "rocm")) {
     summary.rocm = subject.rocm();
   }
   // The search costs a call for each include directory, so it takes a hint that Kokkos is there.
@@ -27,13 +39,11 @@ ToolchainSummary summarise(const Subject& subject, LiveFacts& facts) {
 
 const std::string_view k_recorded_variables =
     "CRAY_ACCEL_TARGET CRAY_MPICH_VERSION CRAY_ROCM_VERSION CUDA_HOME CUDA_ROOT FLAGMAN_CC "
-    "FLAGMAN_CXX "
-    "FLAGMAN_FC FLAGMAN_GPU FLAGMAN_MACHINE FLAGMAN_PROJECT FLAGMAN_RULES FLAGMAN_USE "
+    "FLAGMAN_CXX FLAGMAN_FC FLAGMAN_GPU FLAGMAN_MACHINE FLAGMAN_PROJECT FLAGMAN_RULES FLAGMAN_USE "
     "HIPCC_COMPILE_FLAGS_APPEND HIPCC_LINK_FLAGS_APPEND HSA_XNACK MPICH_CC MPICH_CXX MPICH_DIR "
-    "MPICH_FC "
-    "MPICH_GPU_SUPPORT_ENABLED NVCC_APPEND_FLAGS NVCC_CCBIN NVCC_PREPEND_FLAGS "
-    "NVCC_WRAPPER_DEFAULT_ARCH "
-    "NVCC_WRAPPER_DEFAULT_COMPILER OMPI_CC OMPI_CXX OMPI_FC PE_ENV ROCM_PATH";
+    "MPICH_FC MPICH_GPU_SUPPORT_ENABLED NVCC_APPEND_FLAGS NVCC_CCBIN NVCC_PREPEND_FLAGS "
+    "NVCC_WRAPPER_DEFAULT_ARCH NVCC_WRAPPER_DEFAULT_COMPILER OMPI_CC OMPI_CXX OMPI_FC PE_ENV "
+    "ROCM_PATH";
 
 Record record_of(const Request& request, const Plan& plan, const Policy& policy, LiveFacts& facts) {
   Record record = {.directory = request.directory,
@@ -51,7 +61,7 @@ Record record_of(const Request& request, const Plan& plan, const Policy& policy,
   const Part& first = plan.decision.parts.front();
   const Subject subject = subject_of(first, request, policy, facts);
   record.language = name_of(first.language);
-  record.toolchain = summarise(subject, facts);
+  record.toolchain = summarise(first, subject, facts);
   if (request.from_nvcc && record.sources.size() == 1) {
     record.sources = {subject.source};
   }

@@ -27,7 +27,10 @@ bool is_configure_check(std::string_view directory, const Command& command, cons
            contains(path, "meson-private/") || contains(path, "/cmTC_") ||
            path.ends_with("compile_tests/compiles_cuda.cu");
   };
-  return is_cmake_scratch(directory) || contains(directory, "/meson-private") ||
+  // nvcc tries its host compiler out before it sets the variables that give it away.
+  const bool is_nvccs_probe = shape.only_preprocesses() &&
+                              file_name(command.value_of(Meaning::input)).starts_with("tmpxft_");
+  return is_nvccs_probe || is_cmake_scratch(directory) || contains(directory, "/meson-private") ||
          is_probe(shape.output) || is_probe(command.value_of(Meaning::input)) ||
          std::ranges::any_of(shape.sources, is_probe, &Source::path);
 }

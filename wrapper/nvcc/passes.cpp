@@ -30,9 +30,8 @@ Result<std::string> digest_of_passes(const std::string& directory) {
     const MappedFile file = TRY(MappedFile::open(join_path(directory, name)));
     std::string text;
     for (std::string_view rest = file.bytes(); !rest.empty();) {
-      const std::string_view line = first_line(rest);
+      const std::string_view line = take_line(rest);
       text.append(line.starts_with("# ") ? line.substr(0, line.find('"')) : line).push_back('\n');
-      rest.remove_prefix(std::min(line.size() + 1, rest.size()));
     }
     digests += digest(text);
   }

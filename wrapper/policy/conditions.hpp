@@ -2,18 +2,17 @@
 #pragma once
 
 #include "command/pattern.hpp"
+#include "policy/condition_keys.hpp"
 #include "policy/subject.hpp"
 #include "support/version.hpp"
 
 namespace flagman {
 
-struct ConditionKey;
-
 // One key with its values, any of which will do.
 struct Condition {
   const ConditionKey* key = nullptr;
   Words values;
-  std::string variable; // for `env`
+  std::string variable; // for `env` and `cache`
   std::vector<VersionRange> ranges;
   std::vector<Pattern> patterns;
 
@@ -29,10 +28,7 @@ struct Condition {
 using Clause = std::vector<Condition>;
 
 // A table is one clause, and a list of tables is several, any of which will do.
-std::vector<Clause> read_clauses(TableReader& reader, const Node& node);
-// The keys that a clause may have, separated by spaces.
-const std::string& condition_keys();
-
+std::vector<Clause> read_clauses(TableReader& reader, const Node& node, KeysOf owner);
 struct Guard {
   std::vector<Clause> when; // holds if there is none
   std::vector<Clause> unless;
@@ -40,6 +36,8 @@ struct Guard {
   // Those of all clauses.
   std::vector<const Condition*> conditions() const;
   bool admits(const Subject& subject) const;
+  // What an admitted subject has that `when` asks for: "-fvisibility=hidden, kokkos 4.0.01".
+  std::string evidence(const Subject& subject) const;
   // A sentence on the condition that keeps the subject out; empty if none does.
   std::string why_not(const Subject& subject) const;
 };

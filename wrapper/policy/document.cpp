@@ -26,12 +26,11 @@ Status check_limits(std::string_view text, std::string_view name) {
     return fail("{}:1:1: the file is saved as UTF-16, but TOML has to be UTF-8", name);
   }
   for (size_t number = 1; !text.empty(); ++number) {
-    const std::string_view line = first_line(text);
+    const std::string_view line = take_line(text);
     if (line.size() > k_max_dots_in_line && std::ranges::count(line, '.') > k_max_dots_in_line) {
       return fail("{}:{}:1: more dots in one line than the limit of {}", name, number,
                   k_max_dots_in_line);
     }
-    text.remove_prefix(std::min(line.size() + 1, text.size()));
   }
   return success();
 }

@@ -5,42 +5,82 @@
 #include <algorithm>
 
 namespace flagman {
+namespace {
+
+constexpr std::string_view k_case_keys =
+    "severity why fix input when unless agree signatures except";
+
+Agreement read_agreement(TableReader& reader, const Node& node) {
+  Agreement agreement;
+  reader.table(node, "on default by_language", "on", [&](const Node& entry) {
+    if (entry.key == "by_language") {
+      agreement.by_language = reader.boolean(entry);
+    }
+    reader.string_into(entry, {{"on", &agreement.on}, {"default", &agreement.fallback}});
+  });
+  if (!listed("arch standard rdc", agreement.on) && !agreement.on.starts_with("-D")) {
+    reader.complain(node, R"("on" takes arch, standard, rdc or a macro such as -DNAME)");
+  }
+  return agreement;
+}
+
+void read_entry(TableReader& reader, const Node& entry, Symptom& symptom) {
+  if (entry.key == "severity") {
+    symptom.severity = reader.choice(entry, "error warning note");
+  } else if (entry.key == "input") {
+    symptom.input = reader.choice(entry, "command log kokkos cache program");
+  } else if (listed("when unless", entry.key)) {
+    (entry.key == "when" ? symptom.guard.when : symptom.guard.unless) =
+        read_clauses(reader, entry, KeysOf::hazard);
+  } else if (listed("signatures except", entry.key)) {
+    (entry.key == "except" ? symptom.except : symptom.signatures) = reader.strings(entry);
+  } else if (entry.key == "agree") {
+    symptom.agreement = read_agreement(reader, entry);
+  } else {
+    reader.string_into(entry, {{"why", &symptom.why}, {"fix", &symptom.fix}});
+  }
+}
+
+// Most lines lack the plain text that the glob starts with, which is quick to see.
+bool occurs_in(std::string_view line, const std::string& glob) {
+  const size_t start = line.find(std::string_view(glob).substr(0, glob.find_first_of("*?[\\")));
+  return start != std::string_view::npos && glob_matches("*" + glob + "*", line.substr(start));
+}
+
+} // namespace
+
+bool Symptom::shows_in(std::string_view kind, const Subject& subject) const {
+  return input == kind && !agreement && !guard.when.empty() && guard.admits(subject);
+}
+
+bool Symptom::reads_output_of(const Subject& subject) const {
+  return !signatures.empty() && (input != "log" || guard.admits(subject));
+}
+
+bool Symptom::shows_in_line(std::string_view line) const {
+  const auto occurs = [&](const std::string& glob) { return occurs_in(line, glob); };
+  return std::ranges::any_of(signatures, occurs) && std::ranges::none_of(except, occurs);
+}
 
 Hazard read_hazard(TableReader& reader, const Node& node) {
   Hazard hazard = {.origin = reader.origin(node)};
-  const std::initializer_list<std::pair<std::string_view, std::string*>> texts = {
-      {"id", &hazard.id}, {"why", &hazard.why}, {"fix", &hazard.fix}, {"link", &hazard.link}};
-  reader.table(node, "id severity why fix link when unless signatures", "id severity why fix",
+  Symptom own;
+  const Node* cases = nullptr;
+  reader.table(node, formatted("id link case {}", k_case_keys), "id severity why fix",
                [&](const Node& entry) {
-                 if (entry.key == "severity") {
-                   hazard.severity = reader.choice(entry, "error warning note");
-                 } else if (entry.key == "when" || entry.key == "unless") {
-                   (entry.key == "when" ? hazard.guard.when : hazard.guard.unless) =
-                       read_clauses(reader, entry);
-                 } else if (entry.key == "signatures") {
-                   hazard.signatures = reader.strings(entry);
-                 } else {
-                   *std::ranges::find(texts, entry.key, [](const auto& text) {
-                      return text.first;
-                    })->second = reader.string(entry);
-                 }
+                 cases = entry.key == "case" ? &entry : cases;
+                 reader.string_into(entry, {{"id", &hazard.id}, {"link", &hazard.link}});
+                 read_entry(reader, entry, own);
                });
-  return hazard;
-}
-
-Words notes_on_diagnostics(std::span<const Hazard> hazards, std::string_view diagnostics) {
-  const Words lines = split(diagnostics, "\n");
-  Words notes;
-  for (const Hazard& hazard : hazards) {
-    const auto shows_in = [&](const std::string& line) {
-      return std::ranges::any_of(hazard.signatures,
-                                 [&](auto& glob) { return glob_matches("*" + glob + "*", line); });
-    };
-    if (std::ranges::any_of(lines, shows_in)) {
-      notes.push_back(formatted("{} [{}]\n  fix: {}", hazard.why, hazard.id, hazard.fix));
-    }
+  hazard.symptoms.push_back(own);
+  if (cases != nullptr) {
+    TableReader::each(*cases, [&](const Node& table) {
+      Symptom& symptom = hazard.symptoms.emplace_back(Symptom{own.severity, own.why, own.fix});
+      reader.table(table, k_case_keys, "",
+                   [&](const Node& entry) { read_entry(reader, entry, symptom); });
+    });
   }
-  return notes;
+  return hazard;
 }
 
 } // namespace flagman

@@ -5,20 +5,38 @@
 
 namespace flagman {
 
-struct Hazard {
-  std::string id;
+// Something that all files in one program must have in common.
+struct Agreement {
+  std::string on;           // arch, standard, rdc, or -D and a glob over macro names
+  std::string fallback;     // the value of a file that has none; empty to leave such files out
+  bool by_language = false; // a language has a value if any of its files does
+};
+
+// One way in which a hazard shows.
+struct Symptom {
   std::string severity; // error, warning or note
   std::string why;      // the cause
   std::string fix;
+  std::string input = "command"; // what the guard is tested on; or log, kokkos, cache, program
+  Guard guard;
+  std::optional<Agreement> agreement; // among the commands that the guard admits
+  Words signatures;                   // globs, of which one has to occur in a line of output
+  Words except;                       // and globs of which none may
+
+  // Whether the guard alone finds it in such a subject.
+  bool shows_in(std::string_view kind, const Subject& subject) const;
+  // Whether it has signatures, and they count for this subject's output.
+  bool reads_output_of(const Subject& subject) const;
+  bool shows_in_line(std::string_view line) const;
+};
+
+struct Hazard {
+  std::string id;
   std::string link;
   Origin origin;
-  Guard guard;      // tested against commands, if it has a `when`
-  Words signatures; // globs, of which one has to occur in a line of output
+  std::vector<Symptom> symptoms; // the hazard's own keys, and then each [[hazard.case]]
 };
 
 Hazard read_hazard(TableReader& reader, const Node& node);
-
-// What to tell the user about a compiler's output: a note for each hazard that shows in it.
-Words notes_on_diagnostics(std::span<const Hazard> hazards, std::string_view diagnostics);
 
 } // namespace flagman

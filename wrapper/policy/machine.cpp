@@ -2,6 +2,8 @@
 
 #include "support/paths.hpp"
 
+#include <llvm/ADT/StringExtras.h>
+
 #include <algorithm>
 
 namespace flagman {
@@ -33,6 +35,28 @@ std::vector<Sign> read_signs(TableReader& reader, const Node& list, std::string_
   return signs;
 }
 
+RunVariable read_run_variable(TableReader& reader, const Node& node) {
+  RunVariable run;
+  reader.table(node, "name why loads value otherwise keep", "name why value",
+               [&](const Node& entry) {
+                 if (entry.key == "loads") {
+                   run.loads = reader.strings(entry);
+                 } else if (entry.key == "keep") {
+                   run.keep = reader.boolean(entry);
+                 } else {
+                   reader.string_into(entry, {{"name", &run.name},
+                                              {"why", &run.why},
+                                              {"value", &run.value},
+                                              {"otherwise", &run.otherwise}});
+                 }
+               });
+  // `flagman env` prints the name for a shell to read.
+  if (!std::ranges::all_of(run.name, [](char c) { return llvm::isAlnum(c) || c == '_'; })) {
+    reader.complain(node, formatted(R"("{}" is not the name of a variable)", run.name));
+  }
+  return run;
+}
+
 const Profile* find_profile(std::span<const Profile> profiles, std::string_view name) {
   const auto found = std::find_if(profiles.rbegin(), profiles.rend(),
                                   [&](const Profile& profile) { return profile.name == name; });
@@ -47,6 +71,11 @@ void inherit(Profile& profile, const Profile& base) {
   }
   if (profile.gpu_from.empty()) {
     profile.gpu_from = base.gpu_from;
+  }
+  for (const RunVariable& run : base.run) {
+    if (std::ranges::count(profile.run, run.name, &RunVariable::name) == 0) {
+      profile.run.push_back(run);
+    }
   }
 }
 
@@ -64,7 +93,8 @@ std::string describe(const Sign& sign, const Facts& facts, std::string_view host
 } // namespace
 
 bool Sign::holds(const Facts& facts, std::string_view host_name) const {
-  return (host.empty() || glob_matches(host, host_name)) &&
+  return (host.empty() || glob_matches(host, host_name) ||
+          glob_matches(host, host_name.substr(0, host_name.find('.')))) &&
          std::ranges::all_of(variables, [&](const auto& wanted) {
            const std::optional<std::string_view> value = facts.find_variable(wanted.first);
            return value && glob_matches(wanted.second, *value);
@@ -73,11 +103,7 @@ bool Sign::holds(const Facts& facts, std::string_view host_name) const {
 
 Profile read_profile(TableReader& reader, const Node& node) {
   Profile profile = {.origin = reader.origin(node)};
-  const std::initializer_list<std::pair<std::string_view, std::string*>> texts = {
-      {"name", &profile.name}, {"extends", &profile.extends}, {"why", &profile.why},
-      {"link", &profile.link}, {"arch", &profile.arch},       {"mpi", &profile.mpi},
-      {"gtl", &profile.gtl}};
-  reader.table(node, "name extends why link detect gpu_from gpu arch mpi gtl", "name",
+  reader.table(node, "name extends why link detect gpu_from gpu arch mpi gtl run", "name",
                [&](const Node& entry) {
                  if (entry.key == "detect") {
                    profile.detect = read_signs(reader, entry, "host env", "");
@@ -85,10 +111,18 @@ Profile read_profile(TableReader& reader, const Node& node) {
                    profile.gpu_from = read_signs(reader, entry, "env gpu", "env gpu");
                  } else if (entry.key == "gpu") {
                    profile.gpu = reader.choice(entry, k_gpu_kinds);
+                 } else if (entry.key == "run") {
+                   TableReader::each(entry, [&](const Node& table) {
+                     profile.run.push_back(read_run_variable(reader, table));
+                   });
                  } else {
-                   *std::ranges::find(texts, entry.key, [](const auto& text) {
-                      return text.first;
-                    })->second = reader.string(entry);
+                   reader.string_into(entry, {{"name", &profile.name},
+                                              {"extends", &profile.extends},
+                                              {"why", &profile.why},
+                                              {"link", &profile.link},
+                                              {"arch", &profile.arch},
+                                              {"mpi", &profile.mpi},
+                                              {"gtl", &profile.gtl}});
                  }
                });
   profile.name = lower(profile.name);

@@ -8,11 +8,21 @@ namespace flagman {
 
 // Evidence in the environment. All of its parts must hold; values are globs.
 struct Sign {
-  std::string host;
+  std::string host; // the full name, or its first label
   std::vector<std::pair<std::string, std::string>> variables;
   std::string gpu; // what it shows, in a profile's gpu_from
 
   bool holds(const Facts& facts, std::string_view host_name) const;
+};
+
+// A variable that programs need when they run.
+struct RunVariable {
+  std::string name;
+  std::string why;
+  Words loads; // globs over library names; with none, `value` is for every program
+  std::string value;
+  std::string otherwise; // for the other programs; empty to leave the variable alone
+  bool keep = false;     // a value that the user has set stays
 };
 
 struct Profile {
@@ -26,6 +36,7 @@ struct Profile {
   std::string arch; // "sm_80"
   std::string mpi;  // "cray-mpich"
   std::string gtl;  // "mpi_gtl_cuda"
+  std::vector<RunVariable> run;
   Origin origin;
 };
 

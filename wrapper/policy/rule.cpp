@@ -72,7 +72,8 @@ void read_entry(TableReader& reader, const Node& entry, Rule& rule) {
       check_words(reader, entry, rule.options.*list->member);
     }
   } else if (entry.key == "when" || entry.key == "unless") {
-    (entry.key == "when" ? rule.guard.when : rule.guard.unless) = read_clauses(reader, entry);
+    (entry.key == "when" ? rule.guard.when : rule.guard.unless) =
+        read_clauses(reader, entry, KeysOf::rule);
   } else if (entry.key == "replace") {
     reader.entries(entry, [&](const Node& pair) {
       check_words(reader, pair,

@@ -121,7 +121,7 @@ std::string Subject::rocm() const {
 
 const Kokkos* Subject::kokkos() const {
   if (!m_kokkos) {
-    m_kokkos = facts.kokkos(command, directory);
+    m_kokkos = command.program.empty() ? evidence.kokkos : facts.kokkos(command, directory);
   }
   return *m_kokkos;
 }
@@ -131,6 +131,9 @@ std::string Subject::kokkos_version() const {
 }
 
 std::string Subject::gpu_of_command() const {
+  if (evidence.kokkos != nullptr) {
+    return evidence.kokkos->gpu().empty() ? "none" : std::string(evidence.kokkos->gpu());
+  }
   if (language == Language::cuda || language == Language::hip) {
     return std::string(name_of(language));
   }

@@ -3,6 +3,7 @@
 
 #include "command/shape.hpp"
 #include "policy/machine.hpp"
+#include "toolchain/loader.hpp"
 
 namespace flagman {
 
@@ -15,6 +16,15 @@ struct Toolchain {
 
 // The toolchain of a command that runs as it stands.
 Toolchain toolchain_as_asked(const Command& command, const Facts& facts);
+
+// What an audit can show a hazard besides a command.
+struct Evidence {
+  const Kokkos* kokkos = nullptr;
+  std::string_view cmake_cache;
+  std::string program;                      // an executable or a shared library
+  std::span<const LoadedLibrary> libraries; // that it loads
+  Words behind_kokkos_launcher;             // what stands between that script and the compiler
+};
 
 // The costly facts are found on first use.
 class Subject {
@@ -33,6 +43,9 @@ public:
   // Both absolute. For the steps of Ninja's Fortran these are the original source and its object.
   std::string source;
   std::string output;
+  Evidence evidence;
+  // Set once a condition has looked inside the source, so that its answer holds for no other file.
+  mutable bool read_source = false;
 
   // "compile", "link" or "device-link". A command that compiles and links has two.
   bool has_step(std::string_view step) const;

@@ -15,7 +15,8 @@ void TableReader::table(const Node& node, std::string_view keys, std::string_vie
                             nearest(entry.key, split(keys, " "))));
     }
   });
-  for (const std::string& key : split(required, " ")) {
+  for (llvm::StringRef rest = required; !rest.empty(); rest = rest.split(' ').second) {
+    const std::string_view key = rest.split(' ').first;
     if (std::ranges::find(node, key, &Node::key) == node.end()) {
       complain_at(node.line, node.column, formatted(R"(the key "{}" is required here)", key));
     }
@@ -44,6 +45,15 @@ std::string TableReader::string(const Node& node) {
     complain(node, "this text may not be empty or hold a null character");
   }
   return std::string(node.text);
+}
+
+void TableReader::string_into(
+    const Node& node, std::initializer_list<std::pair<std::string_view, std::string*>> targets) {
+  for (const auto& [key, target] : targets) {
+    if (key == node.key) {
+      *target = string(node);
+    }
+  }
 }
 
 Words TableReader::strings(const Node& node) {

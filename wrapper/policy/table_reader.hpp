@@ -30,6 +30,9 @@ public:
   static void each(const Node& node, llvm::function_ref<void(const Node& element)> take);
 
   std::string string(const Node& node);
+  // Stores the string in the target that has the node's key.
+  void string_into(const Node& node,
+                   std::initializer_list<std::pair<std::string_view, std::string*>> targets);
   // One string or a list of them.
   Words strings(const Node& node);
   // One of `choices`, in any letter case.

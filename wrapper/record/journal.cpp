@@ -30,9 +30,7 @@ public:
     const std::string_view text =
         without_bom(m_files.emplace_back(TRY(MappedFile::open(path))).bytes());
     for (std::string_view rest = text; !rest.empty();) {
-      const std::string_view line = first_line(rest);
-      rest.remove_prefix(std::min(line.size() + 1, rest.size()));
-      TRY_STATUS(add_line(trim(line), path));
+      TRY_STATUS(add_line(trim(take_line(rest)), path));
     }
     return success();
   }

@@ -42,6 +42,33 @@ std::string_view first_line(std::string_view text) {
   return text.substr(0, text.find('\n'));
 }
 
+std::string_view take_line(std::string_view& text) {
+  const std::string_view line = first_line(text);
+  text.remove_prefix(std::min(line.size() + 1, text.size()));
+  return line;
+}
+
+std::string without_colours(std::string_view text) {
+  std::string plain;
+  for (size_t escape = text.find('\033'); escape != std::string_view::npos;
+       escape = text.find('\033')) {
+    plain += text.substr(0, escape);
+    llvm::StringRef rest = text.substr(escape + 1);
+    if (rest.consume_front("]")) { // a link, which ends with a bell or with ESC and a backslash
+      rest = rest.drop_until([](char c) { return c == '\a' || c == '\033' || c == '\n'; });
+      rest.consume_front("\033");
+    } else if (rest.consume_front("[") || rest.consume_front("(")) {
+      rest = rest.drop_while([](char c) { return c >= ' ' && c < '@'; });
+    }
+    text = rest.substr(1);
+  }
+  return plain.append(text);
+}
+
+std::string counted(size_t count, std::string_view noun) {
+  return formatted("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 std::string_view without_bom(std::string_view text) {
   constexpr std::string_view bom = "\xEF\xBB\xBF";
   return text.starts_with(bom) ? text.substr(bom.size()) : text;

@@ -53,7 +53,13 @@ Words split(std::string_view text, std::string_view separators);
 std::string join(std::span<const std::string> words, std::string_view separator);
 std::string_view trim(std::string_view text);
 std::string_view first_line(std::string_view text);
+// Removes the first line from `text` and returns it, without its newline.
+std::string_view take_line(std::string_view& text);
 std::string_view without_bom(std::string_view text);
+// Without the escape sequences that colour and link text on a terminal.
+std::string without_colours(std::string_view text);
+// "1 file", "2 files".
+std::string counted(size_t count, std::string_view noun);
 std::string lower(std::string_view text);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 std::string backslash_before(std::string_view characters, std::string_view text);

@@ -1,18 +1,23 @@
-// The shared libraries that a program would load, found without running it.
+// What an executable or a shared library says of itself.
 #pragma once
 
 #include "support/error.hpp"
 
 namespace flagman {
 
-struct LoadedLibrary {
-  std::string name;      // as it was asked for: "libmpi_gtl_hsa.so.0"
-  std::string path;      // empty when the loader would not find it
-  std::string needed_by; // a path, or "LD_PRELOAD"
+struct ElfFile {
+  unsigned machine = 0;
+  Words needed;
+  std::string rpath;   // also serves the libraries that it loads
+  std::string runpath; // does not, and cancels rpath
+
+  // Fails for anything but a whole, 64-bit, little-endian ELF file.
+  static Result<ElfFile> read(const std::string& path);
 };
 
-// In the loader's order, following dependencies of dependencies. Heeds this process's
-// LD_LIBRARY_PATH and LD_PRELOAD. Fails when `program` is not an ELF file.
-Result<std::vector<LoadedLibrary>> libraries_loaded_by(const std::string& program);
+bool is_elf(const std::string& path);
+
+// The mangled names of the variables that `path` keeps to itself. None when it is stripped.
+Words local_variables_of(const std::string& path);
 
 } // namespace flagman

@@ -58,7 +58,7 @@ std::string Kokkos::architecture() const {
   return "";
 }
 
-bool Kokkos::is_shared() const {
+std::optional<bool> Kokkos::is_shared() const {
   // An install, one with its headers in a folder of their own, and a build tree.
   constexpr std::array places = {"../lib", "../lib64", "../../lib", "../../lib64", "core/src"};
   const std::string_view directory = parent_path(header);
@@ -68,10 +68,10 @@ bool Kokkos::is_shared() const {
       return true;
     }
     if (file_status(stem + ".a")) {
-      break;
+      return false;
     }
   }
-  return false;
+  return std::nullopt;
 }
 
 } // namespace flagman

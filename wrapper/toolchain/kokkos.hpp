@@ -21,8 +21,8 @@ struct Kokkos {
   std::string_view gpu() const;
   // "sm_90", "gfx90a", or empty.
   std::string architecture() const;
-  // Whether libkokkoscore is a shared library there.
-  bool is_shared() const;
+  // Whether libkokkoscore is a shared library there. Nothing when there is none yet.
+  std::optional<bool> is_shared() const;
 };
 
 } // namespace flagman

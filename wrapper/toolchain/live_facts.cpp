@@ -4,15 +4,12 @@
 #include "support/paths.hpp"
 #include "support/process.hpp"
 #include "support/version.hpp"
+#include "toolchain/elf.hpp"
 
 #include <cstring>
 
 namespace flagman {
 namespace {
-
-bool is_binary(const std::string& path) {
-  return optional_of(read_file(path, 4)).value_or("").starts_with("\177ELF");
-}
 
 std::string rocm_version_at(const std::string& root) {
   const std::string text =
@@ -35,7 +32,9 @@ const std::string& LiveFacts::locate(std::string_view program) {
   const auto [entry, is_new] = m_paths.try_emplace(std::string(program));
   if (is_new) {
     const std::string_view search_path = find_variable("PATH").value_or("/bin:/usr/bin");
-    entry->second = find_program(program, search_path, true).value_or("");
+    // flagman-c++ and its like are links to flagman by right.
+    entry->second =
+        find_program(program, search_path, !program.starts_with("flagman")).value_or("");
   }
   return entry->second;
 }
@@ -64,7 +63,7 @@ Compiler LiveFacts::identify(std::string_view program, bool run_scripts) {
   const std::string& path = locate(target);
   const std::string answer =
       m_cache.answer(question_about("version", path), [&]() -> std::optional<std::string> {
-        const bool harmless = driver != nullptr && (driver->is_mpi_wrapper() || is_binary(path));
+        const bool harmless = driver != nullptr && (driver->is_mpi_wrapper() || is_elf(path));
         if (path.empty() || !(run_scripts || harmless)) {
           return std::nullopt;
         }

@@ -1,0 +1,28 @@
+// What several subcommands share.
+#pragma once
+
+#include "cli/subcommand.hpp"
+#include "policy/policy.hpp"
+#include "support/json_writer.hpp"
+
+#include <llvm/ADT/STLExtras.h>
+
+namespace flagman {
+
+inline constexpr OptionSpec k_machine_option = {"machine", "NAME",
+                                                "take this machine's profile and rules"};
+inline constexpr OptionSpec k_use_option = {"use", "PACK", "add a pack of rules"};
+
+// What --machine and --use ask for.
+PolicyRequest policy_request(const Arguments& arguments);
+
+// The rules for a command in the working directory, or in that of --build and --source.
+Result<Policy> policy_in_force(const Arguments& arguments);
+
+// Prints an object with the key "format" and those that `members` writes.
+void print_json(int spread_depth, llvm::function_ref<void(JsonWriter& json)> members);
+
+// A line of a report, with its label in a column of its own.
+void print_row(std::string_view label, std::string_view text);
+
+} // namespace flagman

@@ -1,0 +1,19 @@
+// What a CMake build directory says of itself.
+#pragma once
+
+#include "toolchain/compiler.hpp"
+
+#include <map>
+
+namespace flagman {
+
+// The value of an entry in the text of a CMakeCache.txt; empty when there is none. With a type, as
+// in "NAME:BOOL", only an entry that a project has declared so counts.
+std::string cmake_cache_value(std::string_view cache, std::string_view name);
+
+bool is_true_to_cmake(std::string_view value);
+
+// The compilers that CMake identified for the build in `root`, by their paths.
+std::map<std::string, Compiler, std::less<>> cmake_compilers(const std::string& root);
+
+} // namespace flagman

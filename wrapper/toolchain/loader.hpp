@@ -1,0 +1,19 @@
+// The shared libraries that a program would load, found as ld.so(8) finds them but without
+// running anything.
+#pragma once
+
+#include "support/error.hpp"
+
+namespace flagman {
+
+struct LoadedLibrary {
+  std::string name;      // as it was asked for, without any directory: "libmpi_gtl_hsa.so.0"
+  std::string path;      // empty when the loader would not find it
+  std::string needed_by; // a path, or "LD_PRELOAD"
+};
+
+// In the loader's order, following dependencies of dependencies. Heeds this process's
+// LD_LIBRARY_PATH and LD_PRELOAD. Fails when `program` is not an ELF file.
+Result<std::vector<LoadedLibrary>> libraries_loaded_by(const std::string& program);
+
+} // namespace flagman
