@@ -43,11 +43,16 @@ add_custom_command(
   COMMENT "Embedding the built-in rule files"
   VERBATIM)
 
+file(READ audit/page.html page)
+file(CONFIGURE OUTPUT page.inc CONTENT "R\"page(@page@)page\"" @ONLY)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS audit/page.html)
+
 file(GLOB core_sources CONFIGURE_DEPENDS */*.cpp)
 list(REMOVE_ITEM core_sources ${base_sources})
 list(FILTER core_sources EXCLUDE REGEX "/(cli/[^/]*|policy/embed_rules.cpp)$")
 add_library(flagman_core STATIC ${core_sources} builtin_files.cpp)
 target_link_libraries(flagman_core PUBLIC flagman_base)
+target_include_directories(flagman_core PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(flagman_core PUBLIC FLAGMAN_VERSION="${PROJECT_VERSION}")
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)

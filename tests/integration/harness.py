@@ -98,6 +98,49 @@ class Sandbox:
     def json(self, subcommand, *words, **options):
         return json.loads(self.flagman(subcommand, "--format=json", *words, **options).stdout)
 
+    def audit(self, *words, **options):
+        """The findings by their ids. Of several with one id, the worst."""
+        report = self.json("audit", *words, status=None, **options)
+        return {finding["id"]: finding for finding in reversed(report["findings"])}
+
+    def explained(self, *words, **options):
+        """What `explain` says of a command: the ids of the rules that edit it, and its words."""
+        [command] = self.json("explain", *words, **options)["commands"]
+        ids = [rule["id"] for rule in command["rules"] if rule["edits"]]
+        return ids, command["run"][0]["arguments"]
+
+    def stand_in(self, name, banner):
+        """A compiler that cannot be installed. It has a version, and logs its words to `ran`."""
+        return self.script(
+            name,
+            f"""
+            [ "$1" = --version ] && echo '{banner}' && exit
+            printf '%s\\n' "$@" > ran
+            """,
+        )
+
+    def kokkos(self, version="4.0.01", macros="ENABLE_CUDA ARCH_HOPPER90", library="so", name="k"):
+        """The two files by which flagman knows an install of Kokkos."""
+        major, minor, patch = map(int, version.split("."))
+        lines = [f"#define KOKKOS_VERSION {major * 10000 + minor * 100 + patch}"]
+        lines += [f"#define KOKKOS_{macro}" for macro in macros.split()]
+        self.write(f"{name}/include/KokkosCore_config.h", "\n".join(lines) + "\n")
+        self.write(f"{name}/lib/libkokkoscore.{library}")
+        return self.path / name
+
+    def program(self, name, *libraries, source="int main(void) { return 0; }", options=()):
+        """Builds a program that loads empty libraries of these names, kept in lib/."""
+        empty = self.write("lib/empty.c")
+        for library in libraries:
+            output = self.path / "lib" / library
+            output.parent.mkdir(parents=True, exist_ok=True)
+            self.run(need("gcc"), "-shared", empty, f"-Wl,-soname,{output.name}", "-o", output)
+        paths = [self.path / "lib" / library for library in libraries]
+        rpaths = [f"-Wl,-rpath,{path.parent}" for path in paths]
+        main = self.write(f"{name}.c", source)
+        self.run(need("gcc"), main, "-Wl,--no-as-needed", *paths, *rpaths, *options, "-o", name)
+        return self.path / name
+
     def cmake(self, *options, source=".", build="build", generator="Ninja", module=True, **more):
         """Configures, through flagman.cmake unless `module` is false."""
         need("cmake", "ninja", "make")

@@ -3,14 +3,17 @@
 
 #include "support/text.hpp"
 
+#include <set>
+#include <unordered_set>
+
 namespace flagman {
 
 struct Location {
   std::string file;
   size_t line = 0;      // 0 for the file as a whole
   std::string evidence; // what was seen there
-
-  bool operator==(const Location&) const = default;
+  std::string subject;  // the source or output that a line of a log is about; otherwise empty
+  std::string seen_in;  // "LOG:LINE", when `file` is what a diagnostic there points at
 };
 
 struct Finding {
@@ -22,19 +25,22 @@ struct Finding {
   std::vector<Location> locations;
 };
 
-// Checks hand their results to this. It joins those that have the same id and message.
+// Higher for what is worse, and highest for "never".
+int rank_of(std::string_view severity);
+
+// Checks hand their results to this.
 class Findings {
 public:
-  void add(Finding finding);
-  // Something that could not be checked, as a sentence that says why.
-  void add_unchecked(std::string reason);
+  // The index of the finding with the same id, severity and message, which is added if it is new.
+  size_t index_of(const Finding& finding);
+  // Several inputs may lead to one header or rule, which is then listed once.
+  void add(const Finding& finding, Location location);
 
-  const std::vector<Finding>& all() const { return m_findings; }
-  const Words& unchecked() const { return m_unchecked; }
+  std::vector<Finding> all;
+  std::set<std::string> unchecked; // sentences that say what could not be checked, and why
 
 private:
-  std::vector<Finding> m_findings;
-  Words m_unchecked;
+  std::unordered_set<uint64_t> m_seen;
 };
 
 } // namespace flagman

@@ -1,21 +1,152 @@
 #include "audit/input.hpp"
 
+#include "audit/database_reader.hpp"
+#include "audit/log_reader.hpp"
 #include "launch/recorded_build.hpp"
+#include "support/console.hpp"
 #include "support/paths.hpp"
+#include "toolchain/cmake.hpp"
+#include "toolchain/elf.hpp"
 
 namespace flagman {
+namespace {
 
-Result<Input> read_input(const std::string& name, const std::function<Status(const Input&)>& begin,
-                         const InputSink& sink) {
-  const std::string journal = TRY(find_journal(name));
-  const Input input = {name, Input::Kind::recorded_build, journal,
-                       std::string(parent_path(journal))};
-  TRY_STATUS(begin(input));
-  TRY(read_recorded_build(journal, [&](Record& record) {
-    FoundCommand found = {record, journal};
-    return sink.command ? sink.command(found) : success();
-  }));
+constexpr std::string_view k_cache = "CMakeCache.txt";
+constexpr std::string_view k_database = "compile_commands.json";
+
+std::string cmake_root_if(std::string_view directory) {
+  return is_regular_file(join_path(directory, k_cache)) ? std::string(directory) : "";
+}
+
+Status check_is_text(const TextStream& stream) {
+  const std::string_view head = stream.head();
+  if (trim(without_bom(head)).empty() && head.size() < 4096) {
+    return fail("{} is empty", stream.name());
+  }
+  if (head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF")) {
+    return fail("{} is saved as UTF-16; convert it with iconv -f UTF-16 -t UTF-8", stream.name());
+  }
+  if (has(head.substr(0, 4096), '\0')) {
+    return fail("{} is binary, but neither gzip nor a program", stream.name());
+  }
+  return success();
+}
+
+} // namespace
+
+const std::string_view k_verbose_advice =
+    "get a verbose log with make VERBOSE=1 V=1, ninja -v or cmake --build DIR --verbose";
+
+Result<Input> Input::open(const std::string& name) {
+  Input input;
+  input.name = name == "-" ? "standard input" : name;
+  input.path = absolute_path(TRY(working_directory()), name);
+  TRY_STATUS(name != "-" && is_directory(input.path) ? input.classify_directory()
+                                                     : input.classify_file(name));
   return input;
+}
+
+Status Input::classify_directory() {
+  directory = file_name(path) == k_journal_name ? parent_path(path) : path;
+  cmake_root = cmake_root_if(directory);
+  const bool has_journal = holds_records(path) || holds_records(join_path(path, k_journal_name));
+  if (!has_journal && (!cmake_root.empty() || is_regular_file(join_path(path, k_database)))) {
+    kind = Kind::unrecorded_build;
+  } else if (!has_journal && Kokkos::under(path)) {
+    kind = Kind::kokkos_install;
+  } else {
+    kind = Kind::recorded_build;
+    path = TRY(find_journal(path));
+  }
+  return success();
+}
+
+Status Input::classify_file(const std::string& given) {
+  directory = parent_path(path);
+  if (given != "-" && is_elf(path)) {
+    kind = Kind::program;
+    return success();
+  }
+  const TextStream& stream = m_stream.emplace(TRY(TextStream::open(given)));
+  TRY_STATUS(check_is_text(stream));
+  if (file_name(path) == k_kokkos_header) {
+    kind = Kind::kokkos_install;
+  } else if (file_name(path) == k_cache ||
+             contains(first_line(stream.head()), "# This is the CMakeCache file")) {
+    kind = Kind::unrecorded_build;
+    cmake_root = cmake_root_if(directory);
+  } else if (contains(stream.head(), k_record_start) && contains(stream.head(), R"("asked":)")) {
+    kind = Kind::recorded_build;
+    return is_regular_file(path) && !path.ends_with(".gz")
+               ? success()
+               : fail("{} holds records, which are read only from a plain file", name);
+  } else if (looks_like_database(stream.head())) {
+    kind = Kind::database;
+    cmake_root = given == "-" ? "" : cmake_root_if(directory);
+  }
+  return success();
+}
+
+Status Input::read(const InputSink& sink) {
+  Progress progress(formatted("{} read from {}", kind == Kind::log ? "lines" : "commands", name));
+  InputSink counting = sink;
+  counting.command = [&](const FoundCommand& found) {
+    return progress.step(), sink.command(found);
+  };
+  counting.other_line = [&](std::string_view text, size_t line) {
+    return progress.step(), sink.other_line(text, line);
+  };
+
+  if (kind == Kind::recorded_build) {
+    const Front none;
+    const JournalSummary summary = TRY(read_recorded_build(path, [&](const Record& record) {
+      return record.step == "preprocess" && !record.failed() ? success()
+                                                             : counting.command({record, none});
+    }));
+    if (summary.damaged > 0) {
+      sink.unchecked(
+          formatted("{} has {}", path, counted(summary.damaged, "truncated or damaged record")));
+    }
+  } else if (kind == Kind::unrecorded_build) {
+    const std::string database = join_path(directory, k_database);
+    if (!is_regular_file(database)) {
+      sink.unchecked(formatted("{} has neither records nor a {}, so no command was read; configure "
+                               "with flagman.cmake or -DCMAKE_EXPORT_COMPILE_COMMANDS=ON",
+                               name, k_database));
+      return success();
+    }
+    TextStream stream = TRY(TextStream::open(database));
+    return read_database(TRY(stream.whole()), database, directory, counting);
+  } else if (kind == Kind::database && m_stream) {
+    return read_database(TRY(m_stream->whole()), name, directory, counting);
+  } else if (kind == Kind::log && m_stream) {
+    LogReader reader(name, {TRY(working_directory()), directory}, counting);
+    return reader.finish(
+        TRY(m_stream->each_line([&](std::string_view line) { return reader.take(line); })));
+  }
+  return success();
+}
+
+std::string Input::cmake_cache() const {
+  const bool is_cache = kind == Kind::unrecorded_build && m_stream;
+  if (!is_cache && cmake_root.empty()) {
+    return "";
+  }
+  return optional_of(read_file(is_cache ? path : join_path(cmake_root, k_cache))).value_or("");
+}
+
+std::optional<Kokkos> Input::kokkos() const {
+  if (kind == Kind::kokkos_install) {
+    return Kokkos::under(directory);
+  }
+  const std::string cache = cmake_cache();
+  const std::string package = cmake_cache_value(cache, "Kokkos_DIR"); // PREFIX/lib/cmake/Kokkos
+  std::optional<Kokkos> found;
+  for (const std::string& place : {cmake_root, cmake_cache_value(cache, "Kokkos_BINARY_DIR"),
+                                   package.empty() ? "" : package + "/../../.."}) {
+    found = found || place.empty() ? found : Kokkos::under(place);
+  }
+  return found;
 }
 
 } // namespace flagman

@@ -3,45 +3,68 @@
 
 #include "command/front.hpp"
 #include "record/journal.hpp"
+#include "support/text_stream.hpp"
+#include "toolchain/kokkos.hpp"
 
 namespace flagman {
 
-struct Input {
+// One compile or link. The record's step, output, sources and language are filled in.
+struct FoundCommand {
+  const Record& record;
+  const Front& front;
+  size_t line = 0; // in a log
+};
+
+// What is not wanted may be left as it is.
+struct InputSink {
+  std::function<Status(const FoundCommand& found)> command;
+  // An archiver's command in a log. The paths are absolute.
+  std::function<void(const std::string& archive, const Words& members)> archive = [](auto&, auto&) {
+  };
+  // Each line of a log that holds no command, without colour codes and time stamps.
+  std::function<Status(std::string_view text, size_t line)> other_line = [](auto, auto) {
+    return success();
+  };
+  // A sentence on something that could not be read, such as a missing response file.
+  std::function<void(const std::string& reason)> unchecked = [](auto&) {};
+};
+
+class Input {
+public:
   enum class Kind : uint8_t {
     recorded_build,   // a journal, or a build directory that has one
-    unrecorded_build, // a CMake build directory without records; its database is read if it has one
+    unrecorded_build, // a CMake build without records; its database is read if it has one
     database,
     log,
     kokkos_install,
-    executable, // or a shared library
+    program, // or a shared library
   };
 
-  std::string name; // as the user wrote it; "-" is standard input
+  // "-" is standard input. Fails for what is empty, binary or of no known kind.
+  static Result<Input> open(const std::string& name);
+
+  // Passes on what it holds. A log without commands is no failure here.
+  Status read(const InputSink& sink);
+
+  // The text of its CMakeCache.txt; empty when it has none.
+  std::string cmake_cache() const;
+  // The Kokkos that it is, builds or was configured with.
+  std::optional<Kokkos> kokkos() const;
+
+  std::string name; // for messages
   Kind kind = Kind::log;
-  std::string path;       // absolute
-  std::string cmake_root; // the directory of its CMakeCache.txt, if it has one
+  std::string path;      // absolute; of a recorded build, its journal
+  std::string directory; // that it is, or lies in
+  std::string cmake_root;
+
+private:
+  Status classify_directory();
+  Status classify_file(const std::string& given);
+
+  std::optional<TextStream> m_stream;
 };
 
-// One compile or link. The record's step, output, sources and language are filled in.
-struct FoundCommand {
-  Record& record;                     // its memory is reused for the next
-  std::string_view file;              // where it was read
-  size_t line = 0;                    // 0 when that has no meaning
-  std::optional<KokkosLaunch> kokkos; // set when Kokkos's launcher stood in front
-};
-
-// Any of these may be empty.
-struct InputSink {
-  std::function<Status(FoundCommand& found)> command;
-  // Each line of a log that holds no command, without colour codes and time stamps.
-  std::function<void(std::string_view text, size_t line)> other_line;
-  // A sentence on something that could not be read, such as a missing response file.
-  std::function<void(std::string reason)> unchecked;
-};
-
-// Says what `name` is, and passes on what it holds. A log without commands is no failure here.
-// `begin` is called once the kind is known, and before anything reaches the sink.
-Result<Input> read_input(const std::string& name, const std::function<Status(const Input&)>& begin,
-                         const InputSink& sink);
+// How to get a log that shows its commands.
+extern const std::string_view k_verbose_advice;
 
 } // namespace flagman

@@ -1,11 +1,62 @@
-#include "cli/subcommand.hpp"
+#include "audit/baseline.hpp"
+#include "audit/report.hpp"
+#include "cli/common.hpp"
+#include "support/console.hpp"
+
+#include <algorithm>
 
 namespace flagman {
+namespace {
+
+Result<int> run(const Arguments& arguments) {
+  const std::string format = arguments.value("format");
+  Report report;
+  HtmlReport html;
+  const CommandObserver observer =
+      format == "html" ? std::bind_front(&HtmlReport::add_command, &html) : CommandObserver();
+  for (const std::string& name : arguments.operands) {
+    TRY_STATUS(audit_input(name, policy_request(arguments), observer, report));
+  }
+  TRY_STATUS(arguments.has("baseline") ? apply_baseline(arguments.value("baseline"), report)
+                                       : success());
+  put_in_order(report);
+
+  const std::map<std::string, std::function<std::string()>> formats = {
+      {"text", [&] { return report_as_text(report, !arguments.has("output")); }},
+      {"json", [&] { return report_as_json(report); }},
+      {"sarif", [&] { return report_as_sarif(report); }},
+      {"html", [&] { return html.page(report); }},
+  };
+  TRY_STATUS(deliver(arguments.value("output"), formats.at(format)()));
+
+  // Beside other inputs, a log without commands is taken for that of a run that went well.
+  if (report.is_quiet_build || report.without_commands.size() == report.inputs.size()) {
+    TRY_STATUS(flush_output());
+    return fail("{}", join(report.without_commands, "\n"));
+  }
+  const int threshold = rank_of(arguments.value("fail-on"));
+  const bool fails = std::ranges::any_of(report.findings.all, [&](const Finding& finding) {
+    return rank_of(finding.severity) >= threshold;
+  });
+  return fails ? k_exit_findings : 0;
+}
+
+} // namespace
 
 Subcommand audit_subcommand() {
-  return {.name = "audit", .summary = "Not built yet", .run = [](const Arguments&) -> Result<int> {
-            return fail("not built yet");
-          }};
+  return {.name = "audit",
+          .operands = "INPUT...",
+          .summary =
+              "Check builds, databases, logs, Kokkos installs and programs for known hazards",
+          .example = "flagman audit --machine frontier build make.log.gz",
+          .options = {k_machine_option,
+                      k_use_option,
+                      {"format", "text|json|sarif|html", "how to print the result"},
+                      k_output_option,
+                      {"fail-on", "error|warning|never", "the least severity that gives status 1"},
+                      {"baseline", "FILE", "leave out what this earlier JSON report holds"}},
+          .min_operands = 1,
+          .run = run};
 }
 
 } // namespace flagman

@@ -3,6 +3,7 @@
 #include "launch/build_tree.hpp"
 #include "launch/launcher.hpp"
 #include "support/console.hpp"
+#include "support/files.hpp"
 #include "support/paths.hpp"
 
 namespace flagman {
@@ -30,6 +31,14 @@ void print_json(int spread_depth, llvm::function_ref<void(JsonWriter& json)> mem
     members(json);
   });
   print(json.take());
+}
+
+Status deliver(const std::string& file, std::string_view text) {
+  if (!file.empty() && file != "-") {
+    return replace_file(file, text);
+  }
+  print(text);
+  return success();
 }
 
 void print_row(std::string_view label, std::string_view text) {

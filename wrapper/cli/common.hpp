@@ -13,6 +13,8 @@ inline constexpr OptionSpec k_machine_option = {"machine", "NAME",
                                                 "take this machine's profile and rules"};
 inline constexpr OptionSpec k_use_option = {"use", "PACK", "add a pack of rules"};
 
+inline constexpr OptionSpec k_output_option = {"output", "FILE", "write to FILE instead", 'o'};
+
 // What --machine and --use ask for.
 PolicyRequest policy_request(const Arguments& arguments);
 
@@ -21,6 +23,9 @@ Result<Policy> policy_in_force(const Arguments& arguments);
 
 // Prints an object with the key "format" and those that `members` writes.
 void print_json(int spread_depth, llvm::function_ref<void(JsonWriter& json)> members);
+
+// To the file, or to standard output if its name is empty or "-".
+Status deliver(const std::string& file, std::string_view text);
 
 // A line of a report, with its label in a column of its own.
 void print_row(std::string_view label, std::string_view text);

@@ -1,4 +1,4 @@
-#include "cli/subcommand.hpp"
+#include "cli/common.hpp"
 #include "launch/recorded_build.hpp"
 #include "nvcc/for_clang.hpp"
 #include "record/database.hpp"
@@ -41,10 +41,7 @@ Result<int> run(const Arguments& arguments) {
           TRY(std::move(*read)).damaged) { // NOLINT(bugprone-unchecked-optional-access)
     report_warning(formatted("{}: skipped {}", journal, counted(damaged, "damaged line")));
   }
-  if (to_file) {
-    TRY_STATUS(replace_file(arguments.value("output"), json.take()));
-  }
-  print(json.take());
+  TRY_STATUS(deliver(arguments.value("output"), json.take()));
   return 0;
 }
 
@@ -57,7 +54,7 @@ Subcommand db_subcommand() {
           .example = "flagman db build --view clangd -o compile_commands.json",
           .options = {{"view", "run|asked|clangd",
                        "the commands as they ran, as asked, or for Clang's tools"},
-                      {"output", "FILE", "write to FILE instead", 'o'},
+                      k_output_option,
                       {"trim", "", "print nothing, and drop the records that newer ones replace"},
                       {"format", "json|", "a database has no other format"}},
           .max_operands = 1,

@@ -3,6 +3,8 @@
 #include "command/drivers.hpp"
 #include "support/paths.hpp"
 
+#include <algorithm>
+
 namespace flagman {
 namespace {
 
@@ -45,11 +47,17 @@ Front find_front(std::span<const std::string> words) {
     } else if (const size_t length =
                    is_cache_or_distributor(name) ? 1 : unknown_launcher_length(rest, front)) {
       append(front.chain, rest.first(length));
+      append(front.behind_kokkos, rest.first(front.kokkos ? length : 0));
       front.length += length;
     } else {
       break;
     }
   }
+  front.has_flagman = std::ranges::any_of(
+      words.first(std::min(front.length + 1, words.size())), [](const std::string& word) {
+        return file_name(word).starts_with("flagman") || contains(word, "/libexec/flagman/") ||
+               contains(word, "/.flagman/bin/");
+      });
   return front;
 }
 

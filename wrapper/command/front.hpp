@@ -15,6 +15,8 @@ struct Front {
   size_t length = 0; // the compiler is the word at this index
   Words chain;       // ccache and other programs that run the compiler, without flagman itself
   std::optional<KokkosLaunch> kokkos;
+  Words behind_kokkos;      // the part of the chain that comes after kokkos_launch_compiler
+  bool has_flagman = false; // under any of its names
 };
 
 Front find_front(std::span<const std::string> words);

@@ -3,6 +3,7 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 namespace flagman {
@@ -11,9 +12,10 @@ namespace {
 constexpr std::string_view k_special_in_quotes = "\\\"$`";
 
 // `escapes(quote, next)` says whether a backslash within that kind of quote protects `next`.
+// Returns how much of the text was read.
 template <typename Escapes>
-void split_words(std::string_view text, std::string_view quotes, const Escapes& escapes,
-                 llvm::function_ref<bool(std::string&&)> take) {
+size_t split_words(std::string_view text, std::string_view quotes, const Escapes& escapes,
+                   llvm::function_ref<bool(std::string&&)> take) {
   std::string word;
   bool started = false;
   char quote = 0;
@@ -21,7 +23,7 @@ void split_words(std::string_view text, std::string_view quotes, const Escapes& 
     const char c = text[i];
     if (quote == 0 && (llvm::isSpace(c) || c == 0)) {
       if (std::exchange(started, false) && !take(std::exchange(word, {}))) {
-        return;
+        return i;
       }
       continue;
     }
@@ -37,6 +39,7 @@ void split_words(std::string_view text, std::string_view quotes, const Escapes& 
   if (started) {
     take(std::move(word));
   }
+  return text.size();
 }
 
 std::string quote_list_item(std::string_view item) {
@@ -59,15 +62,37 @@ std::string response_file_text(std::span<const std::string> words) {
 }
 
 Words split_shell_words(std::string_view line) {
+  Words words;
+  split_shell_words(line, words);
+  return words;
+}
+
+void split_shell_words(std::string_view line, Words& words) {
+  size_t count = 0;
+  const auto take = [&](std::string_view word) {
+    (count++ < words.size() ? words[count - 1] : words.emplace_back()) = word;
+  };
   const auto escapes = [](char quote, char next) {
     return quote == 0 || (quote == '"' && has(k_special_in_quotes, next));
   };
-  Words words;
-  split_words(line, "'\"", escapes, [&](std::string&& word) {
-    words.push_back(std::move(word));
-    return true;
-  });
-  return words;
+  // Nearly all words of a large database need no unquoting, and end at the next space.
+  std::array<size_t, 5> specials{};
+  for (size_t start = 0; start < line.size();) {
+    const size_t end = std::min(line.find(' ', start), line.size());
+    for (size_t i = 0; i < specials.size(); ++i) {
+      specials.at(i) = specials.at(i) > start ? specials.at(i) : line.find("\"'\\\t\n"[i], start);
+    }
+    if (std::ranges::min(specials) < end) {
+      start += split_words(line.substr(start), "'\"", escapes,
+                           [&](std::string&& word) { return take(word), false; });
+      continue;
+    }
+    if (end > start) {
+      take(line.substr(start, end - start));
+    }
+    start = end + 1;
+  }
+  words.resize(count);
 }
 
 Words split_nvcc_list(std::string_view value) {

@@ -18,6 +18,9 @@ std::string response_file_text(std::span<const std::string> words);
 // The words of a line of shell that holds no expansions, such as a compiler and its options.
 Words split_shell_words(std::string_view line);
 
+// The same into `words`, whose memory is reused.
+void split_shell_words(std::string_view line, Words& words);
+
 // nvcc reads most values as lists, divided at commas outside double quotes.
 Words split_nvcc_list(std::string_view value);
 

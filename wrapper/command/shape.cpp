@@ -191,6 +191,16 @@ Words gpu_targets(const Command& command) {
   return targets;
 }
 
+std::string iso_standard(std::string_view standard) {
+  constexpr auto titles = std::to_array<std::pair<std::string_view, std::string_view>>(
+      {{"0x", "11"}, {"1y", "14"}, {"1z", "17"}, {"2a", "20"}, {"2b", "23"}, {"2c", "26"}});
+  std::string name = replace_all(standard, "gnu++", "c++");
+  for (const auto& [title, year] : titles) {
+    name = replace_all(name, title, year);
+  }
+  return name;
+}
+
 bool is_relocatable(const Command& command) {
   const Argument* choice = command.find_last(Meaning::relocatable);
   return choice != nullptr ? choice->value == "true" || choice->is("-fgpu-rdc")

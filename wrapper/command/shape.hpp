@@ -46,6 +46,9 @@ std::string default_output(Stage stage, const Source& source);
 std::string dependency_file(const Command& command, const Shape& shape);
 // The GPU architectures that the command names: "sm_80", "gfx90a:xnack+", "native".
 Words gpu_targets(const Command& command);
+// The value of -std without its dialect or working title: "c++20" for "gnu++2a".
+std::string iso_standard(std::string_view standard);
+
 // Whether it asks for relocatable device code.
 bool is_relocatable(const Command& command);
 // The name in "NAME(ARGS)=VALUE".

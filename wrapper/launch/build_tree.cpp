@@ -12,14 +12,6 @@
 namespace flagman {
 namespace {
 
-Words candidates_from(std::string_view directory) {
-  Words paths;
-  for (; !directory.empty(); directory = parent_path(directory)) {
-    paths.push_back(join_path(directory, k_project_file));
-  }
-  return paths;
-}
-
 // CMake writes its cache when a configure ends. The first one's checks have to ask CMake's own
 // command line, whose paths are relative to a directory that it has since left.
 std::string source_root_of_running_cmake(const std::string& build_root) {
@@ -44,6 +36,14 @@ std::string source_root_of_running_cmake(const std::string& build_root) {
 }
 
 } // namespace
+
+Words candidates_from(std::string_view directory) {
+  Words paths;
+  for (; !directory.empty(); directory = parent_path(directory)) {
+    paths.push_back(join_path(directory, k_project_file));
+  }
+  return paths;
+}
 
 Words cmake_project_candidates(std::string_view build_root, std::string_view source_root) {
   Words paths = {join_path(build_root, k_project_file)};

@@ -14,6 +14,9 @@ struct BuildTree {
 // For a command that runs in `directory`. Heeds FLAGMAN_RECORD_DIR and FLAGMAN_PROJECT.
 BuildTree find_build_tree(const std::string& directory);
 
+// Where flagman.toml may be: in `directory`, and then in each one above it.
+Words candidates_from(std::string_view directory);
+
 // A CMake build's flagman.toml is in its build root, or else at or above its source root.
 Words cmake_project_candidates(std::string_view build_root, std::string_view source_root);
 

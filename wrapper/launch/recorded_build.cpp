@@ -8,14 +8,11 @@
 #include <algorithm>
 
 namespace flagman {
-namespace {
 
 bool holds_records(const std::string& directory) {
   return std::ranges::any_of(list_directory(directory),
                              [](const std::string& name) { return name.ends_with(".jsonl"); });
 }
-
-} // namespace
 
 Result<std::string> find_journal(const std::string& build) {
   const std::string path = absolute_path(TRY(working_directory()), build);

@@ -5,6 +5,8 @@
 
 namespace flagman {
 
+bool holds_records(const std::string& directory);
+
 // The journal that `build` means: a build directory, a directory within one, a journal, or one of
 // its files. Empty stands for the working directory. The failure says how to start recording.
 Result<std::string> find_journal(const std::string& build);

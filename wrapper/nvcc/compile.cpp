@@ -8,17 +8,6 @@
 namespace flagman {
 namespace {
 
-// nvcc knows no GNU dialects and no working titles. It gets to refuse the rest itself.
-std::string standard_for_nvcc(std::string_view standard) {
-  constexpr auto titles = std::to_array<std::pair<std::string_view, std::string_view>>(
-      {{"0x", "11"}, {"1y", "14"}, {"1z", "17"}, {"2a", "20"}, {"2b", "23"}, {"2c", "26"}});
-  std::string name = replace_all(standard, "gnu++", "c++");
-  for (const auto& [title, year] : titles) {
-    name = replace_all(name, title, year);
-  }
-  return name;
-}
-
 // Sorts one compile's options into those that nvcc gets and those that it only hands on.
 //
 // nvcc puts what it hands on before its own -I, -D, -U, -O and -g, and sorts those by kind. Where
@@ -134,7 +123,8 @@ private:
       // TriBITS writes -std=c++98 next to the standard that it means.
       if (argument.meaning() == Meaning::standard && contains(argument.value, "++") &&
           !argument.value.ends_with("++98")) {
-        standard = standard_for_nvcc(argument.value);
+        // nvcc knows no GNU dialects and no working titles. It gets to refuse the rest itself.
+        standard = iso_standard(argument.value);
       }
     }
     if (!standard.empty()) {

@@ -206,7 +206,8 @@ std::string Guard::evidence(const Subject& subject) const {
        clause != nullptr ? std::span(*clause) : std::span<const Condition>()) {
     if (condition.key->kind == Kind::flag) {
       parts.push_back(matching_option(condition, subject.command));
-    } else if (!listed("step language source", condition.name())) { // these go without saying
+    } else if (!listed("step language source kokkos_fits_command kokkos_fits_machine",
+                       condition.name())) { // these go without saying
       const std::string value = fitting_value(condition, subject).value_or("");
       parts.push_back(condition.variable.empty() ? formatted("{} {}", condition.name(), value)
                                                  : value);

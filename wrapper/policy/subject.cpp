@@ -2,6 +2,7 @@
 
 #include "command/quoting.hpp"
 #include "support/paths.hpp"
+#include "toolchain/cmake.hpp"
 
 #include <array>
 
@@ -28,12 +29,6 @@ constexpr auto k_gpu_marks = std::to_array<GpuMark>({
     {Meaning::input, "libcudart", "cuda"},
     {Meaning::input, "libamdhip64", "hip"},
 });
-
-std::string cmake_target_in(llvm::StringRef path) {
-  const llvm::StringRef rest = path.rsplit("CMakeFiles/").second;
-  llvm::StringRef folder = rest.split('/').first;
-  return folder.consume_back(".dir") ? folder.str() : "";
-}
 
 } // namespace
 
@@ -87,7 +82,7 @@ bool Subject::has_step(std::string_view step) const {
 }
 
 std::string Subject::target() const {
-  std::string name = cmake_target_in(output);
+  std::string name(cmake_target_in(output));
   for (const Argument& argument : command.arguments) {
     if (name.empty() && shape.links() && argument.meaning() == Meaning::input) {
       name = cmake_target_in(argument.value);

@@ -62,6 +62,21 @@ void print_to_error(std::string_view text) {
   }
 }
 
+Progress::Progress(std::string task)
+    : m_task(std::move(task)), m_wanted(is_terminal(Stream::error)), m_next_update(now() + 0.3) {}
+
+Progress::~Progress() {
+  print_to_error(m_shown ? "\r\033[K" : "");
+}
+
+void Progress::step() {
+  if (++m_count % 64 == 0 && m_wanted && now() >= m_next_update) {
+    print_to_error(formatted("\rflagman: {}: {}\033[K", m_task, m_count));
+    m_shown = true;
+    m_next_update = now() + 0.1;
+  }
+}
+
 void report_error(std::string_view message) {
   report(Style::red, "error:", message);
 }

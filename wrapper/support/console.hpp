@@ -24,6 +24,24 @@ void print_line(fmt::format_string<Values...> pattern, Values&&... values) {
   print(vformatted(pattern, fmt::make_format_args(values...)) + "\n");
 }
 
+// A count on standard error, if that is a terminal and the work takes long enough to notice.
+class Progress {
+public:
+  explicit Progress(std::string task);
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+  ~Progress();
+
+  void step();
+
+private:
+  std::string m_task;
+  bool m_wanted;
+  bool m_shown = false;
+  size_t m_count = 0;
+  double m_next_update;
+};
+
 // "flagman: error: MESSAGE" and so on, on standard error.
 void report_error(std::string_view message);
 void report_warning(std::string_view message);

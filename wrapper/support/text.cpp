@@ -6,6 +6,7 @@
 #include <llvm/Support/xxhash.h>
 
 #include <algorithm>
+#include <bit>
 
 namespace flagman {
 
@@ -113,6 +114,10 @@ std::string shell_line(std::span<const std::string> words) {
 
 std::string digest(std::string_view bytes) {
   return formatted("{:016x}", llvm::xxHash64(llvm::StringRef(bytes)));
+}
+
+uint64_t hash_of(std::string_view bytes, uint64_t seed) {
+  return (std::rotl(seed, 5) ^ std::hash<std::string_view>()(bytes)) * 0x9e3779b97f4a7c15;
 }
 
 std::string nearest(std::string_view word, std::span<const std::string> candidates) {

@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
@@ -70,6 +71,9 @@ std::string shell_line(std::span<const std::string> words);
 
 // Sixteen hex digits that change when `bytes` do. Not cryptographic.
 std::string digest(std::string_view bytes);
+
+// For tables in memory. It also depends on all that `seed` was made from.
+uint64_t hash_of(std::string_view bytes, uint64_t seed = 0);
 
 // The candidate that takes the fewest edits to reach from `word`.
 std::string nearest(std::string_view word, std::span<const std::string> candidates);

@@ -1,13 +1,16 @@
 #include "support/version.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace flagman {
 namespace {
 
-llvm::VersionTuple cut_to_length_of(const llvm::VersionTuple& bound,
-                                    const llvm::VersionTuple& full) {
-  const auto part = [](auto wanted, auto present) { return wanted && present ? *present : 0U; };
+llvm::VersionTuple cut_to_length_of(const llvm::VersionTuple& bound, const llvm::VersionTuple& full,
+                                    unsigned missing) {
+  const auto part = [&](auto wanted, auto present) {
+    return !wanted ? 0U : (present ? *present : missing);
+  };
   return llvm::VersionTuple(full.getMajor(), part(bound.getMinor(), full.getMinor()),
                             part(bound.getSubminor(), full.getSubminor()),
                             part(bound.getBuild(), full.getBuild()));
@@ -52,10 +55,14 @@ bool VersionRange::includes(std::string_view version) const {
   if (version.empty() || full.tryParse(version)) {
     return false;
   }
+  // The "12" of g++-12 may be any 12.x, so a bound has to hold for the lowest and for the highest.
+  constexpr std::array missing_parts = {0U, 99999U};
   return std::ranges::all_of(m_bounds, [&](const Bound& bound) {
-    const llvm::VersionTuple cut = cut_to_length_of(bound.version, full);
-    return (bound.less && cut < bound.version) || (bound.equal && cut == bound.version) ||
-           (bound.greater && cut > bound.version);
+    return std::ranges::all_of(missing_parts, [&](unsigned missing) {
+      const llvm::VersionTuple cut = cut_to_length_of(bound.version, full, missing);
+      return (bound.less && cut < bound.version) || (bound.equal && cut == bound.version) ||
+             (bound.greater && cut > bound.version);
+    });
   });
 }
 

@@ -36,6 +36,11 @@ std::string cmake_cache_value(std::string_view cache, std::string_view name) {
   return llvm::StringRef(first_line(cache)).split('=').second.rtrim('\r').str();
 }
 
+std::string_view cmake_target_in(std::string_view path) {
+  llvm::StringRef folder = llvm::StringRef(path).rsplit("CMakeFiles/").second.split('/').first;
+  return folder.consume_back(".dir") ? folder : "";
+}
+
 bool is_true_to_cmake(std::string_view value) {
   return !value.empty() && !listed("0 off no false n ignore", lower(trim(value))) &&
          !value.ends_with("NOTFOUND");

@@ -30,6 +30,14 @@ std::optional<Kokkos> Kokkos::read(const std::string& header) {
   return kokkos;
 }
 
+std::optional<Kokkos> Kokkos::under(std::string_view directory) {
+  std::optional<Kokkos> kokkos;
+  for (const char* place : {".", "include", "include/kokkos", "include/trilinos"}) {
+    kokkos = kokkos ? kokkos : read(absolute_path(join_path(directory, place), k_kokkos_header));
+  }
+  return kokkos;
+}
+
 std::string_view Kokkos::gpu() const {
   for (const std::string_view backend : {"cuda", "hip", "sycl"}) {
     if (has(macros, "KOKKOS_ENABLE_" + llvm::StringRef(backend).upper())) {

@@ -17,6 +17,9 @@ struct Kokkos {
   // Nothing when `header` cannot be read.
   static std::optional<Kokkos> read(const std::string& header);
 
+  // The one in an install prefix, in its include directory, or in the root of a build tree.
+  static std::optional<Kokkos> under(std::string_view directory);
+
   // cuda, hip, sycl, or empty.
   std::string_view gpu() const;
   // "sm_90", "gfx90a", or empty.

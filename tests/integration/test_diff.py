@@ -1,0 +1,124 @@
+"""Two builds, compared by meaning."""
+
+import json
+
+import pytest
+from harness import need
+
+
+def diff(box, a, b, **options):
+    box.write("a.log", a + "\n")
+    box.write("b.log", b + "\n")
+    return box.flagman("diff", "a.log", "b.log", **options).stdout
+
+
+@pytest.mark.parametrize(
+    ("a", "b"),
+    [
+        ("-DA -DB=2 -Wall -g", "-g -Wall -D B=2 -DA=1"),
+        ("-O1 -O3", "-O3"),
+        ("-DA=1 -DA=2", "-DA=2"),
+        ("-fno-inline -finline", "-finline"),
+        ("-Ix -isystem y", "-isystem ./y -I x/../x"),
+        ("-MD -MF a.d -o a.o", "-o other/a.o"),
+    ],
+)
+def test_what_has_no_effect_is_ignored(box, a, b):
+    assert diff(box, f"g++ {a} -c a.cpp", f"g++ {b} -c a.cpp") == "no difference in 1 command\n"
+
+
+def test_spellings_of_nvcc_are_one_option(box):
+    a = "nvcc -arch=sm_80 -expt-extended-lambda -Xcompiler=-fPIC,-Wall -c a.cu"
+    b = "nvcc --gpu-architecture sm_80 --extended-lambda -Xcompiler -Wall -Xcompiler -fPIC -c a.cu"
+    diff(box, a, b)
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "shown"),
+    [
+        ("g++ -O3 -c a.cpp", "g++ -O3 -O1 -c a.cpp", "-O3 -> -O1"),
+        ("g++ -DA -c a.cpp", "g++ -DA -UA -c a.cpp", "-DA -> -UA"),
+        ("g++ -I/x -I/y -c a.cpp", "g++ -I/y -I/x -c a.cpp", "order of -I: -I/x first -> -I/y first"),
+        ("g++ a.o -lx -ly -o app", "g++ a.o -ly -lx -o app", "order of libraries"),
+        ("g++-12 -c a.cpp", "g++-13 -c a.cpp", "compiler: gcc 12 -> gcc 13"),
+        ("nvcc -ccbin g++ -c a.cu", "nvcc -ccbin CC -c a.cu", "host compiler: g++ -> CC"),
+        ("g++ -c a.cpp", "g++ -c a.cpp\ng++ -c b.cpp", "only in b.log: b.cpp"),
+    ],
+)
+def test_what_has_an_effect_is_shown(box, a, b, shown):
+    assert shown in diff(box, a, b, status=1)
+
+
+def test_a_change_that_many_files_share_is_one_line(box):
+    def log(root, options):
+        return "\n".join(f"g++ {options} -I{root}/inc -c {root}/s{i}.cpp" for i in range(50))
+
+    shown = diff(box, log("/home/a/p", "-O2"), log("/scratch/q", "-O2 -ffast-math"), status=1)
+    assert shown == "a.log -> b.log\nall 50 files\n  + -ffast-math\n"
+
+
+def test_kokkos_options(box):
+    box.kokkos("4.3.01", "ENABLE_CUDA ENABLE_IMPL_CUDA_MALLOC_ASYNC", name="site")
+    box.kokkos("4.6.01", "ENABLE_CUDA", name="mine")
+    shown = box.flagman("diff", "site", "mine", status=1).stdout
+    assert "4.3.01 -> 4.6.01" in shown and "- Kokkos options: KOKKOS_ENABLE_IMPL_CUDA" in shown
+
+
+def build_in(box, root, generator="Ninja", rules="", **options):
+    box.write(f"{root}/lib/part.cpp")
+    box.write(f"{root}/main.cpp", "int main() {}\n")
+    box.write(f"{root}/lib/CMakeLists.txt", "add_library(part SHARED part.cpp)\n")
+    box.write(
+        f"{root}/CMakeLists.txt",
+        """
+        cmake_minimum_required(VERSION 3.20)
+        project(demo CXX)
+        include_directories(lib ${CMAKE_BINARY_DIR}/generated)
+        add_compile_definitions(DATA="${CMAKE_SOURCE_DIR}/data")
+        add_subdirectory(lib)
+        add_executable(app main.cpp)
+        target_link_libraries(app part)
+        """,
+    )
+    box.rules(rules, f"{root}/flagman.toml")
+    build = f"{root.replace('/', '-')}-build"
+    exports = "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON"
+    box.cmake(exports, source=root, build=build, generator=generator, **options)
+    box.build(build)
+    return build
+
+
+def test_one_project_in_two_places_shows_no_difference(box):
+    first, second = build_in(box, "one"), build_in(box, "elsewhere/two", "Unix Makefiles")
+    assert box.flagman("diff", first, second).stdout == "no difference in 4 commands\n"
+    without = build_in(box, "three", module=False)
+    assert "no difference in 2 commands" in box.flagman("diff", first, without).stdout
+    box.flagman("diff", f"{second}/compile_commands.json", f"{without}/compile_commands.json")
+
+
+def test_a_rule_is_named_as_the_cause(box):
+    rule = '[[rule]]\nid = "slow"\nwhy = "w"\nwhen = { source = "part.cpp" }\nadd = ["-O1"]'
+    builds = build_in(box, "one"), build_in(box, "two", rules=rule)
+    [group] = box.json("diff", *builds, status=1)["groups"]
+    assert [file.split("/")[-1] for file in group["files"]] == ["part.cpp"]
+    assert group["changes"] == [
+        {"topic": "option", "a": "", "b": "-O1"},
+        {"topic": "rules", "a": "none", "b": "slow"},
+    ]
+    box.flagman("diff", "--view=asked", *builds)
+
+
+def test_stats_and_their_trace(box):
+    box.start_recording()
+    box.script("cc", 'case $2 in slow.c) sleep 0.3 ;; esac')
+    need("sleep")
+    for source in ("quick.c", "slow.c"):
+        box.flagman("./cc", "-c", source)
+    stats = box.json("stats", "--trace=trace.json", "--top=1")
+    longest = max(box.records(), key=lambda record: record["wall_seconds"])
+    assert stats["commands"] == 2 and len(stats["largest"]) == 1
+    assert stats["slowest"][0]["file"].endswith(longest["sources"][0])
+    events = [event for event in json.loads(box.read("trace.json"))["traceEvents"] if "dur" in event]
+    assert [event["name"] for event in events] == ["quick.c", "slow.c"]
+    assert events[0]["ts"] == 0 and events[0]["dur"] <= events[1]["ts"]
+    assert "slow.c" in box.flagman("stats").stdout

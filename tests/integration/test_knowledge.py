@@ -1,0 +1,93 @@
+"""Every built-in rule and hazard, on one input that triggers it and on one near miss."""
+
+import shlex
+import tomllib
+from pathlib import Path
+
+import pytest
+from harness import ROOT, need
+
+HERE = Path(__file__).parent
+RULES = tomllib.loads((HERE / "knowledge/rules.toml").read_text())
+HAZARDS = tomllib.loads((HERE / "knowledge/hazards.toml").read_text())
+SHIPPED = [tomllib.loads(path.read_text()) for path in sorted(ROOT.glob("rules/*/*.toml"))]
+
+
+def shipped(kind):
+    return [entry for file in SHIPPED for entry in file.get(kind, [])]
+
+
+def set_up(box, case):
+    """Returns the environment."""
+    if "kokkos" in case:
+        box.kokkos(**case["kokkos"])
+    named = {"FLAGMAN_MACHINE": case.get("machine"), "FLAGMAN_USE": case.get("use")}
+    return {**named, **case.get("env", {})}
+
+
+def test_nothing_ships_without_its_two_inputs():
+    assert sorted(rule["id"] for rule in shipped("rule")) == sorted(RULES)
+    assert sorted(hazard["id"] for hazard in shipped("hazard")) == sorted(HAZARDS)
+    tests = (HERE / "test_audit.py").read_text()
+    for case in [*RULES.values(), *(case for cases in HAZARDS.values() for case in cases)]:
+        assert case.get("near") or f"def {case['test']}(" in tests
+
+
+def test_every_entry_gives_its_source():
+    found_by_code = {name for name, cases in HAZARDS.items() if "test" in cases[0]}
+    for entry in shipped("rule") + shipped("hazard") + shipped("profile"):
+        assert entry.get("link", "").startswith("https://") or entry["id"] in found_by_code
+
+
+def test_the_installed_rule_files_load(box):
+    files = sorted((ROOT / "rules").glob("*/*.toml"))
+    assert box.flagman("rules", "check", *files).stderr == ""
+
+
+@pytest.mark.parametrize("near", [False, True], ids=["trigger", "near"])
+@pytest.mark.parametrize("name", RULES)
+def test_rule(box, name, near):
+    case = {**RULES[name], **(RULES[name]["near"] if near else {})}
+    words = shlex.split(case["command"])
+    if "banner" in case:
+        box.stand_in(words[0], case["banner"])
+    elif words[0] != "icpx":
+        need(words[0])
+    ids, run = box.explained(*words, env=set_up(box, case))
+    assert (name in ids) != near
+    assert near or case["gives"] in shlex.join(run)
+
+
+def input_for(box, case):
+    box.write("uses_kokkos.cpp", "#include <Kokkos_Core.hpp>\n")
+    box.write("plain.cpp", "#include <vector>\n")
+    if "compile" in case:
+        box.write("a.cu", case["compile"])
+        result = box.run(need("nvcc"), *case.get("options", "").split(), "-c", "a.cu", status=None)
+        return box.write("a.log", "building\n" + result.stdout + result.stderr)
+    if "log" in case:
+        return box.write("a.log", case["log"] + "\n")
+    if "cache" in case:
+        return box.write("build/CMakeCache.txt", case["cache"] + "\n").parent
+    if "loads" in case:
+        return box.program("app", *case["loads"], source=case.get("source", "int main(void) {}"))
+    return "k"
+
+
+@pytest.mark.parametrize("near", [False, True], ids=["trigger", "near"])
+@pytest.mark.parametrize(
+    ("name", "index"),
+    [
+        (name, index)
+        for name, cases in HAZARDS.items()
+        for index, case in enumerate(cases)
+        if "test" not in case
+    ],
+)
+def test_hazard(box, name, index, near):
+    case = HAZARDS[name][index]
+    case = {**case, **(case["near"] if near else {})}
+    env = set_up(box, case)
+    findings = box.audit(input_for(box, case), env=env)
+    assert (name in findings) != near
+    assert near or (findings[name]["fix"] and findings[name]["locations"])

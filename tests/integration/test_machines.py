@@ -1,0 +1,188 @@
+"""Which machine this is, and what programs need when they run on it."""
+
+import pytest
+from harness import need
+
+PRINTS_VARIABLE = """
+    #include <stdio.h>
+    #include <stdlib.h>
+    int main(void) {
+      const char* value = getenv("MPICH_GPU_SUPPORT_ENABLED");
+      puts(value ? value : "unset");
+    }
+"""
+CRAY = {"FLAGMAN_MACHINE": "frontier"}
+GTL = "libmpi_gtl_hsa.so.0"
+
+
+def machine(box, host="testhost", **variables):
+    return box.json("rules", "list", env={"FLAGMAN_HOST": host, **variables})["machine"]
+
+
+@pytest.mark.parametrize(
+    ("host", "variables", "expected"),
+    [
+        ("login12", {"NERSC_HOST": "perlmutter"}, "perlmutter"),
+        ("login12", {"NERSC_HOST": "muller"}, "muller"),
+        ("login12", {"NERSC_HOST": "alvarez"}, "alvarez"),
+        ("login12", {"LMOD_SYSTEM_NAME": "frontier"}, "frontier"),
+        ("login05.frontier.olcf.ornl.gov", {}, "frontier"),
+        ("frontier01234", {}, "frontier"),
+        ("polaris-login-02", {}, "polaris"),
+        ("X3004c0s7b0n0.hsn.cm.Polaris.alcf.anl.gov", {}, "polaris"),
+        ("aurora-uan-0009", {}, "aurora"),
+        ("x1921c0s0b0n0.hostmgmt.cm.aurora.alcf.anl.gov", {}, "aurora"),
+        ("crux-login-01", {}, "crux"),
+        ("a01n05.summit.olcf.ornl.gov", {}, "summit"),
+        ("tuolumne1001", {}, "tuolumne"),
+        ("nid005012", {"CLUSTER_NAME": "clariden"}, "clariden"),
+        ("nid001012", {"CLUSTER_NAME": "eiger"}, "eiger"),
+        ("daint-ln002", {}, "daint"),
+        ("login1.vista.tacc.utexas.edu", {}, "vista"),
+        ("ch-fe1.lanl.gov", {}, "chicoma"),
+        ("weaver11", {}, "weaver"),
+        ("chrlogin2.lcrc.anl.gov", {}, "chrysalis"),
+        ("chr-0123", {}, "chrysalis"),
+        ("b123.lcrc.anl.gov", {}, "anvil"),
+        ("frontier01234", {"FLAGMAN_MACHINE": "LUMI"}, "lumi"),
+        ("frontier01234", {"FLAGMAN_MACHINE": "none"}, ""),
+        ("daint-ln002", {"CLUSTER_NAME": "clariden"}, "clariden"),
+        # Each of these has misled another tool.
+        ("login12", {}, ""),
+        ("nid005012", {}, ""),
+        ("x3004c0s7b0n0", {}, ""),
+        ("login12", {"NERSC_HOST": "unknown"}, ""),
+        ("login12", {"LMOD_SITE_NAME": "OLCF"}, ""),
+        ("nid005012", {"CLUSTER_NAME": "mine"}, ""),
+        ("aurora", {}, ""),
+        ("polaris", {}, ""),
+        ("christine", {}, ""),
+        ("ch-fellow", {}, ""),
+        ("3f2a9c1b7d4e", {}, ""),
+        ("login12", {"NERSC_HOST": "perlmutter", "LMOD_SYSTEM_NAME": "frontier"}, ""),
+    ],
+)
+def test_detection(box, host, variables, expected):
+    assert machine(box, host, **variables) == expected
+
+
+def test_an_unknown_name_gets_the_nearest(box):
+    result = box.flagman("doctor", env={"FLAGMAN_MACHINE": "fronteir"}, status=2)
+    assert 'the nearest is "frontier"' in result.stderr
+
+
+def test_one_rule_reaches_all_that_extend_a_profile(box):
+    box.rules('[[rule]]\nid = "r"\nwhy = "w"\nwhen = { machine = "cray-a100" }\nadd = ["-g"]')
+    for name in ("perlmutter", "muller", "polaris", "frontier"):
+        ids, _ = box.explained("g++", "-c", "a.cpp", env={"FLAGMAN_MACHINE": name})
+        assert (ids == ["r"]) == (name != "frontier")
+
+
+def test_the_default_accelerator_module_makes_no_gpu_build(box):
+    env = {"NERSC_HOST": "perlmutter", "CRAY_ACCEL_TARGET": "nvidia80", "FLAGMAN_USE": "gtl,e3sm"}
+    for words in (["g++", "-c", "a.cpp"], ["g++", "a.o", "-o", "app"]):
+        assert box.explained(*words, env=env) == ([], words)
+
+
+def test_a_cray_wrapper_is_seen_through_and_asked_again_for_another_module(box):
+    box.rules('[[rule]]\nid = "r"\nwhy = "w"\nwhen = { compiler = "cray" }\nadd = ["-hzero"]')
+    box.script(
+        "ftn",
+        """
+        case $1.$PE_ENV in
+          --version.CRAY) echo 'Cray Fortran : Version 18.0.1' ;;
+          --version.GNU) echo 'GNU Fortran (SUSE Linux) 13.2.1' ;;
+          *) echo "$@" ;;
+        esac
+        """,
+    )
+    for module, expected in (("CRAY", "-c a.F90 -hzero\n"), ("GNU", "-c a.F90\n")):
+        assert box.flagman("./ftn", "-c", "a.F90", env={"PE_ENV": module}).stdout == expected
+
+
+def test_doctor_says_what_it_found_and_why(box):
+    box.rules("")
+    env = {"NERSC_HOST": "muller", "OMPI_CXX": need("clang++", "mpicxx", "nvcc")}
+    text = box.flagman("doctor", env=env).stdout
+    for part in ("muller < perlmutter", "NERSC_HOST=muller", "flagman.toml", "flagman.cmake"):
+        assert part in text
+    compilers = {entry["name"]: entry for entry in box.json("doctor", env=env)["compilers"]}
+    assert compilers["nvcc"]["family"] == "nvcc" and compilers["nvcc"]["version"]
+
+
+@pytest.mark.parametrize("before", [None, "0", "1"])
+@pytest.mark.parametrize(("libraries", "value"), [([GTL], "1"), ([], "0")])
+def test_exec_and_env_suit_the_program(box, before, libraries, value):
+    app = box.program("app", *libraries, source=PRINTS_VARIABLE)
+    env = {**CRAY, "MPICH_GPU_SUPPORT_ENABLED": before}
+    result = box.flagman("exec", "--", app, env=env)
+    assert result.stdout == f"{value}\n"
+    assert ("overrides" in result.stderr) == (before not in (None, value))
+    assert box.run("sh", "-c", 'eval "$(flagman env ./app)"; ./app', env=env).stdout == f"{value}\n"
+
+
+def test_nothing_is_set_without_cray_mpich(box):
+    app = box.program("app", GTL, source=PRINTS_VARIABLE)
+    assert box.flagman("exec", "--machine=vista", "--", app).stdout == "unset\n"
+
+
+@pytest.mark.parametrize(
+    "starter",
+    [
+        ["mpirun.openmpi", "--oversubscribe", "-n", "2"],
+        ["mpiexec.mpich", "-launcher", "fork", "-n", "2"],
+        ["./srun", "-n", "2"],
+    ],
+)
+@pytest.mark.parametrize("inside", [True, False])
+def test_exec_with_a_parallel_starter(box, starter, inside):
+    need("mpirun.openmpi", "mpiexec.mpich")
+    box.script("srun", 'shift 2; for rank in 0 1; do SLURM_PROCID=$rank "$@"; done')
+    box.program("app", GTL, source=PRINTS_VARIABLE)
+    flagman = [box.executable, "exec", "--"]
+    words = starter + flagman if inside else flagman + starter
+    result = box.run(*words, "./app", env={**CRAY, "MPICH_GPU_SUPPORT_ENABLED": "0"})
+    assert result.stdout == "1\n1\n" and result.stderr.count("overrides") == 1
+
+
+@pytest.mark.parametrize("words", [["./job.sh"], ["sh", "job.sh"]])
+def test_a_script_keeps_the_users_value(box, words):
+    box.script("job.sh", "echo $MPICH_GPU_SUPPORT_ENABLED")
+    result = box.flagman("exec", "--", *words, env={**CRAY, "MPICH_GPU_SUPPORT_ENABLED": "1"})
+    assert result.stdout == "1\n" and "left alone" in result.stderr
+
+
+def test_exec_ends_as_the_program_does(box):
+    box.flagman("exec", "--", "sh", "-c", "exit 9", status=9)
+    assert "no-such-app" in box.flagman("exec", "--", "no-such-app", status=127).stderr
+
+
+@pytest.mark.parametrize(
+    ("tags", "variables"),
+    [
+        ("-Wl,--enable-new-dtags,-rpath,$ORIGIN/top", {}),
+        ("-Wl,--disable-new-dtags,-rpath,$ORIGIN/top", {}),
+        ("-Wl,--enable-new-dtags,-rpath,$ORIGIN/top:$ORIGIN/mid", {}),
+        ("-Wl,--disable-new-dtags,-rpath,$ORIGIN/top:$ORIGIN/mid", {}),
+        ("-Wl,--enable-new-dtags,-rpath,$ORIGIN/top", {"LD_LIBRARY_PATH": "mid"}),
+        ("-Wl,--enable-new-dtags,-rpath,$ORIGIN/top", {"LD_LIBRARY_PATH": "plain"}),
+        ("-Wl,--enable-new-dtags,-rpath,$ORIGIN/top:$ORIGIN/mid", {"LD_LIBRARY_PATH": "plain"}),
+        ("-Wl,--disable-new-dtags,-rpath,$ORIGIN/top:$ORIGIN/mid", {"LD_LIBRARY_PATH": "plain"}),
+        ("-Wl,-rpath,$ORIGIN/top", {"LD_LIBRARY_PATH": "plain", "LD_PRELOAD": f"mid/{GTL}"}),
+    ],
+)
+def test_libraries_are_found_as_the_loader_finds_them(box, tags, variables):
+    """app needs libtop, which needs libmpi. The one in mid/ needs GTL; that in plain/ does not."""
+    empty = box.write("empty.c")
+    for path, needs in [
+        (f"mid/{GTL}", []),
+        ("mid/libmpi.so", [f"mid/{GTL}", "-Wl,-rpath,$ORIGIN"]),
+        ("plain/libmpi.so", []),
+        ("top/libtop.so", ["mid/libmpi.so"]),
+    ]:
+        soname = f"-Wl,-soname,{box.write(path).name}"
+        box.run(need("gcc"), "-shared", empty, soname, "-Wl,--no-as-needed", *needs, "-o", path)
+    box.program("app", options=["top/libtop.so", "-Wl,-rpath-link,mid", tags])
+    loads_gtl = GTL in box.run(need("ldd"), "./app", env=variables).stdout
+    [variable] = box.json("env", "./app", env={**CRAY, **variables})["variables"]
+    assert variable["value"] == str(int(loads_gtl))

@@ -1,0 +1,86 @@
+#include "audit/command_reader.hpp"
+
+#include "command/response_files.hpp"
+#include "launch/request.hpp"
+#include "support/paths.hpp"
+
+#include <algorithm>
+
+namespace flagman {
+namespace {
+
+// A log also holds prose, such as "gcc version 12.2.0", and tools that take -o and a header.
+bool looks_real(const Command& command, const Shape& shape) {
+  const auto is_binary = [](const Argument& argument) {
+    return argument.meaning() == Meaning::input &&
+           (argument.value.starts_with('@') ||
+            listed(".o .obj .lo .a .so", extension(argument.value)));
+  };
+  if (!is_compiler_command(command, shape) || command.find_last("-cc1") != nullptr) {
+    return false;
+  }
+  if (command.driver != nullptr) {
+    return !shape.sources.empty() || command.find_last(Meaning::output) != nullptr ||
+           std::ranges::any_of(command.arguments, is_binary);
+  }
+  if (listed("collect2 cc1 cc1plus f951 nvlink ptxas cicc fatbinary lto-wrapper",
+             file_name(command.program))) {
+    return false; // a compiler's own steps, as -v shows them
+  }
+  return shape.sources.empty() ||
+         (command.find_last(Meaning::compile) != nullptr && !shape.sources.front().is_header);
+}
+
+} // namespace
+
+std::optional<Front> read_command(Record& record, bool sure, const InputSink& sink) {
+  Words& words = record.asked;
+  const Front front = find_front(words);
+  words.erase(words.begin(), words.begin() + static_cast<ptrdiff_t>(front.length));
+  Facts facts;
+  facts.assume(record.environment, {});
+  const Dialect dialect = facts.dialect_of(words.front());
+
+  Words unread;
+  if (names_response_file(words) && (sure || find_driver(words.front()) != nullptr)) {
+    if (Result<Expansion> expansion = expand_response_files(words, dialect, record.directory);
+        !expansion) {
+      sink.unchecked(take_failure(expansion.takeError()).message);
+    } else if (!expansion->words.empty()) {
+      words = std::move(expansion->words);
+      unread = std::move(expansion->unread);
+    }
+  }
+  const Command command = Command::parse(words, dialect);
+  const Shape shape = shape_of(command);
+  if (!sure &&
+      (!looks_real(command, shape) || is_configure_check(record.directory, command, shape))) {
+    return std::nullopt;
+  }
+  for (const std::string& name : unread) {
+    sink.unchecked(formatted("the response file {} is missing, so its options were not seen",
+                             absolute_path(record.directory, name)));
+  }
+  describe(record, command, shape);
+  return front;
+}
+
+uint64_t family_of(const Words& words, std::string_view source,
+                   llvm::function_ref<bool(std::string_view word)> is_ignored) {
+  const std::string_view name = file_name(source);
+  uint64_t hash = hash_of(extension(source));
+  for (size_t i = 0; i < words.size(); ++i) {
+    const std::string_view word = words[i];
+    if (!word.starts_with('-') && !name.empty() && word.ends_with(name)) {
+      hash = hash_of("", hash);
+    } else if (!is_ignored || !is_ignored(word)) {
+      hash = hash_of(word, hash);
+      i += word.size() <= 3 && (word == "-o" || word == "-MF" || word == "-MT" || word == "-MQ")
+               ? 1
+               : 0;
+    }
+  }
+  return hash;
+}
+
+} // namespace flagman

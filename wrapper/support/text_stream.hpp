@@ -1,0 +1,45 @@
+// A file or standard input, read in pieces and unpacked if it is gzip.
+#pragma once
+
+#include "support/files.hpp"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include <memory>
+
+struct gzFile_s;
+
+namespace flagman {
+
+// Above the longest command that Linux starts with its default stack limit, which is 2 MiB.
+constexpr size_t k_max_line_bytes = 16 * k_mebibyte;
+// For what has to be held in memory because it cannot be mapped.
+constexpr size_t k_max_unpacked_bytes = 2048 * k_mebibyte;
+
+class TextStream {
+public:
+  // "-" is standard input.
+  static Result<TextStream> open(const std::string& name);
+
+  // For messages.
+  const std::string& name() const { return m_name; }
+  // Its first bytes, which are then read again.
+  std::string_view head() const { return m_buffer; }
+
+  // Passes on each line, without its newline. Returns whether the last one had a newline.
+  Result<bool> each_line(llvm::function_ref<Status(std::string_view line)> take);
+  // Valid as long as the stream.
+  Result<std::string_view> whole();
+
+private:
+  // False at the end.
+  Result<bool> read_more();
+
+  std::string m_name;
+  std::string m_path;
+  std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> m_file = {nullptr, nullptr};
+  std::string m_buffer;
+  std::optional<MappedFile> m_mapped;
+};
+
+} // namespace flagman
