@@ -102,7 +102,7 @@ def test_an_expired_rule_still_applies_and_asks_for_a_review(project):
 
 def test_a_recorded_failure_is_explained_until_it_is_mended(box):
     box.start_recording()
-    box.write("a.cpp", "\n__global__ void kernel() {}\n")
+    box.write("a.cpp", "int a;\n__global__ void kernel() {}\n")
     box.flagman("g++", "-c", "a.cpp", status=1)
     findings = box.audit(".")
     assert list(findings) == ["failed-command", "cuda-in-cpp"]

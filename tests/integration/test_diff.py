@@ -3,7 +3,6 @@
 import json
 
 import pytest
-from harness import need
 
 
 def diff(box, a, b, **options):
@@ -111,7 +110,6 @@ def test_a_rule_is_named_as_the_cause(box):
 def test_stats_and_their_trace(box):
     box.start_recording()
     box.script("cc", 'case $2 in slow.c) sleep 0.3 ;; esac')
-    need("sleep")
     for source in ("quick.c", "slow.c"):
         box.flagman("./cc", "-c", source)
     stats = box.json("stats", "--trace=trace.json", "--top=1")

@@ -8,6 +8,7 @@ TEST_CASE("a bound compares as many components as it has") {
   CHECK(range.includes("6.2.4"));
   CHECK_FALSE(range.includes("6.3"));
   CHECK_FALSE(range.includes(""));
+  CHECK_FALSE(range.includes("6")); // which may be any 6.x
 }
 
 } // namespace flagman

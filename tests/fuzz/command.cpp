@@ -1,0 +1,21 @@
+// A command as the text of a response file: parsed, edited by the built-in rules and rewritten.
+#include "command/quoting.hpp"
+#include "fuzz.hpp"
+#include "launch/plan.hpp"
+#include "nvcc/for_clang.hpp"
+
+void flagman::fuzz(std::string_view input) {
+  static const Policy policy = llvm::cantFail(
+      load_policy({.machine = "frontier", .use = {"e3sm", "gtl", "extended-lambda"}}));
+  Words words = {""};
+  split_quoted(input, "'\"",
+               [&](std::string&& word) { return words.push_back(std::move(word)), true; });
+  for (const char* driver : {"g++", "nvcc", "nvcc_wrapper"}) {
+    words.front() = driver;
+    Facts facts;
+    require(Command::parse(words, facts.dialect_of(driver)).words() == words);
+    optional_of(make_plan({.words = words, .directory = "/none", .own_wrapper = true}, policy,
+                          facts, "/scratch"));
+    words_for_clang(words, "a.cpp");
+  }
+}

@@ -1,0 +1,187 @@
+"""Behind or in front of a cache, the built program is never stale."""
+
+import contextlib
+import json
+import os
+import socket
+import subprocess
+import time
+
+import pytest
+from harness import need
+
+# Device code cannot run here, so its constants are read out of the program's uncompressed PTX.
+SOURCE = """
+    #ifndef __CUDA_ARCH__
+    #include "host_only.h"
+    #endif
+    __global__ void kernel(int* out) {
+    #ifdef __CUDA_ARCH__
+      out[0] = 7700%(device)d;
+    #if __CUDA_ARCH__ == 900
+      out[1] = 8800%(architecture)d;
+    #endif
+    #endif
+    }
+    #ifndef __CUDA_ARCH__
+    extern "C" int printf(const char*, ...);
+    int main() {
+      printf("%%d %%d %%d %%d %%d", %(host)d, HEADER, RULE, VARIABLE, COMPILER);
+    }
+    #endif
+"""
+EDITS = ["host", "header", "rule", "variable", "compiler", "device", "architecture"]
+OPTIONS = ["-gencode=arch=compute_80,code=compute_80", "-gencode=arch=compute_90,code=compute_90"]
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@contextlib.contextmanager
+def server(box, port, *words, env=None):
+    """Runs a server on loopback for as long as the block does."""
+    with subprocess.Popen(
+        [str(word) for word in words], cwd=box.tmp, env=box.environment(env), stdout=subprocess.DEVNULL
+    ) as process:
+        try:
+            while process.poll() is None:
+                with socket.socket() as probe:
+                    if probe.connect_ex(("127.0.0.1", port)) == 0:
+                        break
+                time.sleep(0.02)
+            assert process.poll() is None
+            yield
+        finally:
+            process.terminate()
+
+
+@pytest.fixture
+def sccache(box):
+    port = free_port()
+    box.env.update(SCCACHE_SERVER_PORT=str(port), SCCACHE_DIR=str(box.home / "sccache"))
+    foreground = {"SCCACHE_START_SERVER": 1, "SCCACHE_NO_DAEMON": 1}
+    with server(box, port, need("sccache"), env=foreground):
+        yield
+
+
+def hits(box, cache):
+    if cache == "sccache":
+        stats = json.loads(box.run(cache, "--show-stats", "--stats-format=json").stdout)["stats"]
+        return sum(stats["cache_hits"]["counts"].values())
+    counters = dict(line.split() for line in box.run(cache, "--print-stats").stdout.splitlines())
+    return int(counters["direct_cache_hit"]) + int(counters["preprocessed_cache_hit"])
+
+
+def write_old(box, name, text):
+    """ccache does not trust a file that has only just been written."""
+    path = box.write(name, text)
+    os.utime(path, (time.time() - 60,) * 2)
+    return path
+
+
+def build(box, values, in_front, options):
+    write_old(box, "a.cpp", SOURCE % values)
+    write_old(box, "host_only.h", f"#define HEADER {values['header']}\n")
+    box.rules(f'[[rule]]\nid = "r"\nwhy = "w"\ndefine = ["RULE={values["rule"]}"]')
+    host = box.path / f"host{values['compiler']}/g++"
+    if not host.exists():
+        box.script(host, f'exec g++ -DCOMPILER={values["compiler"]} "$@"')
+    env = {
+        "NVCC_APPEND_FLAGS": f"-DVARIABLE={values['variable']}",
+        "NVCC_WRAPPER_DEFAULT_COMPILER": host,
+    }
+    words = [*OPTIONS, "--no-compress", *options, "-c", "a.cpp", "-o", "a.o"]
+    box.run(*in_front, box.nvcc_wrapper, *words, env=env)
+    box.run(box.nvcc_wrapper, "a.o", "-o", "app")
+    code = box.read("a.o")
+    on_device = [next(n for n in (1, 2) if f"{mark}{n};" in code) for mark in (7700, 8800)]
+    return dict(zip(EDITS, [*map(int, box.run("./app").stdout.split()), *on_device]))
+
+
+@pytest.mark.parametrize(
+    ("cache", "place", "options"),
+    [
+        ("ccache", "chain", []),
+        ("ccache", "chain", ["-MD"]),
+        ("ccache", "front", ["-MD"]),
+        ("sccache", "chain", []),
+    ],
+)
+def test_no_edit_leaves_a_stale_object(box, request, cache, place, options):
+    need(cache, "nvcc")
+    if cache == "sccache":
+        request.getfixturevalue("sccache")
+    box.env["FLAGMAN_CHAIN"] = cache if place == "chain" else ""
+    in_front = [cache] if place == "front" else []
+    values = dict.fromkeys(EDITS, 1)
+    assert build(box, values, in_front, options) == values
+    for edit in EDITS:
+        values[edit] = 2
+        assert build(box, values, in_front, options) == values, f"stale after the {edit} edit"
+    before = hits(box, cache)
+    assert build(box, values, in_front, options) == values
+    assert hits(box, cache) == before + 1
+
+
+@pytest.mark.parametrize("cache", ["ccache", "sccache"])
+def test_the_compiler_behind_an_mpi_wrapper_is_part_of_the_key(box, request, cache):
+    need(cache, "mpicxx.openmpi", "clang++")
+    if cache == "sccache":
+        request.getfixturevalue("sccache")
+    write_old(box, "a.cpp", "int a;\n")
+    for compiler, mark in (("g++", "GCC:"), ("clang++", "clang version"), ("g++", "GCC:")):
+        env = {"FLAGMAN_CHAIN": cache, "OMPI_CXX": compiler}
+        box.flagman("mpicxx.openmpi", "-c", "a.cpp", "-o", "a.o", env=env)
+        assert mark in box.read("a.o")
+    assert hits(box, cache) == 1
+
+
+def test_a_cache_that_cannot_be_made_safe_is_bypassed_with_the_reason(box):
+    box.start_recording()
+    box.write("a.f90", "end\n")
+    box.flagman(need("gfortran", "ccache"), "-c", "a.f90", env={"FLAGMAN_CHAIN": "ccache"})
+    [record] = box.records()
+    assert "chain" not in record and "ccache is bypassed" in record["notes"][0]
+
+
+def test_ccache_in_front_in_depend_mode_is_told_what_to_change(box):
+    box.write("a.cpp")
+    result = box.run(need("ccache"), "flagman-c++", "-MD", "-c", "a.cpp", env={"CCACHE_DEPEND": 1})
+    assert "FLAGMAN_CHAIN=ccache" in result.stderr
+
+
+def test_two_build_directories_share_objects_through_redis(box):
+    need("ccache", "nvcc")
+    box.rules('chain = ["ccache"]\n[[rule]]\nid = "r"\nwhy = "w"\nwhen = { source = "k.cpp" }\nlanguage = "cuda"')
+    write_old(box, "main.cpp", "int main() {}\n")
+    write_old(box, "k.cpp", "__global__ void kernel() {}\n")
+    box.write("CMakeLists.txt", "project(p CXX)\nadd_executable(app main.cpp k.cpp)\n")
+    port = free_port()
+    with server(box, port, need("redis-server"), "--bind", "127.0.0.1", "--port", port, "--save", ""):
+        box.env["CCACHE_REMOTE_STORAGE"] = f"redis://127.0.0.1:{port}"
+        for name, expected in (("first", 0), ("second", 2)):
+            box.env["CCACHE_DIR"] = str(box.home / name)
+            box.cmake(build=name)
+            box.build(name)
+            box.run(f"{name}/app")
+            assert hits(box, "ccache") == expected
+
+
+@pytest.mark.parametrize("chain", ["distcc", "ccache,distcc"])
+def test_a_build_runs_through_distccd(box, chain):
+    need("distcc", "ccache")
+    box.rules('[[rule]]\nid = "r"\nwhy = "w"\ndefine = ["STATUS=3"]')
+    box.write("a.c", "int main(void) { return STATUS; }\n")
+    port, log = free_port(), box.tmp / "distccd.log"
+    log.touch()
+    options = ["--listen", "127.0.0.1", "--allow", "127.0.0.1", "--port", port, "--log-file", log]
+    # Started by root, distccd becomes a user who may not enter the test's directories.
+    with server(box, port, need("distccd"), "--daemon", "--no-detach", "--jobs", "1", *options, env={"TMPDIR": "/tmp"}):
+        env = {"FLAGMAN_CHAIN": chain, "DISTCC_HOSTS": f"127.0.0.1:{port}", "DISTCC_FALLBACK": 0}
+        result = box.flagman("gcc", "-c", "a.c", env={**env, "DISTCC_VERBOSE": 1})
+    assert f"on 127.0.0.1:{port} completed ok" in result.stderr
+    box.flagman("gcc", "a.o")
+    box.run("./a.out", status=3)

@@ -1,0 +1,59 @@
+// What several unit tests need.
+#pragma once
+
+#include "catch.hpp"
+#include "command/quoting.hpp"
+#include "launch/plan.hpp"
+#include "policy/rule_file.hpp"
+
+#include <random>
+
+namespace flagman {
+
+inline Policy policy_of(const std::string& rules) {
+  return {.rules = llvm::cantFail(parse_rule_file(rules, "test.toml")).rules};
+}
+
+// One rule with these keys.
+inline Policy rule_with(const std::string& keys) {
+  return policy_of("[[rule]]\nid = 'r'\nwhy = 'w'\n" + keys);
+}
+
+inline Plan plan_for(const Words& words, const Policy& policy, Facts& facts) {
+  return llvm::cantFail(make_plan({words, "/work-dir"}, policy, facts, "/scratch"));
+}
+
+// The commands that would run, with " && " between them.
+inline std::string planned(const std::string& line, const Policy& policy,
+                           Variables variables = {}) {
+  Facts facts;
+  facts.assume(std::move(variables), {});
+  Words lines;
+  for (const Job& job : plan_for(split_shell_words(line), policy, facts).jobs) {
+    lines.push_back(shell_line(job.words));
+  }
+  return join(lines, " && ");
+}
+
+class Random {
+public:
+  explicit Random(unsigned seed) : m_engine(seed) {}
+
+  size_t below(size_t limit) { return m_engine() % limit; }
+  const std::string& one_of(const Words& choices) { return choices[below(choices.size())]; }
+
+  // Any byte but zero, and often one that means something to a shell or to nvcc.
+  std::string bytes() {
+    constexpr std::string_view special = " ,'\"\\$`=@-\n\t";
+    std::string text(below(8), ' ');
+    for (char& c : text) {
+      c = below(2) == 0 ? special[below(special.size())] : static_cast<char>(1 + below(255));
+    }
+    return text;
+  }
+
+private:
+  std::mt19937 m_engine;
+};
+
+} // namespace flagman
