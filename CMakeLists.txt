@@ -31,6 +31,7 @@ endif()
 
 add_subdirectory(wrapper)
 add_subdirectory(share)
+include(share/packaging/packages.cmake)
 if(FLAGMAN_TESTS)
   enable_testing()
   add_subdirectory(tests/unit)

@@ -8,6 +8,7 @@ from harness import Sandbox
 
 def pytest_addoption(parser):
     parser.addoption("--prefix", help="the flagman install, or build tree, to test")
+    parser.addoption("--build", help="its build directory, for the tests that make packages")
     parser.addoption("--kokkos", help="an install of Kokkos with its CUDA backend")
     parser.addoption("--sarif-schema", help="OASIS's JSON Schema for SARIF 2.1.0")
 

@@ -162,7 +162,7 @@ def test_a_full_disk(box):
 
 
 def test_a_quota_that_is_reached(box):
-    box.write(".flagman/testhost.jsonl", "\n" + " " * 100000)
+    box.write(".flagman/testhost.jsonl", b"\n" * 100000)
 
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (100000, 100000))

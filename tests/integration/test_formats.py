@@ -1,6 +1,7 @@
 """What flagman writes fits its schemas, and what a release has stored still opens."""
 
 import json
+import os
 import re
 import shutil
 import tomllib
@@ -78,8 +79,12 @@ def test_sarif(build, request):
 
 def rendered(box, fragment=""):
     """The page after its script has run, without its data."""
-    options = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking"]
-    page = box.run(need("chromium"), *options, "--dump-dom", f"file://{box.path}/a.html{fragment}")
+    options = ["--headless", "--disable-gpu", "--no-first-run", "--disable-background-networking"]
+    options += ["--disable-component-update", "--disable-sync", "--disable-quic"]
+    options += ["--no-sandbox"] if os.geteuid() == 0 else []
+    # Chromium keeps a socket in TMPDIR, and a socket's path has to be short.
+    address = f"file://{box.path}/a.html{fragment}"
+    page = box.run(need("chromium"), *options, "--dump-dom", address, env={"TMPDIR": None})
     return re.sub(r"<script.*?</script>", "", page.stdout, flags=re.DOTALL)
 
 

@@ -58,7 +58,7 @@ def test_the_nesting_of_a_rule_file(box, text, limit):
     "command",
     [
         "yes | tr -d '\\n' | flagman audit -",
-        "yes '-DA=0123456789012345678901234567890123456789012345678901234567890 \\' | flagman audit -",
+        "yes ' -DA=0123456789012345678901234567890123456789012345678901234567890 \\' | flagman audit -",
         "flagman audit a.log.gz",
     ],
 )

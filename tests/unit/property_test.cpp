@@ -42,8 +42,8 @@ std::string random_rules(Random& random) {
                   list_of(random, {"-O*", "-march=*", "-DA", "-isystem", "-lm", "-Wall", "-f*"}));
     text += formatted("define = {}\n", list_of(random, {"A", "A=3", "C"}));
     text += formatted("undefine = {}\n", list_of(random, {"A", "B"}));
-    text += random.one_of({"", "replace = { '-lblas' = ['-lsci', '-lm'] }\n",
-                           "replace = { '-g' = ['-g', '-gz'] }\n"});
+    text += random.one_of({"", "replace = { '-llapack' = ['-lsci', '-ldl'] }\n",
+                           "replace = { '-pg' = ['-pg', '-gz'] }\n"});
   }
   return text;
 }
@@ -74,8 +74,8 @@ TEST_CASE("making the same edits twice equals making them once") {
     for (size_t count = random.below(8); count > 0; --count) {
       line += " " + random.one_of(options);
     }
-    const Words words =
-        split_shell_words(line + random.one_of({" -c a.cpp", " a.o -o app", " a.cpp"}));
+    const Words words = split_shell_words(
+        line + random.one_of({" -pg -c a.cpp", " a.o -llapack -o app", " a.cpp"}));
     const Words once = plan_for(words, policy, facts).jobs.front().words;
     CAPTURE(seed, rules, words);
     REQUIRE(plan_for(once, policy, facts).jobs.front().words == once);

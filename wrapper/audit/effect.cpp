@@ -35,23 +35,6 @@ std::string key_of(const Argument& argument, const std::string& text) {
   return is_negative ? text.substr(0, 2) + text.substr(5) : text;
 }
 
-// The kind of options among which this one's place matters; empty when it does not.
-std::string order_of(const Argument& argument) {
-  switch (argument.meaning()) {
-  case Meaning::include_directory:
-  case Meaning::forced_include:
-  case Meaning::library_directory:
-    return std::string(argument.option->name());
-  case Meaning::library:
-  case Meaning::linker_option:
-    return "libraries";
-  case Meaning::input:
-    return argument.value.ends_with(".o") ? "" : "libraries";
-  default:
-    return "";
-  }
-}
-
 std::string text_of(Argument argument, std::string_view directory) {
   constexpr std::array paths = {Meaning::input, Meaning::include_directory,
                                 Meaning::library_directory};
@@ -150,7 +133,7 @@ Effect effect_of(const FoundCommand& found, bool as_asked, AuditFacts& facts, co
     if (has_effect(argument, shape)) {
       const std::string text = roots.hide_in(text_of(argument, record.directory));
       effect.options[key_of(argument, text)] = text;
-      if (const std::string order = order_of(argument); !order.empty()) {
+      if (const std::string order(order_of(argument)); !order.empty()) {
         effect.orders[order].push_back(text);
       }
     }

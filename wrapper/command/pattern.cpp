@@ -51,6 +51,22 @@ bool same_meaning(const Argument& a, const Argument& b) {
   return a.option == b.option && comparable_value(a) == comparable_value(b);
 }
 
+std::string_view order_of(const Argument& argument) {
+  switch (argument.meaning()) {
+  case Meaning::include_directory:
+  case Meaning::forced_include:
+  case Meaning::library_directory:
+    return argument.option->name();
+  case Meaning::library:
+  case Meaning::linker_option:
+    return "libraries";
+  case Meaning::input:
+    return argument.value.ends_with(".o") ? "" : "libraries";
+  default:
+    return "";
+  }
+}
+
 Words rule_words(std::span<const std::string> texts) {
   Words words;
   for (const std::string& text : texts) {

@@ -8,6 +8,9 @@ namespace flagman {
 // Whether the two would do the same: -DX and "-D X=1", or two spellings of one option.
 bool same_meaning(const Argument& a, const Argument& b);
 
+// The kind of options among which this one's place matters; empty when it does not.
+std::string_view order_of(const Argument& argument);
+
 // The words that a list in a rule stands for. Each string is one word, except that an option may
 // be followed by a space and its value, as in "-isystem /opt/include".
 Words rule_words(std::span<const std::string> texts);

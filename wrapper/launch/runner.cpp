@@ -16,6 +16,21 @@ Status not_found(std::string_view what, const std::string& program) {
   return fail_with(k_exit_not_found, formatted("cannot find {} {}{}", what, program, hint));
 }
 
+// nvcc 13.0 removes its temporary files on SIGINT alone. Their names hold its process id.
+void remove_nvccs_files(const Process& process, const Outcome& outcome) {
+  const auto chosen = process.environment.find("TMPDIR");
+  const std::string named =
+      chosen != process.environment.end() ? chosen->second.value_or("") : variable("TMPDIR");
+  const std::string directory = named.empty() ? "/tmp" : named;
+  for (const std::string& name : list_directory(directory)) {
+    if (name.starts_with("tmpxft_") && std::ranges::any_of(outcome.stopped, [&](int id) {
+          return name.starts_with(formatted("tmpxft_{:08x}_", id));
+        })) {
+      remove_file(join_path(directory, name));
+    }
+  }
+}
+
 // A half-written object with a fresh time stamp would pass for a finished one.
 void remove_unfinished(const Job& job) {
   if (!job.output.empty() && is_regular_file(job.output) && !link_target(job.output)) {
@@ -146,6 +161,7 @@ Result<Outcome> Runner::run_job(const Job& job, bool rewritten) {
   Outcome outcome = TRY(run(process, m_signals));
   if (outcome.signal != 0) {
     remove_unfinished(job);
+    remove_nvccs_files(process, outcome);
   } else if (outcome.succeeded()) {
     if (Status status = amend_dependency_file(
             job,

@@ -1,6 +1,8 @@
 #include "policy/editor.hpp"
 
 #include <algorithm>
+#include <functional>
+#include <map>
 
 namespace flagman {
 namespace {
@@ -31,6 +33,26 @@ bool rivals(const Argument& a, const Argument& b) {
   }
   return (a.option == b.option && a.option->repeat == Repeat::replaces) || negates(a, b) ||
          negates(b, a);
+}
+
+// Whether the two differ at most in an order that has no effect.
+bool is_reshuffle(const Arguments& a, const Arguments& b) {
+  if (a.size() != b.size()) {
+    return false;
+  }
+  const auto [rest_a, rest_b] = std::ranges::mismatch(a, b, same_meaning);
+  std::map<std::string_view, std::pair<Arguments, Arguments>> by_kind;
+  std::for_each(rest_a, a.end(), [&](const Argument& argument) {
+    by_kind[order_of(argument)].first.push_back(argument);
+  });
+  std::for_each(rest_b, b.end(), [&](const Argument& argument) {
+    by_kind[order_of(argument)].second.push_back(argument);
+  });
+  return std::ranges::all_of(by_kind, [](const auto& entry) {
+    const auto& [first, second] = entry.second;
+    return entry.first.empty() ? std::ranges::is_permutation(first, second, same_meaning)
+                               : std::ranges::equal(first, second, same_meaning);
+  });
 }
 
 // A separate value after a bare option belongs to it: remove = ["-isystem", "/opt/include"].
@@ -69,7 +91,10 @@ public:
   void expect(const OptionActions& actions) {
     append(m_to_come, additions("-U", actions.undefine));
     append(m_to_come, additions("-D", actions.define));
-    append(m_to_come, additions("", actions.add));
+    Arguments added = additions("", actions.add);
+    append(m_to_come, added);
+    std::erase_if(added, std::not_fn(is_positional));
+    m_sequences.push_back(std::move(added));
   }
 
   std::vector<Edit> apply(const OptionActions& actions) {
@@ -85,6 +110,7 @@ public:
     add("undefine", additions("-U", actions.undefine));
     add("define", additions("-D", actions.define));
     add("add", additions("", actions.add));
+    m_sequences.erase(m_sequences.begin());
     return std::exchange(m_edits, {});
   }
 
@@ -110,17 +136,13 @@ private:
            std::equal(wanted.begin(), wanted.end(), at(index), same_meaning);
   }
 
-  // Whether the argument ends the command along with others that are yet to be added. It is then
-  // where these edits would put it, and taking it out first would only shuffle them.
-  bool is_settled(size_t index) {
-    return std::all_of(at(index), m_list.end(),
-                       [&](const Argument& argument) {
-                         return std::ranges::any_of(m_to_come, [&](const Argument& added) {
-                           return same_meaning(added, argument);
-                         });
-                       }) &&
-           std::any_of(m_to_come.begin() + static_cast<ptrdiff_t>(m_done), m_to_come.end(),
-                       [&](const Argument& added) { return same_meaning(added, m_list[index]); });
+  bool stands_around(size_t index, const Arguments& wanted) {
+    for (size_t offset = 0; offset < wanted.size() && offset <= index; ++offset) {
+      if (stands_at(index - offset, wanted)) {
+        return true;
+      }
+    }
+    return false;
   }
 
   // Builds a new list, since a link can have thousands of matches.
@@ -128,7 +150,7 @@ private:
     Arguments result;
     Edit edit = {.action = std::string(action)};
     for (size_t i = 0; i < m_list.size();) {
-      if (!pattern.matches_at(m_command, i) || (texts.empty() && is_settled(i))) {
+      if (!pattern.matches_at(m_command, i)) {
         result.push_back(m_list[i++]);
         continue;
       }
@@ -138,11 +160,11 @@ private:
         append(words, text == k_matched_option ? words_of(matched) : Words{text});
       }
       Arguments fresh = additions("", words);
-      bool done_before = false;
-      for (size_t offset = 0; offset < fresh.size() && offset <= i; ++offset) {
-        done_before = done_before || stands_at(i - offset, fresh);
-      }
-      if (done_before) {
+      // Breaking up libraries that are about to be added would have the others added a second time.
+      const auto is_whole = [&](const Arguments& sequence) {
+        return sequence.size() > 1 && stands_around(i, sequence);
+      };
+      if (stands_around(i, fresh) || std::ranges::any_of(m_sequences, is_whole)) {
         append(result, matched);
       } else {
         append(edit.removed, words_of(matched));
@@ -168,7 +190,7 @@ private:
   }
 
   void add(std::string_view action, const Arguments& arguments) {
-    m_done += arguments.size();
+
     Arguments in_order;
     for (const Argument& argument : arguments) {
       if (is_positional(argument)) {
@@ -235,8 +257,8 @@ private:
   Command& m_command;
   Arguments& m_list;
   Shape m_shape;
-  Arguments m_to_come; // what all the rules add, of which m_done have been dealt with
-  size_t m_done = 0;
+  Arguments m_to_come;                // what all the rules add
+  std::vector<Arguments> m_sequences; // what each rule from this one on adds after the inputs
   std::vector<Edit> m_edits;
 };
 
@@ -246,10 +268,16 @@ std::vector<std::vector<Edit>> edit_command(Command& command,
                                             std::span<const OptionActions> actions) {
   std::vector<std::vector<Edit>> edits;
   if (!actions.empty()) {
+    Arguments before = command.arguments;
     Editor editor(command);
     std::ranges::for_each(actions, [&](const OptionActions& rule) { editor.expect(rule); });
     std::ranges::for_each(actions,
                           [&](const OptionActions& rule) { edits.push_back(editor.apply(rule)); });
+    // One rule may take out what a later one puts back.
+    if (is_reshuffle(before, command.arguments)) {
+      command.arguments = std::move(before);
+      edits.assign(actions.size(), {});
+    }
   }
   return edits;
 }

@@ -159,12 +159,14 @@ void drain(File& reader, Capture capture, std::string& kept) {
   }
 }
 
-void stop_descendants(int signal, File& reader, Capture capture, std::string& kept) {
+void stop_descendants(int signal, File& reader, Capture capture, Outcome& outcome) {
   const double deadline = now() + k_grace_seconds;
-  for (int next = signal; signal_descendants(next) > 0 && now() < deadline + k_grace_seconds;) {
+  std::vector<int> alive = signal_descendants(signal);
+  append(outcome.stopped, alive);
+  while (!alive.empty() && now() < deadline + k_grace_seconds) {
     poll(nullptr, 0, 10);
-    drain(reader, capture, kept);
-    next = now() < deadline ? 0 : SIGKILL;
+    drain(reader, capture, outcome.output);
+    alive = signal_descendants(now() < deadline ? 0 : SIGKILL);
   }
   while (waitpid(-1, nullptr, WNOHANG) > 0) {
   }
@@ -182,7 +184,7 @@ Result<Outcome> run(const Process& process, const HeldSignals& signals) {
   // The writer stays open here. The child's end is what counts, not the stream's: a cache's server
   // may inherit the stream and outlive the build.
   const int patience = process.time_limit > 0 ? static_cast<int>(process.time_limit * 1000) : -1;
-  Outcome outcome;
+  Outcome outcome = {.stopped = {child}};
   int status = 0;
   rusage usage{};
   bool ended = false;
@@ -195,10 +197,10 @@ Result<Outcome> run(const Process& process, const HeldSignals& signals) {
     drain(channel.reader, process.capture, outcome.output);
   }
   if (outcome.signal != 0) {
-    stop_descendants(outcome.signal, channel.reader, process.capture, outcome.output);
+    stop_descendants(outcome.signal, channel.reader, process.capture, outcome);
   } else if (WIFSIGNALED(status)) {
     outcome.signal = WTERMSIG(status);
-    stop_descendants(SIGTERM, channel.reader, process.capture, outcome.output);
+    stop_descendants(SIGTERM, channel.reader, process.capture, outcome);
   } else {
     outcome.exit_status = WEXITSTATUS(status);
   }

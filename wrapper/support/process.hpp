@@ -30,6 +30,7 @@ struct Outcome {
   double cpu_seconds = 0;
   uint64_t peak_memory = 0; // bytes
   std::string output;
+  std::vector<int> stopped; // after a signal, the ids of the child and of all below it
 
   bool succeeded() const { return exit_status == 0 && signal == 0; }
 };

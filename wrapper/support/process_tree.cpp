@@ -64,7 +64,7 @@ std::vector<Ancestor> ancestors(size_t limit) {
   return found;
 }
 
-size_t signal_descendants(int signal) {
+std::vector<int> signal_descendants(int signal) {
   std::multimap<int, int> children;
   for (const std::string& name : list_directory("/proc")) {
     int id = 0;
@@ -81,7 +81,7 @@ size_t signal_descendants(int signal) {
       tree.push_back(child->second);
     }
   }
-  return tree.size() - 1;
+  return {tree.begin() + 1, tree.end()};
 }
 
 } // namespace flagman

@@ -17,7 +17,7 @@ struct Ancestor {
 // The parent first, and at most `limit` of them.
 std::vector<Ancestor> ancestors(size_t limit);
 
-// Sends `signal` to every process below this one, and says how many there were.
-size_t signal_descendants(int signal);
+// Sends `signal` to every process below this one, and says which those were.
+std::vector<int> signal_descendants(int signal);
 
 } // namespace flagman

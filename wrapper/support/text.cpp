@@ -123,7 +123,8 @@ uint64_t hash_of(std::string_view bytes, uint64_t seed) {
 std::string nearest(std::string_view word, std::span<const std::string> candidates) {
   const std::string wanted = lower(word);
   const auto best = std::ranges::min_element(candidates, {}, [&](const std::string& candidate) {
-    return llvm::StringRef(wanted).edit_distance(candidate);
+    // A replacement counts as two edits, or "ad" would be as near to "id" as to "add".
+    return llvm::StringRef(wanted).edit_distance(candidate, false);
   });
   return best == candidates.end() ? "" : *best;
 }

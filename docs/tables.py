@@ -1,0 +1,93 @@
+"""Writes the tables of the manual from rules/. With --check, fails if one is out of date."""
+
+import re
+import sys
+import tomllib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+DOCS = Path(__file__).resolve().parent
+RULES = DOCS.parent / "rules"
+Entry = dict[str, Any]
+Rows = list[list[str]]
+
+
+def entries(kind: str, folders: str = "*") -> list[tuple[Path, Entry]]:
+    files = sorted(RULES.glob(f"{folders}/*.toml"))
+    return [(file, entry) for file in files for entry in tomllib.loads(file.read_text()).get(kind, [])]
+
+
+def as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def linked(name: str, entry: Entry) -> str:
+    return f"[`{name}`]({entry['link']})" if "link" in entry else f"`{name}`"
+
+
+def prose(text: str) -> str:
+    return re.sub(r"([_*<|\[])", r"\\\1", text)
+
+
+def machines() -> Rows:
+    profiles = {entry["name"]: entry for _, entry in entries("profile")}
+
+    def inherited(entry: Entry, key: str) -> str:
+        if key in entry or "extends" not in entry:
+            return str(entry.get(key, ""))
+        return inherited(profiles[entry["extends"]], key)
+
+    def signs(entry: Entry) -> str:
+        texts = [
+            sign.get("host") or " ".join(f"{name}={value}" for name, value in sign["env"].items())
+            for sign in as_list(entry.get("detect", []))
+        ]
+        return ", ".join(f"`{text}`" for text in texts) or "by name only"
+
+    return [["Profile", "Extends", "Detected by", "GPU", "MPI", "What it is"]] + [
+        [linked(name, entry), entry.get("extends", ""), signs(entry)]
+        + [inherited(entry, "arch"), inherited(entry, "mpi"), prose(entry["why"])]
+        for name, entry in sorted(profiles.items())
+    ]
+
+
+def rules() -> Rows:
+    def scope(file: Path) -> str:
+        return {"general": "always", "machines": f"on {file.stem}"}.get(file.parent.name, f"pack `{file.stem}`")
+
+    return [["Rule", "In force", "Why"]] + [
+        [linked(rule["id"], rule), scope(file), prose(rule["why"])] for file, rule in entries("rule")
+    ]
+
+
+def hazards() -> Rows:
+    def evidence(hazard: Entry) -> str:
+        cases = [hazard, *hazard.get("case", [])]
+        kinds = {case.get("input", "command") for case in cases if "when" in case}
+        kinds |= {"log" for case in cases if "signatures" in case}
+        return ", ".join(sorted(kinds)) or "records"
+
+    return [["Hazard", "Severity", "Seen in", "Cause", "Fix"]] + [
+        [linked(entry["id"], entry), entry["severity"], evidence(entry), prose(entry["why"]), prose(entry["fix"])]
+        for _, entry in entries("hazard")
+    ]
+
+
+TABLES: dict[str, Callable[[], Rows]] = {"machines": machines, "rules": rules, "hazards": hazards}
+
+
+def table(match: re.Match[str]) -> str:
+    heading, *body = TABLES[match[1]]()
+    lines = [f"| {' | '.join(row)} |\n" for row in (heading, ["---"] * len(heading), *body)]
+    return f"<!-- tables.py: {match[1]} -->\n{''.join(lines)}<!-- end -->"
+
+
+if __name__ == "__main__":
+    for page in sorted(DOCS.glob("*.md")):
+        old = page.read_text()
+        new = re.sub(r"<!-- tables.py: (\w+) -->.*?<!-- end -->", table, old, flags=re.DOTALL)
+        if new != old and "--check" in sys.argv:
+            sys.exit(f"{page} is out of date; run python3 docs/tables.py")
+        if new != old:
+            page.write_text(new)

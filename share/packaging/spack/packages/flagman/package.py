@@ -1,0 +1,28 @@
+# The recipe has no URL, so Spack builds it from a checkout: docs/install.md has the commands.
+from spack.package import depends_on, license, variant, version
+from spack_repo.builtin.build_systems.cmake import CMakePackage
+
+
+class Flagman(CMakePackage):
+    """A compiler launcher for GPU and MPI builds. It applies per-machine flag rules, stands in for
+    Kokkos's nvcc_wrapper, records what ran and why, and audits builds and logs."""
+
+    license("Apache-2.0")
+
+    version("1.0.0")
+
+    variant("static", default=True, description="Link statically, for the fastest launch")
+
+    depends_on("c", type="build")
+    depends_on("cxx", type="build")
+    depends_on("cmake@3.20:", type="build")
+    depends_on("fmt@9:", type="build")
+    depends_on("llvm@14:", type="build")
+    depends_on("tomlplusplus@3.3:", type="build")
+    depends_on("zlib")
+
+    def cmake_args(self) -> list[str]:
+        return [
+            self.define_from_variant("FLAGMAN_STATIC", "static"),
+            self.define("LLVM_ROOT", self.spec["llvm"].prefix),
+        ]

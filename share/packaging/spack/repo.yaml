@@ -1,0 +1,3 @@
+repo:
+  namespace: flagman
+  api: v1.0

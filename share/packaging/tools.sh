@@ -1,0 +1,108 @@
+# shellcheck shell=bash disable=SC2034
+# Installs the tools that bootstrap and CI need. `provide GROUP...` also sets build, cmake_options,
+# python and jobs for its caller, who has set root.
+: "${root:?}"
+
+declare -A debian_packages=(
+  [build]="g++ cmake ninja-build libfmt-dev libtomlplusplus-dev llvm-dev zlib1g-dev libzstd-dev"
+  [demo]="libtrilinos-kokkos-dev"
+  [tests]="catch2 python3-pytest python3-pytest-xdist python3-jsonschema make gfortran clang ccache
+    sccache distcc redis-server openmpi-bin libopenmpi-dev mpich libmpich-dev hipcc libamdhip64-dev
+    rocm-device-libs meson autoconf automake libtool strace chromium lmod zsh man-db git"
+  [lint]="clang-19 clang-format-19 clang-tidy-19 libclang-rt-19-dev llvm-19-dev shellcheck mypy"
+)
+declare -A conda_packages=(
+  [build]="gxx_linux-64=13 cmake ninja fmt tomlplusplus llvmdev=19 zlib"
+  [demo]="gxx=13 kokkos"
+  [tests]="catch2 pytest pytest-xdist jsonschema make gfortran=13 ccache"
+  [nvcc]="cuda-version=13.0 cuda-nvcc-impl cuda-nvcc-tools cuda-cudart-dev cuda-cudart-static cuda-cccl"
+)
+
+# A login node has a hundred cores, and is shared.
+jobs=$(nproc)
+jobs=$((jobs > 8 ? 8 : jobs))
+build=$root/build
+cmake_options=()
+python=python3
+
+can_use_debian() {
+  command -v apt-get >/dev/null && { ((EUID == 0)) || sudo -n true 2>/dev/null; }
+}
+
+debian_lacks() {
+  local package
+  for package; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || echo "$package"
+  done
+}
+
+# Prints the packages of the groups in one of the two tables.
+packages_of() {
+  local -n table=$1
+  local group
+  for group in "${@:2}"; do
+    tr -s ' ' '\n' <<<"${table[$group]:-}" | grep . || true
+  done
+}
+
+provide_from_debian() {
+  local missing as_root=()
+  mapfile -t missing < <(packages_of debian_packages "$@")
+  mapfile -t missing < <(debian_lacks "${missing[@]}")
+  python=/usr/bin/python3
+  ((${#missing[@]} > 0)) || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  echo "Installing from Debian: ${missing[*]}"
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# The first argument is the environment's directory.
+provide_from_conda() {
+  local environment=$1 conda packages action=create
+  mapfile -t packages < <(packages_of conda_packages "${@:2}")
+  [[ $(uname -m) != aarch64 ]] || packages=("${packages[@]/linux-64/linux-aarch64}")
+  if [[ $(cat "$environment/packages" 2>/dev/null) != *"${packages[*]}"* ]]; then
+    if ! conda=$(command -v "${MAMBA_EXE:-micromamba}" mamba "${CONDA_EXE:-conda}" | head -n 1) || [[ -z $conda ]]; then
+      echo "bootstrap needs root, or else micromamba, mamba or conda on PATH; see docs/install.md" >&2
+      exit 2
+    fi
+    [[ ! -d $environment/conda-meta ]] || action=install
+    echo "Installing from conda-forge into $environment: ${packages[*]}"
+    "$conda" "$action" -q -y -p "$environment" --override-channels -c conda-forge "${packages[@]}" >/dev/null
+    echo "${packages[*]}" >>"$environment/packages"
+  fi
+  export PATH=$environment/bin:$PATH
+}
+
+provide() {
+  local source=${FLAGMAN_TOOLS:-conda} needed
+  if [[ -z ${FLAGMAN_TOOLS:-} ]] && command -v dpkg-query >/dev/null; then
+    mapfile -t needed < <(packages_of debian_packages "$@")
+    if can_use_debian || [[ -z $(debian_lacks "${needed[@]}") ]]; then
+      source=debian
+    fi
+  fi
+  case $source in
+    debian) provide_from_debian "$@" ;;
+    conda)
+      local environment=$root/build-tools triple
+      triple=$(uname -m)-conda-linux-gnu
+      build=$root/build-conda
+      provide_from_conda "$environment" "$@"
+      export CMAKE_PREFIX_PATH=$environment
+      cmake_options=("-DCMAKE_C_COMPILER=$triple-gcc" "-DCMAKE_CXX_COMPILER=$triple-g++")
+      ;;
+    own) ;;
+    *) echo "FLAGMAN_TOOLS is debian, conda or own, not $source" >&2 && exit 2 ;;
+  esac
+  # Debian keeps nvcc out of its main archive.
+  if [[ $source != own && $* == *tests* ]] && ! command -v nvcc >/dev/null; then
+    if [[ -x /usr/local/cuda/bin/nvcc ]]; then
+      export PATH=$PATH:/usr/local/cuda/bin
+    elif command -v micromamba mamba conda >/dev/null; then
+      provide_from_conda "$root/build-nvcc" nvcc
+    fi
+  fi
+}

@@ -1,0 +1,112 @@
+"""What a launch costs, with a compiler that does nothing and with the real nvcc."""
+
+import json
+import os
+import shlex
+import subprocess
+from pathlib import Path
+
+from timing import Command, c_program, medians, peak_bytes, report, seconds_for
+
+# It writes a dependency file, so that flagman has one to add the rule file to.
+IDLE_COMPILER = r"""
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+int main(int argc, char** argv) {
+  const char banner[] = "g++ (GCC) 12.2.0\n", rule[] = "a.o : a.cpp a.hpp\n";
+  if (argc == 2 && strcmp(argv[1], "--version") == 0) return write(1, banner, sizeof banner - 1) < 0;
+  for (int i = 1; i + 1 < argc; ++i)
+    if (strcmp(argv[i], "-MF") == 0) return write(creat(argv[i + 1], 0666), rule, sizeof rule - 1) < 0;
+}
+"""
+FLOOR = "#include <unistd.h>\nint main(int argc, char** argv) { return execv(argv[1], argv + 1); }"
+CONDITIONS = [
+    'source = "**/module%d/*.cpp"',
+    'flag = "-DFEATURE_%d"',
+    'compiler = "gcc", version = ">=%d"',
+    'language = "fortran", target = "lib%d"',
+    'step = "link", output = "*tool%d"',
+]
+
+
+def set_up_project() -> None:
+    """A CMake build, with twenty rules of which four match."""
+    rules = [
+        f'[[rule]]\nid = "rule-{i}"\nwhy = "A reason that is about as long as a real one is."\n'
+        f'when = {{ {CONDITIONS[i % 5] % i} }}\ndefine = ["RULE_{i}=1"]\n'
+        for i in range(20)
+    ]
+    Path("flagman.toml").write_text("format = 1\n" + "\n".join(rules))
+    Path("build").mkdir()
+    Path("build/CMakeCache.txt").write_text(f"CMAKE_HOME_DIRECTORY:INTERNAL={Path.cwd()}\n")
+    Path("build/a.cpp").touch()
+    os.chdir("build")
+
+
+def compile_words() -> list[str]:
+    """54 words, which follow the compiler."""
+    words = [f"-DOPTION_{i}=1" for i in range(17)] + ["-DFEATURE_1"]
+    words += [f"-I/project/packages/part{i}/src" for i in range(20)]
+    words += "-O3 -DNDEBUG -std=c++17 -fPIC -Wall -Wextra -g -MD -MT a.o -MF a.o.d -o a.o -c a.cpp".split()
+    return words
+
+
+def measure_launches(prefix: Path, scripts: Path | None) -> None:
+    set_up_project()
+    Path("bin").mkdir()
+    compiler, floor = c_program("bin/g++", IDLE_COMPILER), c_program("floor", FLOOR)
+    nvcc = c_program("bin/nvcc", IDLE_COMPILER)
+    flagman, words = prefix / "bin/flagman", compile_words()
+
+    launched: Command = [flagman, compiler, *words]
+    took = medians({"bare": [compiler, *words], "floor": [floor, compiler, *words], "flagman": launched}, 1000)
+    added = {name: 1000 * (seconds - took["bare"]) for name, seconds in took.items()}
+    detail = f"{added['flagman']:.2f} ms and {added['floor']:.2f} ms"
+    report("Time added to a compile, over that of a bare execv", added["flagman"] / added["floor"], "<= 3", detail)
+    report("Launcher's peak memory, in MB", peak_bytes(launched) / 1e6, "<= 8", "")
+
+    links: dict[str, Command] = {}
+    for count in (2000, 20000):
+        objects = [f"CMakeFiles/app.dir/src/file{i}.cpp.o" for i in range(count)]
+        links[f"bare {count}"] = [compiler, *objects, "-o", "app"]
+        links[f"flagman {count}"] = [flagman, compiler, *objects, "-o", "app"]
+    took = medians(links, 25)
+    few, many = (1000 * (took[f"flagman {count}"] - took[f"bare {count}"]) for count in (2000, 20000))
+    report("Time added to a link of 20,000 objects, over 2,000", many / few, "<= 12", f"{many:.1f} ms and {few:.1f} ms")
+
+    if not scripts:
+        print("The comparison with Kokkos's scripts is left out: it needs --scripts.")
+        return
+    words += ["-DKOKKOS_DEPENDENCE", "-arch=sm_90", "--extended-lambda"]
+    commands: dict[str, Command] = {"bare": [nvcc, *words]}
+    for name, place in (("flagman", prefix / "libexec/flagman"), ("scripts", scripts)):
+        commands[name] = [place / "kokkos_launch_compiler", place / "nvcc_wrapper", compiler, compiler, *words]
+    search_path = os.environ["PATH"]
+    os.environ["PATH"] = f"{nvcc.parent}:{search_path}"
+    took = medians(commands, 60)
+    os.environ["PATH"] = search_path
+    theirs, ours = (1000 * (took[name] - took["bare"]) for name in ("scripts", "flagman"))
+    report("Time that Kokkos's scripts add, over flagman's in their place", theirs / ours, ">= 100", f"{theirs:.0f} ms and {ours:.2f} ms")
+
+
+def measure_replay(prefix: Path, scripts: Path | None, database: Path) -> None:
+    """nvcc alone is given the command that flagman would give it."""
+    Path(".flagman").mkdir(exist_ok=True)
+    total = dict.fromkeys(["nvcc", "flagman", "scripts"], 0.0)
+    entries = json.loads(database.read_text())
+    for number, entry in enumerate(entries):
+        compiler, *words = entry.get("arguments") or shlex.split(entry["command"])
+        words[words.index("-o") + 1] = "a.o"
+        words += ["-MD", "-MT", "a.o", "-MF", "a.o.d"]
+        places = {"flagman": prefix / "libexec/flagman"} | ({"scripts": scripts} if scripts else {})
+        commands: dict[str, Command] = {
+            name: [place / "kokkos_launch_compiler", place / "nvcc_wrapper", compiler, compiler, *words]
+            for name, place in places.items()
+        }
+        shown = subprocess.run([*commands["flagman"], "--show"], capture_output=True, text=True, check=True)
+        commands["nvcc"] = shlex.split(shown.stdout)
+        for name in sorted(commands, reverse=number % 2 == 0):
+            total[name] += seconds_for(commands[name])
+    detail = ", ".join(f"{name} {seconds:.1f} s" for name, seconds in total.items() if seconds)
+    report(f"Replay of {len(entries)} compiles, over nvcc alone", total["flagman"] / total["nvcc"], "<= 1.01", detail)
