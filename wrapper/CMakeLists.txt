@@ -8,6 +8,10 @@ target_include_directories(
 target_compile_options(
   flagman_settings INTERFACE -Wall -Wextra -Wno-missing-field-initializers
   $<$<BOOL:${FLAGMAN_WERROR}>:-Werror> -ffunction-sections -fdata-sections)
+# GCC 12 sees overflows in its own std::string wherever a literal is put in front of one.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12")
+  target_compile_options(flagman_settings INTERFACE -Wno-restrict -Wno-stringop-overflow)
+endif()
 target_link_options(flagman_settings INTERFACE LINKER:--gc-sections)
 # LLVM's own targets would bring in Z3 and other shared libraries that flagman does not use.
 target_link_libraries(
