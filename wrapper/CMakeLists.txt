@@ -62,5 +62,6 @@ target_compile_definitions(flagman_core PUBLIC FLAGMAN_VERSION="${PROJECT_VERSIO
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(flagman ${cli_sources})
 target_link_libraries(flagman PRIVATE flagman_core)
-target_link_options(flagman PRIVATE $<$<BOOL:${FLAGMAN_STATIC}>:-static>)
+# LLVM's unused path functions name getpwnam. The linker drops them, but warns unless it is redirected.
+target_link_options(flagman PRIVATE "$<$<BOOL:${FLAGMAN_STATIC}>:-static;LINKER:--wrap=getpwnam,--wrap=getpwuid,--wrap=getpwnam_r,--wrap=getpwuid_r>")
 set_target_properties(flagman PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

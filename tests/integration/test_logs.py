@@ -94,6 +94,7 @@ def test_standard_input(box, text):
         "/bin/sh -c '{command}'",
         "[1/1] {command}\nFAILED: a.o\n{command}\na.cpp:1:1: error: no",
         "[1/2] Building\r[2/2] {command}",
+        "-- Check for working C compiler: /usr/bin/cc - skipped\nchecking whether cc takes a.c\n{command}",
         "#$ gcc -c tmpxft.cudafe1.cpp -o a.o\n{command}",
         "moc a.h -o moc_a.cpp\necho g++ -c no.cpp\ngcc -c conftest.c\ng++ -E a.cpp\n{command}",
     ],
@@ -202,9 +203,9 @@ def test_a_cmake_log_gives_the_recorded_commands(project, generator, ctest):
         target_link_libraries(app part f)
         """,
     )
-    project.cmake(f"-DCTEST_USE_LAUNCHERS={int(ctest)}", generator=generator)
+    log = project.cmake(f"-DCTEST_USE_LAUNCHERS={int(ctest)}", generator=generator).stdout
     tool = ["ninja", "-v"] if generator == "Ninja" else ["make", "VERBOSE=1"]
-    log = project.run(*tool, "-j2", "-C", "build").stdout
+    log += project.run(*tool, "-j2", "-C", "build").stdout
     assert ("--launch" in log) == ctest
     assert_log_equals_record(project, log, "build", 3, 2)
 
@@ -235,5 +236,5 @@ def test_a_libtool_log_gives_the_recorded_commands(project):
         """,
     )
     project.run("autoreconf", "-i")
-    project.run("./configure")
-    assert_log_equals_record(project, project.flagman("record", "--", "make").stdout, ".", 3, 2)
+    log = project.run("./configure").stdout + project.flagman("record", "--", "make").stdout
+    assert_log_equals_record(project, log, ".", 3, 2)

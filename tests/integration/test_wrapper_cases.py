@@ -15,3 +15,17 @@ def test_case(box, case):
     sourced = (CASES / "prelude.bash", CASES / f"{case}.sh")
     box.run("bash", "-c", 'source "$1"; source "$2"', case, *sourced, env=programs)
     assert not list(box.tmp.glob("flagman-*")), "temporary files were left behind"
+
+
+def test_a_device_link_gets_every_object_and_archive(box):
+    need("nvcc", "ar")
+    box.write("a.cpp", "__global__ void kernel() {}\nint main() {}\n")
+    box.write("plain.c", "int plain;\n")
+    box.run(box.nvcc_wrapper, "-rdc=true", "-c", "a.cpp")
+    box.run("gcc", "-c", "plain.c")
+    box.run("ar", "rc", "libplain.a", "plain.o")
+    words = ["a.o", "-L.", "-lplain", "-lm", "-o", "app"]
+    device_link = box.run(box.nvcc_wrapper, "--show", *words).stdout.split(" && ")[0]
+    assert " a.o ./libplain.a -dlink " in device_link
+    assert box.run(box.nvcc_wrapper, *words).stderr == ""
+    box.run("./app")

@@ -10,13 +10,19 @@ namespace flagman {
 namespace {
 
 // A log also holds prose, such as "gcc version 12.2.0", and tools that take -o and a header.
-bool looks_real(const Command& command, const Shape& shape) {
+bool looks_real(const Front& front, const Command& command, const Shape& shape) {
   const auto is_binary = [](const Argument& argument) {
     return argument.meaning() == Meaning::input &&
            (argument.value.starts_with('@') ||
             listed(".o .obj .lo .a .so", extension(argument.value)));
   };
   if (!is_compiler_command(command, shape) || command.find_last("-cc1") != nullptr) {
+    return false;
+  }
+  // Unknown words in front may be a sentence, as in "Check for working compiler: c++ - skipped".
+  const bool is_plain = std::ranges::all_of(front.chain, is_cache_or_distributor) &&
+                        command.value_of(Meaning::input) != "-";
+  if (!is_plain && shape.links() && command.find_last(Meaning::output) == nullptr) {
     return false;
   }
   if (command.driver != nullptr) {
@@ -53,8 +59,8 @@ std::optional<Front> read_command(Record& record, bool sure, const InputSink& si
   }
   const Command command = Command::parse(words, dialect);
   const Shape shape = shape_of(command);
-  if (!sure &&
-      (!looks_real(command, shape) || is_configure_check(record.directory, command, shape))) {
+  if (!sure && (!looks_real(front, command, shape) ||
+                is_configure_check(record.directory, command, shape))) {
     return std::nullopt;
   }
   for (const std::string& name : unread) {

@@ -191,19 +191,24 @@ Result<std::vector<Job>> rewrite_link(const Command& asked, const Shape& shape,
           special, [&](const std::string& name) { return command.find_last(name) != nullptr; })) {
     return std::vector<Job>{TRY(link_by_nvcc(command, shape, rewrite))};
   }
-  Words relocatable = command.find_last("-nodlink") != nullptr ? Words{} : static_inputs(command);
-  std::erase_if(relocatable, [&](const std::string& path) {
-    return !has(relocatable_objects, path) &&
-           !rewrite.facts.device_code(join_path(rewrite.directory, path)).relocatable_cuda;
+  // nvlink gets all that nvcc would give it. In CUDA 12.6 even an archive that it takes nothing
+  // from changes its layout of constant memory, and Kokkos 4.0.01 crashes in the other layout.
+  Words inputs = command.find_last("-nodlink") != nullptr ? Words{} : static_inputs(command);
+  bool is_relocatable = false;
+  std::erase_if(inputs, [&](const std::string& path) {
+    const DeviceCode code = rewrite.facts.device_code(join_path(rewrite.directory, path));
+    is_relocatable = is_relocatable || code.relocatable_cuda || has(relocatable_objects, path);
+    return !code.is_binary && !has(relocatable_objects, path);
   });
+
   std::vector<Job> jobs;
   std::string device_object;
-  if (!relocatable.empty()) {
+  if (is_relocatable) {
     device_object = rewrite.scratch + "device_link.o";
     Command device_link = command;
     std::erase_if(device_link.arguments,
                   [](const Argument& argument) { return argument.is("-link"); });
-    Job& job = jobs.emplace_back(TRY(nvcc_link_job(device_link, rewrite, relocatable, {"-fPIC"})));
+    Job& job = jobs.emplace_back(TRY(nvcc_link_job(device_link, rewrite, inputs, {"-fPIC"})));
     append(job.words, Words{"-dlink", "-o", device_object});
   }
   jobs.push_back(host_link_job(std::move(command), shape, rewrite, device_object));

@@ -24,6 +24,7 @@ struct DeviceCode {
   bool cuda = false;
   bool relocatable_cuda = false;
   bool hip = false;
+  bool is_binary = false; // rather than a linker script, or no file at all
 };
 
 class Facts {

@@ -161,7 +161,9 @@ DeviceCode LiveFacts::device_code(const std::string& path) {
   const bool cuda = holds("__cudaRegister");
   return {.cuda = cuda,
           .relocatable_cuda = cuda && holds("__nv_relfatbin"),
-          .hip = !cuda && holds("__hipRegisterFatBinary")};
+          .hip = !cuda && holds("__hipRegisterFatBinary"),
+          .is_binary = file && (file->bytes().starts_with("\177ELF") ||
+                                file->bytes().starts_with("!<arch>"))};
 }
 
 std::string LiveFacts::real_path(const std::string& path) {
