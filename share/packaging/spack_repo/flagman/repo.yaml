@@ -1,3 +1,3 @@
 repo:
   namespace: flagman
-  api: v1.0
+  api: v2.0
