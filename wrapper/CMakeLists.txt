@@ -12,6 +12,8 @@ target_compile_options(
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12")
   target_compile_options(flagman_settings INTERFACE -Wno-restrict -Wno-stringop-overflow)
 endif()
+# fmt would otherwise bring in the C++ library's locales, which start up with every launch.
+target_compile_definitions(flagman_settings INTERFACE FMT_USE_LOCALE=0 FMT_STATIC_THOUSANDS_SEPARATOR=44)
 target_link_options(flagman_settings INTERFACE LINKER:--gc-sections)
 # LLVM's own targets would bring in Z3 and other shared libraries that flagman does not use.
 target_link_libraries(
@@ -65,3 +67,8 @@ target_link_libraries(flagman PRIVATE flagman_core)
 # LLVM's unused path functions name getpwnam. The linker drops them, but warns unless it is redirected.
 target_link_options(flagman PRIVATE "$<$<BOOL:${FLAGMAN_STATIC}>:-static;LINKER:--wrap=getpwnam,--wrap=getpwuid,--wrap=getpwnam_r,--wrap=getpwuid_r>")
 set_target_properties(flagman PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+# Errors are values here, and code that would unwind is only more for a launch to page in.
+foreach(target flagman_base flagman_core flagman)
+  target_compile_options(${target} PRIVATE -fno-exceptions)
+endforeach()

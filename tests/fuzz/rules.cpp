@@ -9,7 +9,9 @@ void flagman::fuzz(std::string_view input) {
     return;
   }
   Facts facts;
-  optional_of(detect_machine(file->profiles, facts, "login1"));
+  Profiles profiles;
+  profiles.add(file->profiles);
+  optional_of(profiles.detect(facts, "login1"));
   const Policy policy = {.rules = file->rules};
   policy.digest();
   for (const char* line : {"nvcc -O2 -DA=1 -Xcompiler -fPIC -c a.cu", "g++ a.cpp b.c -lm -o app"}) {

@@ -111,7 +111,7 @@ private:
           (!request.use.empty() && policy.packs != first->packs);
       question = asks_what_if ? what_would_change : what_has_changed;
       if (policy.machine.lineage.empty() && request.machine.empty() &&
-          std::ranges::count(policy.profiles, first->machine, &Profile::name) > 0) {
+          has(policy.profiles.names(), first->machine)) {
         request.machine = first->machine; // it is audited away from where it was built
         policy = TRY(load_policy(request));
       }

@@ -62,8 +62,7 @@ Result<int> show(const Arguments& arguments) {
 
 // Names that are no error at a launch, since another site or release may know them.
 Words doubtful_names(const Policy& policy) {
-  Words machines(policy.profiles.size());
-  std::ranges::transform(policy.profiles, machines.begin(), &Profile::name);
+  const Words machines = policy.profiles.names();
   Words doubts;
   for (const Rule& rule : policy.rules) {
     for (const Condition* condition : rule.guard.conditions()) {

@@ -11,6 +11,7 @@
 #include "support/process_tree.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 
 namespace flagman {
 namespace {
@@ -119,7 +120,9 @@ public:
     if (outcome.signal != 0) {
       die_by_signal(outcome.signal);
     }
-    return outcome.exit_status;
+    // Freeing the rules one by one would be a tenth of flagman's share of the launch.
+    TRY_STATUS(flush_output());
+    std::_Exit(outcome.exit_status);
   }
 
 private:

@@ -9,7 +9,7 @@ namespace flagman {
 // The rules in force for a project; none under FLAGMAN_DISABLE.
 Result<Policy> policy_for(const Words& project_candidates);
 
-// Returns the compiler's exit status, or ends this process by the signal that ended the compiler.
+// Once a compiler has run, this process ends as the compiler did, by its status or its signal.
 Result<int> launch(const Call& call);
 
 } // namespace flagman

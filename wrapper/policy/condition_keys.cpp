@@ -242,11 +242,12 @@ constexpr const ConditionKey* key_named(std::string_view name) {
   return std::ranges::find(k_keys, name, &ConditionKey::name);
 }
 
-std::string names_before(const ConditionKey* end) {
-  Words names;
-  std::transform(k_keys.begin(), end, std::back_inserter(names),
-                 [](const ConditionKey& key) { return std::string(key.name); });
-  return join(names, " ");
+std::string all_names() {
+  std::string names;
+  for (const ConditionKey& key : k_keys) {
+    names.append(key.name).append(" ");
+  }
+  return names;
 }
 
 } // namespace
@@ -260,10 +261,11 @@ const ConditionKey* find_condition_key(std::string_view name) {
   return key_named(name);
 }
 
-const std::string& condition_keys(KeysOf owner) {
-  static const std::string of_rules = names_before(key_named("cache"));
-  static const std::string of_hazards = names_before(k_keys.end());
-  return owner == KeysOf::rule ? of_rules : of_hazards;
+std::string_view condition_keys(KeysOf owner) {
+  static const std::string names = all_names();
+  static const size_t end_for_rules = names.find(" cache ");
+  return std::string_view(names).substr(0,
+                                        owner == KeysOf::rule ? end_for_rules : names.size() - 1);
 }
 
 } // namespace flagman

@@ -25,6 +25,6 @@ const ConditionKey* find_condition_key(std::string_view name);
 enum class KeysOf : uint8_t { rule, hazard };
 
 // Separated by spaces.
-const std::string& condition_keys(KeysOf owner);
+std::string_view condition_keys(KeysOf owner);
 
 } // namespace flagman

@@ -25,8 +25,6 @@ void read_value(TableReader& reader, const Node& node, Condition& condition) {
   std::string value = is_number || is_blank ? std::string(node.text) : reader.string(node);
   if (key.kind == Kind::name) {
     value = key.choices.empty() ? lower(value) : reader.choice(node, key.choices);
-  } else if (key.kind == Kind::flag) {
-    condition.patterns.emplace_back(value);
   } else if (key.kind == Kind::version) {
     if (Result<VersionRange> range = VersionRange::parse(value)) {
       condition.ranges.push_back(std::move(*range));
@@ -39,6 +37,7 @@ void read_value(TableReader& reader, const Node& node, Condition& condition) {
 
 Clause read_clause(TableReader& reader, const Node& node, KeysOf owner) {
   Clause clause;
+  clause.reserve(node.count);
   const auto add = [&](const ConditionKey* key, const Node& values, std::string_view variable) {
     Condition& condition =
         clause.emplace_back(Condition{.key = key, .variable = std::string(variable)});
@@ -99,9 +98,16 @@ std::optional<std::string> fitting_value(const Condition& condition, const Subje
   return value != found.end() ? std::optional(std::move(*value)) : std::nullopt;
 }
 
+const std::vector<Pattern>& patterns_of(const Condition& condition) {
+  if (condition.parsed_flags.empty()) {
+    condition.parsed_flags = std::vector<Pattern>(condition.values.begin(), condition.values.end());
+  }
+  return condition.parsed_flags;
+}
+
 std::string matching_option(const Condition& condition, const Command& command) {
   for (size_t i = command.arguments.size(); i-- > 0;) {
-    if (std::ranges::any_of(condition.patterns, [&](const Pattern& pattern) {
+    if (std::ranges::any_of(patterns_of(condition), [&](const Pattern& pattern) {
           return pattern.matches_at(command, i);
         })) {
       return shell_line(spell(command.arguments[i], Dialect::gcc));
@@ -130,8 +136,9 @@ std::string_view Condition::name() const {
 
 bool Condition::holds(const Subject& subject) const {
   if (key->kind == Kind::flag) {
-    return std::ranges::any_of(
-        patterns, [&](const Pattern& pattern) { return pattern.found_in(subject.command); });
+    return std::ranges::any_of(patterns_of(*this), [&](const Pattern& pattern) {
+      return pattern.found_in(subject.command);
+    });
   }
   return fitting_value(*this, subject).has_value();
 }

@@ -14,7 +14,7 @@ struct Condition {
   Words values;
   std::string variable; // for `env` and `cache`
   std::vector<VersionRange> ranges;
-  std::vector<Pattern> patterns;
+  mutable std::vector<Pattern> parsed_flags; // on first use, which most conditions never have
 
   std::string_view name() const;
   bool holds(const Subject& subject) const;

@@ -2,11 +2,13 @@
 
 #define TOML_EXCEPTIONS 0
 #define TOML_ENABLE_FORMATTERS 0
+#define TOML_FLOAT_CHARCONV 1 // or it would bring in streams, and their start-up
 #define TOML_MAX_NESTED_VALUES 16
 // toml++ 3 asserts, or assumes, that some malformed keys never reach its parser. They do, and with
 // the assumption gone it goes on to report them.
 #undef NDEBUG
 #define TOML_ASSERT(condition) static_cast<void>(0)
+#include <llvm/ADT/ArrayRef.h>
 #include <toml++/toml.h>
 
 #include <algorithm>
@@ -44,11 +46,11 @@ Node convert(const toml::node& source, Document& document, int depth) {
                .line = start.line,
                .column = start.column,
                .value_column = start.column};
-  const auto scalar = [&](Node::Kind kind, std::string text) {
+  const auto scalar = [&](Node::Kind kind, llvm::StringRef text) {
     node.kind = kind;
-    node.text = document.texts.emplace_front(std::move(text));
+    node.text = text.copy(document.memory);
   };
-  std::vector<Node> children;
+  llvm::SmallVector<Node, 8> children;
   if (const auto* text = source.as_string()) {
     scalar(Node::Kind::string, text->get());
   } else if (const auto* number = source.as_integer()) {
@@ -65,10 +67,9 @@ Node convert(const toml::node& source, Document& document, int depth) {
     }
   } else if (const auto* table = source.as_table(); table != nullptr && depth < k_max_depth) {
     node.kind = Node::Kind::table;
-    children.reserve(table->size());
     for (const auto& [key, value] : *table) {
       Node& child = children.emplace_back(convert(value, document, depth + 1));
-      child.key = document.texts.emplace_front(key.str());
+      child.key = llvm::StringRef(key.str()).copy(document.memory);
       child.line = key.source().begin.line;
       child.column = key.source().begin.column;
     }
@@ -77,7 +78,7 @@ Node convert(const toml::node& source, Document& document, int depth) {
   }
   if (!children.empty()) {
     node.count = children.size();
-    node.first = document.nodes.emplace_front(std::move(children)).data();
+    node.first = llvm::ArrayRef<Node>(children).copy(document.memory).data();
   }
   return node;
 }

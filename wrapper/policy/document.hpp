@@ -5,7 +5,7 @@
 
 #include "support/error.hpp"
 
-#include <forward_list>
+#include <llvm/Support/Allocator.h>
 
 namespace flagman {
 
@@ -28,21 +28,12 @@ struct Node {
 constexpr size_t k_max_rule_file_bytes = size_t{1} << 20;
 
 // Owns the nodes of one parsed file.
-class Document {
-public:
+struct Document {
   // Messages start with "NAME:LINE:COLUMN:".
   static Result<Document> parse(std::string_view text, std::string_view name);
 
-  Document() = default;
-  Document(Document&&) = default;
-  Document& operator=(Document&&) = default;
-  Document(const Document&) = delete;
-  Document& operator=(const Document&) = delete;
-  ~Document() = default;
-
   Node root;
-  std::forward_list<std::vector<Node>> nodes;
-  std::forward_list<std::string> texts;
+  llvm::BumpPtrAllocator memory;
 };
 
 struct BuiltinFile {

@@ -2,6 +2,7 @@
 
 #include "support/paths.hpp"
 
+#include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
 
 #include <algorithm>
@@ -57,10 +58,31 @@ RunVariable read_run_variable(TableReader& reader, const Node& node) {
   return run;
 }
 
-const Profile* find_profile(std::span<const Profile> profiles, std::string_view name) {
-  const auto found = std::find_if(profiles.rbegin(), profiles.rend(),
-                                  [&](const Profile& profile) { return profile.name == name; });
-  return found == profiles.rend() ? nullptr : &*found;
+// Each file in rules/machines holds the one profile that it is named after.
+template <typename Visit>
+void for_each_builtin(const Visit& visit) {
+  for (const BuiltinFile& file : builtin_files()) {
+    if (llvm::StringRef name = file.name; name.consume_front("rules/machines/")) {
+      visit(std::string_view(name.rsplit('.').first), file);
+    }
+  }
+}
+
+bool host_matches(std::string_view pattern, std::string_view host_name) {
+  return glob_matches(pattern, host_name) ||
+         glob_matches(pattern, host_name.substr(0, host_name.find('.')));
+}
+
+// Whether any `detect` below `node` names this host, or a variable that is set.
+bool has_some_evidence(const Node& node, const Facts& facts, std::string_view host_name,
+                       bool in_detect = false) {
+  if (in_detect && node.kind == Node::Kind::string) {
+    return node.key == "host" ? host_matches(node.text, host_name)
+                              : facts.find_variable(node.key).has_value();
+  }
+  return std::ranges::any_of(node, [&](const Node& child) {
+    return has_some_evidence(child, facts, host_name, in_detect || child.key == "detect");
+  });
 }
 
 void inherit(Profile& profile, const Profile& base) {
@@ -93,8 +115,7 @@ std::string describe(const Sign& sign, const Facts& facts, std::string_view host
 } // namespace
 
 bool Sign::holds(const Facts& facts, std::string_view host_name) const {
-  return (host.empty() || glob_matches(host, host_name) ||
-          glob_matches(host, host_name.substr(0, host_name.find('.')))) &&
+  return (host.empty() || host_matches(host, host_name)) &&
          std::ranges::all_of(variables, [&](const auto& wanted) {
            const std::optional<std::string_view> value = facts.find_variable(wanted.first);
            return value && glob_matches(wanted.second, *value);
@@ -130,17 +151,63 @@ Profile read_profile(TableReader& reader, const Node& node) {
   return profile;
 }
 
-Result<Machine> machine_named(std::span<const Profile> profiles, std::string_view name,
-                              std::string reason) {
+void Profiles::add(std::vector<Profile> written) {
+  std::ranges::move(written, std::back_inserter(m_written));
+}
+
+Words Profiles::names() const {
+  Words names;
+  for_each_builtin([&](std::string_view name, const BuiltinFile&) { names.emplace_back(name); });
+  for (const Profile& profile : m_written) {
+    if (!has(names, profile.name)) {
+      names.push_back(profile.name);
+    }
+  }
+  return names;
+}
+
+std::optional<Profile> Profiles::find(std::string_view name) const {
+  for (const Profile& profile : llvm::reverse(m_written)) {
+    if (profile.name == name) {
+      return profile;
+    }
+  }
+  std::optional<Profile> found;
+  for_each_builtin([&](std::string_view builtin, const BuiltinFile& file) {
+    if (builtin == name) {
+      TableReader reader(file.name);
+      found = read_profile(reader, *std::ranges::find(*file.root, "profile", &Node::key)->first);
+    }
+  });
+  return found;
+}
+
+std::vector<Profile> Profiles::candidates(const Facts& facts, std::string_view host_name) const {
+  std::vector<Profile> found;
+  const auto consider = [&](std::string_view name) {
+    if (std::ranges::count(found, name, &Profile::name) == 0) {
+      found.push_back(find(name).value_or(Profile{}));
+    }
+  };
+  for_each_builtin([&](std::string_view name, const BuiltinFile& file) {
+    if (has_some_evidence(*file.root, facts, host_name)) {
+      consider(name);
+    }
+  });
+  for (const Profile& profile : m_written) {
+    consider(profile.name);
+  }
+  return found;
+}
+
+Result<Machine> Profiles::named(std::string_view name, std::string reason) const {
   Machine machine = {.reason = std::move(reason)};
   std::string named_by = machine.reason;
   for (std::string next = lower(trim(name)); !next.empty() && next != "none";) {
-    const Profile* profile = find_profile(profiles, next);
-    if (profile == nullptr) {
-      Words names(profiles.size());
-      std::ranges::transform(profiles, names.begin(), &Profile::name);
+    const std::optional<Profile> profile = find(next);
+    if (!profile) {
       return fail(R"({}: unknown machine "{}"; the nearest is "{}")", named_by, next,
-                  nearest(next, names));
+                  nearest(next, names()));
     }
     if (has(machine.lineage, next)) {
       return fail(R"({}: the profile "{}" extends itself)", profile->origin.text(), next);
@@ -156,17 +223,17 @@ Result<Machine> machine_named(std::span<const Profile> profiles, std::string_vie
   return machine;
 }
 
-Result<Machine> detect_machine(std::span<const Profile> profiles, const Facts& facts,
-                               std::string_view host_name) {
+Result<Machine> Profiles::detect(const Facts& facts, std::string_view host_name) const {
   const std::string host = lower(host_name);
+  const std::vector<Profile> profiles = candidates(facts, host);
   for (const bool by_variable : {true, false}) {
     std::vector<Machine> fitting;
     for (const Profile& profile : profiles) {
       const auto sign = std::ranges::find_if(profile.detect, [&](const Sign& candidate) {
         return candidate.variables.empty() != by_variable && candidate.holds(facts, host);
       });
-      if (sign != profile.detect.end() && find_profile(profiles, profile.name) == &profile) {
-        fitting.push_back(TRY(machine_named(profiles, profile.name, describe(*sign, facts, host))));
+      if (sign != profile.detect.end()) {
+        fitting.push_back(TRY(named(profile.name, describe(*sign, facts, host))));
       }
     }
     // A profile that extends all the others that fit is the most exact, not a rival.

@@ -5,8 +5,9 @@
 #include "support/paths.hpp"
 #include "toolchain/live_facts.hpp"
 
+#include <llvm/ADT/DenseMap.h>
+
 #include <algorithm>
-#include <set>
 
 namespace flagman {
 namespace {
@@ -62,19 +63,19 @@ Result<Files> load_written_files(const PolicyRequest& request, Policy& policy) {
 }
 
 Result<Machine> choose_machine(const PolicyRequest& request, const Files& written,
-                               std::span<const Profile> profiles) {
+                               const Profiles& profiles) {
   if (!request.machine.empty()) {
-    return machine_named(profiles, request.machine, "--machine");
+    return profiles.named(request.machine, "--machine");
   }
   if (const std::string name = variable("FLAGMAN_MACHINE"); !name.empty()) {
-    return machine_named(profiles, name, "FLAGMAN_MACHINE");
+    return profiles.named(name, "FLAGMAN_MACHINE");
   }
   for (auto file = written.rbegin(); file != written.rend(); ++file) {
     if (const std::optional<Reference>& named = file->machine) {
-      return machine_named(profiles, named->name, named->named_by);
+      return profiles.named(named->name, named->named_by);
     }
   }
-  return request.detect ? detect_machine(profiles, LiveFacts(), host_name())
+  return request.detect ? profiles.detect(LiveFacts(), host_name())
                         : Machine{.reason = "none was named"};
 }
 
@@ -123,13 +124,19 @@ Result<Words> add_packs(Files& files, const PolicyRequest& request, const Files&
 // Of the items that share an id, keeps the last. Drops those that are disabled.
 template <typename Item>
 void settle(std::vector<Item>& items, const std::vector<Reference>& disabled) {
-  std::set<std::string> taken;
-  for (const Reference& id : disabled) {
-    taken.insert(id.name);
+  llvm::SmallDenseMap<llvm::StringRef, const Item*, 64> winners;
+  for (const Item& item : items) {
+    winners[item.id] = &item;
   }
-  std::ranges::reverse(items);
-  std::erase_if(items, [&](const Item& item) { return !taken.insert(item.id).second; });
-  std::ranges::reverse(items);
+  for (const Reference& id : disabled) {
+    winners.erase(id.name);
+  }
+  // All is decided before any item moves, since the keys are the items' own text.
+  llvm::SmallVector<bool, 64> lost;
+  for (const Item& item : items) {
+    lost.push_back(winners.lookup(item.id) != &item);
+  }
+  std::erase_if(items, [&](const Item& item) { return lost[&item - items.data()]; });
 }
 
 template <typename Item>
@@ -152,12 +159,8 @@ Result<Policy> load_policy(const PolicyRequest& request) {
   Policy policy;
   Files written = TRY(load_written_files(request, policy));
 
-  Files machines;
-  TRY_STATUS(add_builtin(machines, "rules/machines/", "profile"));
-  for (Files* layer : {&machines, &written}) {
-    for (RuleFile& file : *layer) {
-      move_all(file.profiles, policy.profiles);
-    }
+  for (RuleFile& file : written) {
+    policy.profiles.add(std::move(file.profiles));
   }
   policy.machine = TRY(choose_machine(request, written, policy.profiles));
 
@@ -169,6 +172,11 @@ Result<Policy> load_policy(const PolicyRequest& request) {
   policy.packs = TRY(add_packs(layers, request, written));
   move_all(written, layers);
 
+  size_t rule_count = 0;
+  for (const RuleFile& file : layers) {
+    rule_count += file.rules.size();
+  }
+  policy.rules.reserve(rule_count);
   for (RuleFile& file : layers) {
     move_all(file.rules, policy.rules);
     move_all(file.hazards, policy.own_hazards);

@@ -24,7 +24,7 @@ struct LoadedFile {
 
 struct Policy {
   Machine machine;
-  std::vector<Profile> profiles;
+  Profiles profiles;
   Words packs;
   std::vector<Rule> rules;
   std::vector<Reference> disabled;

@@ -2,8 +2,9 @@
 
 #include "policy/trust.hpp"
 
+#include <llvm/ADT/DenseSet.h>
+
 #include <algorithm>
-#include <set>
 
 namespace flagman {
 namespace {
@@ -14,8 +15,8 @@ constexpr std::string_view k_keys = "format machine use disable chain rule profi
 template <typename Item>
 void read_tables(TableReader& reader, const Node& list, std::vector<Item>& items,
                  Item (*read)(TableReader&, const Node&), std::string Item::* name) {
-  std::set<std::string> names;
-  items.reserve(list.count);
+  llvm::SmallDenseSet<llvm::StringRef, 64> names;
+  items.reserve(list.count); // so that the names stay in place
   TableReader::each(list, [&](const Node& node) {
     const Item& item = items.emplace_back(read(reader, node));
     if (!names.insert(item.*name).second) {

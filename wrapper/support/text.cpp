@@ -15,12 +15,12 @@ std::string vformatted(fmt::string_view pattern, fmt::format_args values) {
 }
 
 bool listed(std::string_view list, std::string_view word) {
-  for (size_t start = 0; start < list.size();) {
-    const size_t end = std::min(list.find(' ', start), list.size());
-    if (list.substr(start, end - start) == word) {
-      return true;
+  for (size_t at = word.empty() ? list.size() : list.find(word); at < list.size();
+       at = list.find(word, at + 1)) {
+    const size_t end = at + word.size();
+    if ((at == 0 || list[at - 1] == ' ') && (end == list.size() || list[end] == ' ')) {
+      return !has(word, ' ');
     }
-    start = end + 1;
   }
   return false;
 }
