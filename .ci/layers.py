@@ -6,7 +6,9 @@ from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parents[1] / "wrapper"
 LAYERS = ["support", "command", "toolchain", "policy", "nvcc", "record", "launch", "audit", "cli"]
-SYSTEM_HEADER = re.compile(r"#include <(sys/\w+|unistd|fcntl|dirent|poll|spawn|filesystem|fstream)\b")
+SYSTEM_HEADER = re.compile(
+    r"#include <(sys/\w+|unistd|fcntl|dirent|poll|spawn|filesystem|fstream)\b"
+)
 
 
 def faults_in(path: Path) -> list[str]:

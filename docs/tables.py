@@ -15,7 +15,9 @@ Rows = list[list[str]]
 
 def entries(kind: str, folders: str = "*") -> list[tuple[Path, Entry]]:
     files = sorted(RULES.glob(f"{folders}/*.toml"))
-    return [(file, entry) for file in files for entry in tomllib.loads(file.read_text()).get(kind, [])]
+    return [
+        (file, entry) for file in files for entry in tomllib.loads(file.read_text()).get(kind, [])
+    ]
 
 
 def as_list(value: Any) -> list[Any]:
@@ -54,10 +56,13 @@ def machines() -> Rows:
 
 def rules() -> Rows:
     def scope(file: Path) -> str:
-        return {"general": "always", "machines": f"on {file.stem}"}.get(file.parent.name, f"pack `{file.stem}`")
+        return {"general": "always", "machines": f"on {file.stem}"}.get(
+            file.parent.name, f"pack `{file.stem}`"
+        )
 
     return [["Rule", "In force", "Why"]] + [
-        [linked(rule["id"], rule), scope(file), prose(rule["why"])] for file, rule in entries("rule")
+        [linked(rule["id"], rule), scope(file), prose(rule["why"])]
+        for file, rule in entries("rule")
     ]
 
 
@@ -69,7 +74,13 @@ def hazards() -> Rows:
         return ", ".join(sorted(kinds)) or "records"
 
     return [["Hazard", "Severity", "Seen in", "Cause", "Fix"]] + [
-        [linked(entry["id"], entry), entry["severity"], evidence(entry), prose(entry["why"]), prose(entry["fix"])]
+        [
+            linked(entry["id"], entry),
+            entry["severity"],
+            evidence(entry),
+            prose(entry["why"]),
+            prose(entry["fix"]),
+        ]
         for _, entry in entries("hazard")
     ]
 

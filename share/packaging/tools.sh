@@ -9,7 +9,7 @@ declare -A debian_packages=(
   [tests]="catch2 python3-pytest python3-pytest-xdist python3-jsonschema make gfortran clang ccache
     sccache distcc redis-server openmpi-bin libopenmpi-dev mpich libmpich-dev hipcc libamdhip64-dev
     rocm-device-libs meson autoconf automake libtool strace chromium lmod zsh man-db git"
-  [lint]="clang-19 clang-format-19 clang-tidy-19 libclang-rt-19-dev llvm-19-dev shellcheck mypy"
+  [lint]="clang-19 clang-format-19 clang-tidy-19 libclang-rt-19-dev llvm-19-dev shellcheck mypy black"
 )
 declare -A conda_packages=(
   [build]="gxx_linux-64=13 cmake ninja fmt tomlplusplus llvmdev=19 zlib"

@@ -60,10 +60,17 @@ def measure_launches(prefix: Path, scripts: Path | None) -> None:
     flagman, words = prefix / "bin/flagman", compile_words()
 
     launched: Command = [flagman, compiler, *words]
-    took = medians({"bare": [compiler, *words], "floor": [floor, compiler, *words], "flagman": launched}, 1000)
+    took = medians(
+        {"bare": [compiler, *words], "floor": [floor, compiler, *words], "flagman": launched}, 1000
+    )
     added = {name: 1000 * (seconds - took["bare"]) for name, seconds in took.items()}
     detail = f"{added['flagman']:.2f} ms and {added['floor']:.2f} ms"
-    report("Time added to a compile, over that of a bare execv", added["flagman"] / added["floor"], "<= 3", detail)
+    report(
+        "Time added to a compile, over that of a bare execv",
+        added["flagman"] / added["floor"],
+        "<= 3",
+        detail,
+    )
     report("Launcher's peak memory, in MB", peak_bytes(launched) / 1e6, "<= 8", "")
 
     links: dict[str, Command] = {}
@@ -72,8 +79,15 @@ def measure_launches(prefix: Path, scripts: Path | None) -> None:
         links[f"bare {count}"] = [compiler, *objects, "-o", "app"]
         links[f"flagman {count}"] = [flagman, compiler, *objects, "-o", "app"]
     took = medians(links, 25)
-    few, many = (1000 * (took[f"flagman {count}"] - took[f"bare {count}"]) for count in (2000, 20000))
-    report("Time added to a link of 20,000 objects, over 2,000", many / few, "<= 12", f"{many:.1f} ms and {few:.1f} ms")
+    few, many = (
+        1000 * (took[f"flagman {count}"] - took[f"bare {count}"]) for count in (2000, 20000)
+    )
+    report(
+        "Time added to a link of 20,000 objects, over 2,000",
+        many / few,
+        "<= 12",
+        f"{many:.1f} ms and {few:.1f} ms",
+    )
 
     if not scripts:
         print("The comparison with Kokkos's scripts is left out: it needs --scripts.")
@@ -81,13 +95,24 @@ def measure_launches(prefix: Path, scripts: Path | None) -> None:
     words += ["-DKOKKOS_DEPENDENCE", "-arch=sm_90", "--extended-lambda"]
     commands: dict[str, Command] = {"bare": [nvcc, *words]}
     for name, place in (("flagman", prefix / "libexec/flagman"), ("scripts", scripts)):
-        commands[name] = [place / "kokkos_launch_compiler", place / "nvcc_wrapper", compiler, compiler, *words]
+        commands[name] = [
+            place / "kokkos_launch_compiler",
+            place / "nvcc_wrapper",
+            compiler,
+            compiler,
+            *words,
+        ]
     search_path = os.environ["PATH"]
     os.environ["PATH"] = f"{nvcc.parent}:{search_path}"
     took = medians(commands, 60)
     os.environ["PATH"] = search_path
     theirs, ours = (1000 * (took[name] - took["bare"]) for name in ("scripts", "flagman"))
-    report("Time that Kokkos's scripts add, over flagman's in their place", theirs / ours, ">= 100", f"{theirs:.0f} ms and {ours:.2f} ms")
+    report(
+        "Time that Kokkos's scripts add, over flagman's in their place",
+        theirs / ours,
+        ">= 100",
+        f"{theirs:.0f} ms and {ours:.2f} ms",
+    )
 
 
 def measure_replay(prefix: Path, scripts: Path | None, database: Path) -> None:
@@ -101,12 +126,25 @@ def measure_replay(prefix: Path, scripts: Path | None, database: Path) -> None:
         words += ["-MD", "-MT", "a.o", "-MF", "a.o.d"]
         places = {"flagman": prefix / "libexec/flagman"} | ({"scripts": scripts} if scripts else {})
         commands: dict[str, Command] = {
-            name: [place / "kokkos_launch_compiler", place / "nvcc_wrapper", compiler, compiler, *words]
+            name: [
+                place / "kokkos_launch_compiler",
+                place / "nvcc_wrapper",
+                compiler,
+                compiler,
+                *words,
+            ]
             for name, place in places.items()
         }
-        shown = subprocess.run([*commands["flagman"], "--show"], capture_output=True, text=True, check=True)
+        shown = subprocess.run(
+            [*commands["flagman"], "--show"], capture_output=True, text=True, check=True
+        )
         commands["nvcc"] = shlex.split(shown.stdout)
         for name in sorted(commands, reverse=number % 2 == 0):
             total[name] += seconds_for(commands[name])
     detail = ", ".join(f"{name} {seconds:.1f} s" for name, seconds in total.items() if seconds)
-    report(f"Replay of {len(entries)} compiles, over nvcc alone", total["flagman"] / total["nvcc"], "<= 1.01", detail)
+    report(
+        f"Replay of {len(entries)} compiles, over nvcc alone",
+        total["flagman"] / total["nvcc"],
+        "<= 1.01",
+        detail,
+    )

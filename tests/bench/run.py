@@ -15,7 +15,9 @@ def main() -> None:
     parser.add_argument("prefix", type=Path, help="the flagman install, or build tree, to measure")
     parser.add_argument("--scripts", type=Path, help="the directory of Kokkos's own two scripts")
     parser.add_argument("--database", type=Path, help="a compile database of Kokkos's CUDA library")
-    parser.add_argument("--only", choices=["launch", "replay", "read"], help="measure one group of rows")
+    parser.add_argument(
+        "--only", choices=["launch", "replay", "read"], help="measure one group of rows"
+    )
     arguments = parser.parse_args()
     prefix = arguments.prefix.resolve()
     scripts = arguments.scripts and arguments.scripts.resolve()

@@ -12,23 +12,29 @@ Command = Sequence[str | Path]
 
 def seconds_for(command: Command, statuses: Sequence[int] = (0,)) -> float:
     silence = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
-    environment = dict(os.environ)
+    words, environment = [str(word) for word in command], dict(os.environ)
     start = time.perf_counter()
-    status = os.waitpid(os.posix_spawnp(command[0], list(command), environment, file_actions=silence), 0)[1]
+    status = os.waitpid(os.posix_spawnp(command[0], words, environment, file_actions=silence), 0)[1]
     seconds = time.perf_counter() - start
     if os.waitstatus_to_exitcode(status) not in statuses:
         raise SystemExit(f"{command[:4]} failed")
     return seconds
 
 
-def medians(commands: Mapping[str, Command], rounds: int, statuses: Sequence[int] = (0,)) -> dict[str, float]:
+def medians(
+    commands: Mapping[str, Command], rounds: int, statuses: Sequence[int] = (0,)
+) -> dict[str, float]:
     """The first round only warms the caches."""
-    times = [[seconds_for(command, statuses) for command in commands.values()] for _ in range(rounds + 1)]
+    times = [
+        [seconds_for(command, statuses) for command in commands.values()] for _ in range(rounds + 1)
+    ]
     return dict(zip(commands, map(statistics.median, zip(*times[1:]))))
 
 
 def c_program(name: str, source: str) -> Path:
-    subprocess.run(["gcc", "-O2", "-static", "-x", "c", "-", "-o", name], input=source, text=True, check=True)
+    subprocess.run(
+        ["gcc", "-O2", "-static", "-x", "c", "-", "-o", name], input=source, text=True, check=True
+    )
     return Path(name).resolve()
 
 
@@ -55,4 +61,6 @@ def peak_bytes(command: Command) -> int:
 def report(work: str, ratio: float, goal: str, detail: str) -> None:
     relation, bound = goal.split()
     holds = ratio <= float(bound) if relation == "<=" else ratio >= float(bound)
-    print(f"{work:58} {ratio:8.3f}  goal {goal:7} {'ok  ' if holds else 'MISS'}  {detail}", flush=True)
+    print(
+        f"{work:58} {ratio:8.3f}  goal {goal:7} {'ok  ' if holds else 'MISS'}  {detail}", flush=True
+    )

@@ -87,9 +87,10 @@ class Sandbox:
             check=False,
         )
         result.stdout, result.stderr = os.fsdecode(result.stdout), os.fsdecode(result.stderr)
-        assert status in (None, result.returncode), (
-            f"{words} ended with {result.returncode}\n{result.stdout}\n{result.stderr}"
-        )
+        assert status in (
+            None,
+            result.returncode,
+        ), f"{words} ended with {result.returncode}\n{result.stdout}\n{result.stderr}"
         return result
 
     def flagman(self, *words, **options):
@@ -145,7 +146,9 @@ class Sandbox:
         """Configures, through flagman.cmake unless `module` is false."""
         need("cmake", "ninja", "make")
         preload = ["-C", self.cmake_module] if module else []
-        return self.run("cmake", *preload, "-G", generator, "-S", source, "-B", build, *options, **more)
+        return self.run(
+            "cmake", *preload, "-G", generator, "-S", source, "-B", build, *options, **more
+        )
 
     def build(self, build="build", **options):
         return self.run("cmake", "--build", build, **options)

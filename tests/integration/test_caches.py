@@ -44,7 +44,10 @@ def free_port():
 def server(box, port, *words, env=None):
     """Runs a server on loopback for as long as the block does."""
     with subprocess.Popen(
-        [str(word) for word in words], cwd=box.tmp, env=box.environment(env), stdout=subprocess.DEVNULL
+        [str(word) for word in words],
+        cwd=box.tmp,
+        env=box.environment(env),
+        stdout=subprocess.DEVNULL,
     ) as process:
         try:
             while process.poll() is None:
@@ -155,12 +158,16 @@ def test_ccache_in_front_in_depend_mode_is_told_what_to_change(box):
 
 def test_two_build_directories_share_objects_through_redis(box):
     need("ccache", "nvcc")
-    box.rules('chain = ["ccache"]\n[[rule]]\nid = "r"\nwhy = "w"\nwhen = { source = "k.cpp" }\nlanguage = "cuda"')
+    box.rules(
+        'chain = ["ccache"]\n[[rule]]\nid = "r"\nwhy = "w"\nwhen = { source = "k.cpp" }\nlanguage = "cuda"'
+    )
     write_old(box, "main.cpp", "int main() {}\n")
     write_old(box, "k.cpp", "__global__ void kernel() {}\n")
     box.write("CMakeLists.txt", "project(p CXX)\nadd_executable(app main.cpp k.cpp)\n")
     port = free_port()
-    with server(box, port, need("redis-server"), "--bind", "127.0.0.1", "--port", port, "--save", ""):
+    with server(
+        box, port, need("redis-server"), "--bind", "127.0.0.1", "--port", port, "--save", ""
+    ):
         box.env["CCACHE_REMOTE_STORAGE"] = f"redis://127.0.0.1:{port}"
         for name, expected in (("first", 0), ("second", 2)):
             box.env["CCACHE_DIR"] = str(box.home / name)
@@ -179,7 +186,17 @@ def test_a_build_runs_through_distccd(box, chain):
     log.touch()
     options = ["--listen", "127.0.0.1", "--allow", "127.0.0.1", "--port", port, "--log-file", log]
     # Started by root, distccd becomes a user who may not enter the test's directories.
-    with server(box, port, need("distccd"), "--daemon", "--no-detach", "--jobs", "1", *options, env={"TMPDIR": "/tmp"}):
+    with server(
+        box,
+        port,
+        need("distccd"),
+        "--daemon",
+        "--no-detach",
+        "--jobs",
+        "1",
+        *options,
+        env={"TMPDIR": "/tmp"},
+    ):
         env = {"FLAGMAN_CHAIN": chain, "DISTCC_HOSTS": f"127.0.0.1:{port}", "DISTCC_FALLBACK": 0}
         result = box.flagman("gcc", "-c", "a.c", env={**env, "DISTCC_VERBOSE": 1})
     assert f"on 127.0.0.1:{port} completed ok" in result.stderr

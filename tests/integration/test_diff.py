@@ -37,7 +37,11 @@ def test_spellings_of_nvcc_are_one_option(box):
     [
         ("g++ -O3 -c a.cpp", "g++ -O3 -O1 -c a.cpp", "-O3 -> -O1"),
         ("g++ -DA -c a.cpp", "g++ -DA -UA -c a.cpp", "-DA -> -UA"),
-        ("g++ -I/x -I/y -c a.cpp", "g++ -I/y -I/x -c a.cpp", "order of -I: -I/x first -> -I/y first"),
+        (
+            "g++ -I/x -I/y -c a.cpp",
+            "g++ -I/y -I/x -c a.cpp",
+            "order of -I: -I/x first -> -I/y first",
+        ),
         ("g++ a.o -lx -ly -o app", "g++ a.o -ly -lx -o app", "order of libraries"),
         ("g++-12 -c a.cpp", "g++-13 -c a.cpp", "compiler: gcc 12 -> gcc 13"),
         ("nvcc -ccbin g++ -c a.cu", "nvcc -ccbin CC -c a.cu", "host compiler: g++ -> CC"),
@@ -109,14 +113,16 @@ def test_a_rule_is_named_as_the_cause(box):
 
 def test_stats_and_their_trace(box):
     box.start_recording()
-    box.script("cc", 'case $2 in slow.c) sleep 0.3 ;; esac')
+    box.script("cc", "case $2 in slow.c) sleep 0.3 ;; esac")
     for source in ("quick.c", "slow.c"):
         box.flagman("./cc", "-c", source)
     stats = box.json("stats", "--trace=trace.json", "--top=1")
     longest = max(box.records(), key=lambda record: record["wall_seconds"])
     assert stats["commands"] == 2 and len(stats["largest"]) == 1
     assert stats["slowest"][0]["file"].endswith(longest["sources"][0])
-    events = [event for event in json.loads(box.read("trace.json"))["traceEvents"] if "dur" in event]
+    events = [
+        event for event in json.loads(box.read("trace.json"))["traceEvents"] if "dur" in event
+    ]
     assert [event["name"] for event in events] == ["quick.c", "slow.c"]
     assert events[0]["ts"] == 0 and events[0]["dur"] <= events[1]["ts"]
     assert "slow.c" in box.flagman("stats").stdout

@@ -65,7 +65,11 @@ def blocked_on_the_pipe(box):
     for entry in Path("/proc").glob("[0-9]*"):
         try:
             words = (entry / "cmdline").read_bytes().split(b"\0")
-            if words[0].endswith(b"cc1plus") and b"a.cpp" in words and (entry / "cwd").readlink() == box.path:
+            if (
+                words[0].endswith(b"cc1plus")
+                and b"a.cpp" in words
+                and (entry / "cwd").readlink() == box.path
+            ):
                 return True
         except OSError:
             continue
@@ -100,7 +104,9 @@ def recorded_sources(box):
 def test_ten_thousand_launches_at_once_leave_as_many_records(box, idle_compiler):
     names = [f"{i}.c" for i in range(10000)]
     launch = 'FLAGMAN_HOST=node$((${1%.c} % 4)) exec flagman "$0" -c "$1"'
-    result = box.run("xargs", "-P64", "-n1", "sh", "-c", launch, idle_compiler, stdin="\n".join(names))
+    result = box.run(
+        "xargs", "-P64", "-n1", "sh", "-c", launch, idle_compiler, stdin="\n".join(names)
+    )
     assert result.stderr == "" and len(list(box.path.glob(".flagman/node?.jsonl"))) == 4
     assert len(box.records()) == len(names)
     assert recorded_sources(box) == (sorted(names), "")
@@ -111,14 +117,18 @@ def test_launchers_killed_at_random_cost_no_finished_record(box, idle_compiler):
     delays = [generator.choice([None, generator.random() / 100]) for _ in range(1500)]
 
     def finishes(i):
-        with start(box, box.executable, idle_compiler, f"-DPAD={'x' * 9000}", "-c", f"{i}.c") as launch:
+        with start(
+            box, box.executable, idle_compiler, f"-DPAD={'x' * 9000}", "-c", f"{i}.c"
+        ) as launch:
             if delays[i] is not None:
                 time.sleep(delays[i])
                 launch.kill()
             return launch.wait() == 0
 
     with ThreadPoolExecutor(32) as pool:
-        finished = {f"{i}.c" for i, done in enumerate(pool.map(finishes, range(len(delays)))) if done}
+        finished = {
+            f"{i}.c" for i, done in enumerate(pool.map(finishes, range(len(delays)))) if done
+        }
     assert finished and finished <= set(recorded_sources(box)[0])
 
 
@@ -138,9 +148,13 @@ def test_the_journal_is_trimmed_during_a_build_without_loss(box, idle_compiler):
     words = ["xargs", "-P16", "-n1", "flagman", idle_compiler, f"-DPAD={'x' * 8000}"]
     for round_number in range(10):
         stdin = "\n".join(names * 10)
-        box.run(*words, f"-DROUND={round_number}", "-c", stdin=stdin, env={"FLAGMAN_RECORD_LIMIT": 1})
+        box.run(
+            *words, f"-DROUND={round_number}", "-c", stdin=stdin, env={"FLAGMAN_RECORD_LIMIT": 1}
+        )
         entries = json.loads(box.flagman("db").stdout)
-        assert len(entries) == 50 and all(f"-DROUND={round_number}" in e["arguments"] for e in entries)
+        assert len(entries) == 50 and all(
+            f"-DROUND={round_number}" in e["arguments"] for e in entries
+        )
     assert sum(path.stat().st_size for path in box.path.glob(".flagman/*")) < 4 << 20
 
 
@@ -180,7 +194,9 @@ def test_a_read_only_build_directory(box):
     assert result.stderr.count("\n") == 1 and "is not recorded" in result.stderr
 
 
-@pytest.mark.parametrize("damage", [lambda data: data[:-3] + b"999", lambda data: os.urandom(70000)])
+@pytest.mark.parametrize(
+    "damage", [lambda data: data[:-3] + b"999", lambda data: os.urandom(70000)]
+)
 def test_a_corrupt_fact_cache(box, damage):
     box.start_recording()
     assert_compiles_with_at_most_one_warning(box, 0)

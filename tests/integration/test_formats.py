@@ -29,10 +29,14 @@ def build(box):
     """A recorded build with a rule, a chain, a link, a failure and a finding."""
     need("nvcc", "ccache")
     box.start_recording()
-    box.rules('chain = ["ccache"]\n[[rule]]\nid = "calm"\nwhy = "It is <b>fragile</b>."\nadd = ["-O1"]')
+    box.rules(
+        'chain = ["ccache"]\n[[rule]]\nid = "calm"\nwhy = "It is <b>fragile</b>."\nadd = ["-O1"]'
+    )
     box.write("a.cpp", "int main() {}\n")
     box.write("bad ü.cu", "int n; __global__ void k(int* out) { *out = n; }\n")
-    box.flagman("g++", "-O3", f"-DPAGE={HOSTILE}", "-c", "a.cpp", env={"FLAGMAN_MACHINE": "polaris"})
+    box.flagman(
+        "g++", "-O3", f"-DPAGE={HOSTILE}", "-c", "a.cpp", env={"FLAGMAN_MACHINE": "polaris"}
+    )
     box.flagman("g++", "a.o", "-o", "app", env={"FLAGMAN_MACHINE": "polaris"})
     box.flagman("nvcc", "-c", "bad ü.cu", status=None, env={"FLAGMAN_MACHINE": "polaris"})
     return box
@@ -47,7 +51,9 @@ def test_records_and_audits_fit_their_schemas(build):
     validate("audit", report)
 
 
-@pytest.mark.parametrize("path", [*ROOT.glob("rules/*/*.toml"), *FIXTURES.glob("*/*.toml")], ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "path", [*ROOT.glob("rules/*/*.toml"), *FIXTURES.glob("*/*.toml")], ids=lambda path: path.stem
+)
 def test_rule_files_fit_their_schema(path):
     validate("rules", as_json(path))
 
@@ -107,8 +113,12 @@ def test_a_record_of_format_1_opens_whole(box):
         validate("record", record)
         [command] = box.json("explain", "--build", journal, record["output"])["commands"]
         assert command["asked"] == record["asked"] and command["rules"] == record["rules"]
-        assert command["chain"] == record.get("chain", []) and command["machine"] == record["machine"]
-        assert [run["arguments"] for run in command["run"]] == [run["arguments"] for run in record["run"]]
+        assert (
+            command["chain"] == record.get("chain", []) and command["machine"] == record["machine"]
+        )
+        assert [run["arguments"] for run in command["run"]] == [
+            run["arguments"] for run in record["run"]
+        ]
     assert box.json("stats", journal)["largest"][0]["peak_memory"] == 301989888
     assert "undefined-in-device-code" in box.audit(journal)
 

@@ -41,7 +41,9 @@ def test_malloc_async_in_a_cache(box):
 
 
 def test_malloc_async_in_a_run_log(box):
-    line = "(GTL DEBUG: 2) cuIpcGetMemHandle: invalid argument, CUDA_ERROR_INVALID_VALUE, line no 148"
+    line = (
+        "(GTL DEBUG: 2) cuIpcGetMemHandle: invalid argument, CUDA_ERROR_INVALID_VALUE, line no 148"
+    )
     box.write("slurm.out", f"step 1\n2: {line}\n")
     finding = box.audit("slurm.out")[ASYNC]
     assert CURE in finding["fix"] and finding["locations"][0]["line"] == 2
@@ -79,7 +81,11 @@ def test_mpi_init_workaround_reaches_both_languages(box, pack, changes, value):
         ("-DMPINIT_WORKAROUND=1", "", ["rocm-mpi-init-segfault"]),
         ("", "-DMPINIT_WORKAROUND=1", ["rocm-mpi-init-segfault"]),
         ("-DMPINIT_WORKAROUND=0", "-DMPINIT_WORKAROUND=1", ["rocm-mpi-init-segfault"]),
-        ("-DSCREAM_SYSTEM_WORKAROUND=1", "-DSCREAM_SYSTEM_WORKAROUND=1", ["rocm-mpi-init-segfault"]),
+        (
+            "-DSCREAM_SYSTEM_WORKAROUND=1",
+            "-DSCREAM_SYSTEM_WORKAROUND=1",
+            ["rocm-mpi-init-segfault"],
+        ),
         ("", "-DSCREAM_SYSTEM_WORKAROUND_P3_PART2", ["e3sm-p3-optimiser"]),
         ("-DMPINIT_WORKAROUND=1", "-D MPINIT_WORKAROUND", []),
         ("-DMPINIT_WORKAROUND=0", "", []),
@@ -101,7 +107,9 @@ def test_gpu_support_without_gtl(box):
     env = {**FRONTIER, "MPICH_GPU_SUPPORT_ENABLED": "1"}
     box.run(app, env=env, status=255)
     assert list(box.audit(app, env=env)) == ["gpu-support-without-gtl"]
-    assert "MPICH_GPU_SUPPORT_ENABLED=0 overrides 1" in box.flagman("exec", "--", app, env=env).stderr
+    assert (
+        "MPICH_GPU_SUPPORT_ENABLED=0 overrides 1" in box.flagman("exec", "--", app, env=env).stderr
+    )
     assert box.audit(box.program("gpu", "libmpi_cray.so.12", "libmpi_gtl_hsa.so.0"), env=env) == {}
 
 
@@ -114,7 +122,12 @@ def test_the_variable_means_nothing_to_open_mpi(box, machine):
 
 @pytest.mark.parametrize(
     ("version", "library", "is_sick"),
-    [("4.0.00", "so", True), ("4.3.01", "so", True), ("4.4.01", "so", False), ("4.0.00", "a", False)],
+    [
+        ("4.0.00", "so", True),
+        ("4.3.01", "so", True),
+        ("4.4.01", "so", False),
+        ("4.0.00", "a", False),
+    ],
 )
 def test_hidden_visibility(box, version, library, is_sick):
     """Two copies of an inline variable are the cause. test_kokkos.py has the real library."""

@@ -55,23 +55,48 @@ def check_on_a_gpu(box, program, expected):
 
 
 def test_a_launcher_is_all_that_a_client_needs(box, cuda_kokkos):
-    options = [f"-DKokkos_ROOT={cuda_kokkos}", "-DCMAKE_CXX_COMPILER_LAUNCHER=flagman", "-DHELLO_CUDA=OFF"]
+    options = [
+        f"-DKokkos_ROOT={cuda_kokkos}",
+        "-DCMAKE_CXX_COMPILER_LAUNCHER=flagman",
+        "-DHELLO_CUDA=OFF",
+    ]
     box.cmake(*options, source=ROOT / "share/flagman/examples/hello", module=False)
     box.build()
 
     box.flagman("db", "build", "--view=clangd", "-o", "compile_commands.json")
-    [source] = [e["file"] for e in json.loads(box.read("compile_commands.json")) if "gaps" in e["file"]]
+    [source] = [
+        e["file"] for e in json.loads(box.read("compile_commands.json")) if "gaps" in e["file"]
+    ]
     need("clangd-19", "clang-tidy-19")
-    checked = box.run("clangd-19", f"--check={source}", "--check-lines=1", f"--compile-commands-dir={box.path}", status=None)
-    tidied = box.run("clang-tidy-19", "-p", ".", "--config={Checks: '-*,misc-redundant-expression'}", source, status=None)
-    assert "All checks completed, 0 errors" in checked.stderr and tidied.returncode == 0, tidied.stdout
+    checked = box.run(
+        "clangd-19",
+        f"--check={source}",
+        "--check-lines=1",
+        f"--compile-commands-dir={box.path}",
+        status=None,
+    )
+    tidied = box.run(
+        "clang-tidy-19",
+        "-p",
+        ".",
+        "--config={Checks: '-*,misc-redundant-expression'}",
+        source,
+        status=None,
+    )
+    assert (
+        "All checks completed, 0 errors" in checked.stderr and tidied.returncode == 0
+    ), tidied.stdout
     check_on_a_gpu(box, "build/gaps", "Kokkos on Cuda found 10 of 10 gaps")
 
 
 def test_a_cuda_source_with_hidden_visibility(box, cuda_kokkos):
     if not list(cuda_kokkos.glob("lib*/libkokkoscore.so")):
         pytest.skip("needs a shared Kokkos")
-    for name, text in (("reduction.cpp", REDUCTION), ("main.cpp", MAIN), ("CMakeLists.txt", PROJECT)):
+    for name, text in (
+        ("reduction.cpp", REDUCTION),
+        ("main.cpp", MAIN),
+        ("CMakeLists.txt", PROJECT),
+    ):
         box.write(name, text)
     box.cmake(f"-DKokkos_ROOT={cuda_kokkos}", "-DAS_CUDA=ON")
     box.build()

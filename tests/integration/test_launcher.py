@@ -61,7 +61,12 @@ def test_queries_get_neither_rules_nor_a_record(box):
 @pytest.mark.parametrize(
     ("keys", "words", "status", "message"),
     [
-        ('ad = ["-g"]', "g++", 2, 'flagman.toml:5:1: unknown key "ad"; the nearest valid key is "add"'),
+        (
+            'ad = ["-g"]',
+            "g++",
+            2,
+            'flagman.toml:5:1: unknown key "ad"; the nearest valid key is "add"',
+        ),
         ('when = { cuda = "12.x" }', "g++", 2, 'flagman.toml:5:17: "12.x" is not a version range'),
         ("", "no-such-g++", 127, "cannot find the compiler no-such-g++ on PATH"),
         ("", "g++ @self.rsp", 2, "response file self.rsp includes itself"),
@@ -144,7 +149,10 @@ def test_three_rules_in_a_cxx_and_fortran_project(box, generator):
     box.rules(
         rule("both", 'when = { language = ["c++", "cuda", "fortran"] }\ndefine = ["SITE=7"]')
         + rule("lower", 'when = { source = "**/fragile.cpp" }\nadd = ["-O0"]')
-        + rule("cuda", 'when = { source = "**/gpu.cpp" }\nlanguage = "cuda"\nadd = ["--extended-lambda"]')
+        + rule(
+            "cuda",
+            'when = { source = "**/gpu.cpp" }\nlanguage = "cuda"\nadd = ["--extended-lambda"]',
+        )
     )
     optimised = """
         extern "C" int %s_() {
@@ -166,17 +174,25 @@ def test_three_rules_in_a_cxx_and_fortran_project(box, generator):
     )
     box.write("main.F90", "print '(4i1)', SITE, isturdy(), ifragile(), igpu()\nend\n")
     sources = ["fragile.cpp", "gpu.cpp", "main.F90", "sturdy.cpp"]
-    box.write("CMakeLists.txt", f"project(p CXX Fortran)\nadd_executable(app {' '.join(sources)})\n")
+    box.write(
+        "CMakeLists.txt", f"project(p CXX Fortran)\nadd_executable(app {' '.join(sources)})\n"
+    )
     box.cmake("-DCMAKE_BUILD_TYPE=Release", generator=generator)
     box.build()
     assert box.run("build/app").stdout == "7701\n"
-    for source, name, line in (("main.F90", "both", 2), ("fragile.cpp", "lower", 7), ("gpu.cpp", "cuda", 12)):
+    for source, name, line in (
+        ("main.F90", "both", 2),
+        ("fragile.cpp", "lower", 7),
+        ("gpu.cpp", "cuda", 12),
+    ):
         shown = box.flagman("explain", "--build", "build", source).stdout
         assert re.search(rf"{name} \(.*flagman.toml:{line}\)\s+The reason for {name}\.", shown)
     for view, compiler in (("run", "nvcc"), ("asked", "c++"), ("clangd", "clang++")):
         entries = json.loads(box.flagman("db", "--view", view, "build").stdout)
         by_name = {os.path.basename(entry["file"]): entry["arguments"] for entry in entries}
-        assert sorted(by_name) == [name for name in sources if view != "clangd" or "F90" not in name]
+        assert sorted(by_name) == [
+            name for name in sources if view != "clangd" or "F90" not in name
+        ]
         assert os.path.basename(by_name["gpu.cpp"][0]) == compiler
 
 

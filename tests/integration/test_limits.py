@@ -46,7 +46,10 @@ def test_the_size_of_a_rule_file(box):
 
 @pytest.mark.parametrize(
     ("text", "limit"),
-    [("a = " + "[" * 100000, "nested value depth of 16"), ("a." * 100000 + "a = 1", "limit of 500")],
+    [
+        ("a = " + "[" * 100000, "nested value depth of 16"),
+        ("a." * 100000 + "a = 1", "limit of 500"),
+    ],
     ids=["brackets", "dots"],
 )
 def test_the_nesting_of_a_rule_file(box, text, limit):

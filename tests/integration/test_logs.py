@@ -100,7 +100,9 @@ def test_standard_input(box, text):
     ],
 )
 def test_one_compile_in_each_shape_of_line(box, line):
-    box.rules('[[rule]]\nid = "seen"\nwhy = "w"\nwhen = { flag = "-DMARK", source = "a.cpp" }\nwarn = "w"')
+    box.rules(
+        '[[rule]]\nid = "seen"\nwhy = "w"\nwhen = { flag = "-DMARK", source = "a.cpp" }\nwarn = "w"'
+    )
     box.write("a.log", line.format(command="g++ -DMARK=1 -c a.cpp -o a.o") + "\n")
     report = box.json("audit", "--fail-on=never", "a.log")
     assert report["commands"] == ONE_COMPILE
@@ -212,7 +214,9 @@ def test_a_cmake_log_gives_the_recorded_commands(project, generator, ctest):
 
 def test_a_make_log_gives_the_recorded_commands(project):
     project.write("lib/Makefile", """CXXFLAGS = -DTEXT='"a b"' \\\n -I..\npart.o:\n""")
-    project.write("Makefile", "app: main.o\n\t$(MAKE) -C lib\n\t$(CXX) main.o \\\n\t lib/part.o -o $@\n")
+    project.write(
+        "Makefile", "app: main.o\n\t$(MAKE) -C lib\n\t$(CXX) main.o \\\n\t lib/part.o -o $@\n"
+    )
     log = project.flagman("record", "--", need("make"), "-j2").stdout
     assert_log_equals_record(project, log, ".", 2, 1)
 

@@ -15,7 +15,9 @@ def blocks(page, language):
 
 
 def pages_with(language):
-    return pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, language)], ids=lambda page: page.name)
+    return pytest.mark.parametrize(
+        "page", [page for page in PAGES if blocks(page, language)], ids=lambda page: page.name
+    )
 
 
 def subcommands(box):
@@ -42,7 +44,9 @@ def test_links(page):
 
 
 def test_every_condition_is_described():
-    keys = re.findall(r'\{"(\w+)", Kind::', (ROOT / "wrapper/policy/condition_keys.cpp").read_text())
+    keys = re.findall(
+        r'\{"(\w+)", Kind::', (ROOT / "wrapper/policy/condition_keys.cpp").read_text()
+    )
     page = (ROOT / "docs/rules.md").read_text()
     assert len(keys) > 30 and [key for key in keys if f"`{key}`" not in page] == []
 

@@ -35,7 +35,16 @@ RULES = """
     when = { step = "compile" }
     define = ["FROM_RULE=20"]
 """
-OPEN_MPI = ("mpirun.openmpi", "--oversubscribe", "--mca", "btl", "self,vader", "--mca", "pml", "ob1")
+OPEN_MPI = (
+    "mpirun.openmpi",
+    "--oversubscribe",
+    "--mca",
+    "btl",
+    "self,vader",
+    "--mca",
+    "pml",
+    "ob1",
+)
 MPICH = ("mpiexec.mpich", "-launcher", "fork")
 
 

@@ -11,7 +11,19 @@ from harness import need
 
 PIECES = [
     *(" ", "  ", ",", "'", '"', "\\", "\\\\", "\\,", "$", "`", ";", "&", "|", "#", "*", "(", ")"),
-    *("=", "%", "~", "!", "<", "\t", "a", "b7", "é", os.fsdecode(b"\xe9"), os.fsdecode(b"\xff\xfe")),
+    *(
+        "=",
+        "%",
+        "~",
+        "!",
+        "<",
+        "\t",
+        "a",
+        "b7",
+        "é",
+        os.fsdecode(b"\xe9"),
+        os.fsdecode(b"\xff\xfe"),
+    ),
     *("$HOME", "${PWD}", "$(touch executed)", "`touch executed`", "; touch executed ;"),
     *('"; touch executed; "', "'; touch executed; '"),
 ]
@@ -68,7 +80,13 @@ def test_macros_paths_and_host_options_arrive_as_for_gxx(box, spied, seed):
         }
         """,
     )
-    search = [f"-I{directories[0]}", "-isystem", directories[1], "-include", f"{directories[2]}/h2.h"]
+    search = [
+        f"-I{directories[0]}",
+        "-isystem",
+        directories[1],
+        "-include",
+        f"{directories[2]}/h2.h",
+    ]
 
     _, commands = spied(*macros, *host_options, *search, "-w", "-c", source, "-o", output)
     passes = [words for words in commands if "-E" in words and "cuda_runtime.h" in words]

@@ -54,7 +54,9 @@ def test_nvccs_own_options_reach_nvcc_and_not_the_host_compiler(box):
 
 def test_every_option_of_gcc_with_a_separate_value_is_known(box):
     known = spellings(0)
-    names = re.findall(r"^  (-[\w-]+)", box.run(need("g++"), "--help=separate").stdout, re.MULTILINE)
+    names = re.findall(
+        r"^  (-[\w-]+)", box.run(need("g++"), "--help=separate").stdout, re.MULTILINE
+    )
     assert "-include" in names
 
     def takes_next_word(name):

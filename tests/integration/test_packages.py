@@ -20,17 +20,33 @@ def test_a_package_builds_and_audits_the_example_as_an_ordinary_user(box, reques
     build = request.config.getoption("--build")
     if not build:
         pytest.skip("needs the build directory, named with --build=DIR")
-    box.run(need("cpack"), "--config", Path(build).resolve() / "CPackConfig.cmake", "-G", generator, "-B", ".")
+    box.run(
+        need("cpack"),
+        "--config",
+        Path(build).resolve() / "CPackConfig.cmake",
+        "-G",
+        generator,
+        "-B",
+        ".",
+    )
     [package] = box.path.glob("flagman*")
     # Nobody else may enter the test's own directories.
     with tempfile.TemporaryDirectory(dir="/tmp") as place:
-        unpack = [need("dpkg"), "-x", package, place] if generator == "DEB" else ["tar", "xf", package, "-C", place]
+        unpack = (
+            [need("dpkg"), "-x", package, place]
+            if generator == "DEB"
+            else ["tar", "xf", package, "-C", place]
+        )
         box.run(*unpack)
         [prefix] = Path(place).iterdir()
         os.chmod(place, 0o777)
-        as_user = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"] * (os.geteuid() == 0)
+        as_user = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"] * (
+            os.geteuid() == 0
+        )
         env = {"HOME": place, "TMPDIR": place, "PATH": os.environ["PATH"]}
-        shown = box.run(*as_user, "sh", "-ec", BUILD_AND_AUDIT, "sh", prefix, env=env, cwd=place).stdout
+        shown = box.run(
+            *as_user, "sh", "-ec", BUILD_AND_AUDIT, "sh", prefix, env=env, cwd=place
+        ).stdout
     assert "Hello, from a flagman rule." in shown and "1 compile and 1 link" in shown
 
 
@@ -55,12 +71,19 @@ def test_the_modulefile(box):
     assert shown == f"{box.executable} {box.prefix}\ngone\n"
 
 
-COMPLETIONS = [("flagman aud", "audit"), ("flagman audit --base", "--baseline"), ("flagman audit --format sa", "sarif"), ("flagman rules ch", "check")]
+COMPLETIONS = [
+    ("flagman aud", "audit"),
+    ("flagman audit --base", "--baseline"),
+    ("flagman audit --format sa", "sarif"),
+    ("flagman rules ch", "check"),
+]
 
 
 @pytest.mark.parametrize(("line", "expected"), COMPLETIONS)
 def test_bash_completion(box, line, expected):
-    script = 'source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _flagman; echo "${COMPREPLY[0]}"'
+    script = (
+        'source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _flagman; echo "${COMPREPLY[0]}"'
+    )
     completion = box.prefix / "share/bash-completion/completions/flagman"
     assert box.run("bash", "-c", script, completion, *line.split()).stdout == f"{expected}\n"
 

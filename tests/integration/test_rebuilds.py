@@ -48,7 +48,9 @@ def test_the_cmake_module_follows_a_rule_file_through_its_life(box, generator):
 
 @pytest.mark.parametrize("tool", ["Ninja", "Unix Makefiles", "make", "make with nvcc_wrapper"])
 def test_a_dependency_file_follows_an_edit_and_a_removal(box, tool):
-    box.write("a.cpp", DEFAULT + 'extern "C" int putchar(int);\nint main() { putchar(48 + VALUE); }\n')
+    box.write(
+        "a.cpp", DEFAULT + 'extern "C" int putchar(int);\nint main() { putchar(48 + VALUE); }\n'
+    )
     set_value(box, 1)
     if tool.startswith("make"):
         box.write("Makefile", "app: a.o\n\t$(CXX) a.o -o app\nCXXFLAGS = -MMD\n-include a.d\n")
