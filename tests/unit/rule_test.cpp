@@ -118,6 +118,8 @@ TEST_CASE("a fault in a rule file is named with its place") {
       {"[[rule]]\nid = 'x'", R"(the key "why" is required)"},
       {"[[rule]]\nid = 'r'\nwhy = 'w'", R"(a second rule is named "r")"},
       {"add = [", "t:4:"},
+      {"\u00e9 = 1", "t:4:1:"},
+      {"add = [\u03a9]", "t:4:8:"},
   };
   for (const auto& [keys, expected] : faults) {
     Result<RuleFile> file =

@@ -132,7 +132,6 @@ bool looks_like_database(std::string_view head) {
 
 Status read_database(std::string_view text, std::string_view name, std::string_view directory,
                      const InputSink& sink) {
-
   std::string plain;
   if (start_of_array(text) == std::string_view::npos || has(text.substr(0, 4096), '\033')) {
     text = plain = without_decoration(text);

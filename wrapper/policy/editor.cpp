@@ -190,7 +190,6 @@ private:
   }
 
   void add(std::string_view action, const Arguments& arguments) {
-
     Arguments in_order;
     for (const Argument& argument : arguments) {
       if (is_positional(argument)) {
