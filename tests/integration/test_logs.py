@@ -95,6 +95,7 @@ def test_standard_input(box, text):
         "[1/1] {command}\nFAILED: a.o\n{command}\na.cpp:1:1: error: no",
         "[1/2] Building\r[2/2] {command}",
         "-- Check for working C compiler: /usr/bin/cc - skipped\nchecking whether cc takes a.c\n{command}",
+        "checking if gcc supports -c -o file.o... yes\nchecking whether cc takes -o x... no\n{command}",
         "#$ gcc -c tmpxft.cudafe1.cpp -o a.o\n{command}",
         "moc a.h -o moc_a.cpp\necho g++ -c no.cpp\ngcc -c conftest.c\ng++ -E a.cpp\n{command}",
     ],

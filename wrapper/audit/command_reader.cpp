@@ -19,15 +19,17 @@ bool looks_real(const Front& front, const Command& command, const Shape& shape) 
   if (!is_compiler_command(command, shape) || command.find_last("-cc1") != nullptr) {
     return false;
   }
-  // Unknown words in front may be a sentence, as in "Check for working compiler: c++ - skipped".
+  // Unknown words in front may be a sentence, as in "checking if gcc supports -c -o file.o".
   const bool is_plain = std::ranges::all_of(front.chain, is_cache_or_distributor) &&
                         command.value_of(Meaning::input) != "-";
-  if (!is_plain && shape.links() && command.find_last(Meaning::output) == nullptr) {
+  const bool has_input =
+      !shape.sources.empty() || std::ranges::any_of(command.arguments, is_binary);
+  const bool has_output = command.find_last(Meaning::output) != nullptr;
+  if (!is_plain && (!has_input || (shape.links() && !has_output))) {
     return false;
   }
   if (command.driver != nullptr) {
-    return !shape.sources.empty() || command.find_last(Meaning::output) != nullptr ||
-           std::ranges::any_of(command.arguments, is_binary);
+    return has_input || has_output;
   }
   if (listed("collect2 cc1 cc1plus f951 nvlink ptxas cicc fatbinary lto-wrapper",
              file_name(command.program))) {

@@ -166,7 +166,7 @@ void stop_descendants(int signal, File& reader, Capture capture, Outcome& outcom
   while (!alive.empty() && now() < deadline + k_grace_seconds) {
     poll(nullptr, 0, 10);
     drain(reader, capture, outcome.output);
-    alive = signal_descendants(now() < deadline ? 0 : SIGKILL);
+    alive = now() < deadline ? descendants() : signal_descendants(SIGKILL);
   }
   while (waitpid(-1, nullptr, WNOHANG) > 0) {
   }

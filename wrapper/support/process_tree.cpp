@@ -2,6 +2,7 @@
 
 #include "support/files.hpp"
 
+#include <algorithm>
 #include <csignal>
 #include <map>
 
@@ -64,7 +65,7 @@ std::vector<Ancestor> ancestors(size_t limit) {
   return found;
 }
 
-std::vector<int> signal_descendants(int signal) {
+std::vector<int> descendants() {
   std::multimap<int, int> children;
   for (const std::string& name : list_directory("/proc")) {
     int id = 0;
@@ -77,11 +78,19 @@ std::vector<int> signal_descendants(int signal) {
   std::vector<int> tree = {getpid()};
   for (size_t i = 0; i < tree.size(); ++i) {
     for (auto [child, end] = children.equal_range(tree[i]); child != end; ++child) {
-      kill(child->second, signal);
       tree.push_back(child->second);
     }
   }
   return {tree.begin() + 1, tree.end()};
+}
+
+std::vector<int> signal_descendants(int signal) {
+  std::vector<int> tree = descendants();
+  // All are held meanwhile, or g++ could remove a temporary file that cc1plus then writes again.
+  for (const int step : {SIGSTOP, signal, SIGCONT}) {
+    std::ranges::for_each(tree, [&](int id) { kill(id, step); });
+  }
+  return tree;
 }
 
 } // namespace flagman

@@ -17,7 +17,10 @@ struct Ancestor {
 // The parent first, and at most `limit` of them.
 std::vector<Ancestor> ancestors(size_t limit);
 
-// Sends `signal` to every process below this one, and says which those were.
+// The live processes below this one, each parent before its children.
+std::vector<int> descendants();
+
+// Sends `signal` to all of them at once, and says which those were.
 std::vector<int> signal_descendants(int signal);
 
 } // namespace flagman
