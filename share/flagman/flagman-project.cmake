@@ -2,6 +2,8 @@
 # the launchers when the project has had its say, since CTest and Kokkos both overwrite them.
 
 include_guard(GLOBAL)
+# project() gives this file no policy scope, and the project's own policies must stay as they are.
+cmake_policy(PUSH)
 cmake_policy(VERSION 3.19)
 
 if(NOT CMAKE_GENERATOR MATCHES "Ninja|Makefiles")
@@ -130,3 +132,4 @@ endfunction()
 
 _flagman_load_rules()
 cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL _flagman_route_build 0)
+cmake_policy(POP)

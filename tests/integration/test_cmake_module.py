@@ -101,3 +101,23 @@ def test_paths_with_spaces(box):
     box.cmake(build="my build")
     box.build("my build")
     assert box.run("my build/sub/app").stdout == "42"
+
+
+@pytest.mark.parametrize("version", ["3.10", "3.25"])
+def test_the_projects_policies_stay_as_it_set_them(box, version):
+    """Kokkos Kernels, for one, does not configure under the policies of CMake 3.19."""
+    policies = box.run(need("cmake"), "--help-policy-list").stdout.split()
+    box.write(
+        "CMakeLists.txt",
+        f"""
+        cmake_minimum_required(VERSION {version})
+        project(demo NONE)
+        foreach(policy {" ".join(policies)})
+          cmake_policy(GET ${{policy}} value)
+          file(APPEND ${{CMAKE_BINARY_DIR}}/policies "${{policy}} ${{value}}\\n")
+        endforeach()
+        """,
+    )
+    box.cmake()
+    box.cmake(build="plain", module=False)
+    assert box.read("build/policies") == box.read("plain/policies")
