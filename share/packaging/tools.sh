@@ -8,7 +8,8 @@ declare -A debian_packages=(
   [demo]="libtrilinos-kokkos-dev"
   [tests]="catch2 python3-pytest python3-pytest-xdist python3-jsonschema make gfortran clang ccache
     sccache distcc redis-server openmpi-bin libopenmpi-dev mpich libmpich-dev hipcc libamdhip64-dev
-    rocm-device-libs meson autoconf automake libtool strace chromium lmod zsh man-db git"
+    rocm-device-libs meson autoconf automake libtool strace chromium lmod zsh man-db git
+    clangd-19 clang-tidy-19"
   [lint]="clang-19 clang-format-19 clang-tidy-19 libclang-rt-19-dev llvm-19-dev shellcheck mypy black"
 )
 declare -A conda_packages=(

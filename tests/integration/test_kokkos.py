@@ -3,12 +3,13 @@
 Its nvcc has to be first on PATH. Programs are only built, unless there is a GPU to run them on.
 """
 
-import json
 import shutil
 
 import pytest
-from harness import ROOT, need
+from harness import ROOT
+from test_editors import assert_clang_reads
 
+EXAMPLE = ROOT / "share/flagman/examples/hello"
 REDUCTION = """
     #include <Kokkos_Core.hpp>
     __attribute__((visibility("default"))) int largest() {
@@ -60,32 +61,10 @@ def test_a_launcher_is_all_that_a_client_needs(box, cuda_kokkos):
         "-DCMAKE_CXX_COMPILER_LAUNCHER=flagman",
         "-DHELLO_CUDA=OFF",
     ]
-    box.cmake(*options, source=ROOT / "share/flagman/examples/hello", module=False)
+    box.cmake(*options, source=EXAMPLE, module=False)
     box.build()
 
-    box.flagman("db", "build", "--view=clangd", "-o", "compile_commands.json")
-    [source] = [
-        e["file"] for e in json.loads(box.read("compile_commands.json")) if "gaps" in e["file"]
-    ]
-    need("clangd-19", "clang-tidy-19")
-    checked = box.run(
-        "clangd-19",
-        f"--check={source}",
-        "--check-lines=1",
-        f"--compile-commands-dir={box.path}",
-        status=None,
-    )
-    tidied = box.run(
-        "clang-tidy-19",
-        "-p",
-        ".",
-        "--config={Checks: '-*,misc-redundant-expression'}",
-        source,
-        status=None,
-    )
-    assert (
-        "All checks completed, 0 errors" in checked.stderr and tidied.returncode == 0
-    ), tidied.stdout
+    assert_clang_reads(box, "build", EXAMPLE / "gaps.cpp")
     check_on_a_gpu(box, "build/gaps", "Kokkos on Cuda found 10 of 10 gaps")
 
 

@@ -44,6 +44,14 @@ Words toolkit_options(std::string_view nvcc) {
   if (is_directory(toolkit + "/include/cccl")) {
     append(words, Words{"-isystem", toolkit + "/include/cccl"});
   }
+  // Clang always includes these. Conda and the HPC SDK keep the first apart, and CUDA 13 dropped
+  // the second. Empty ones stand in, at the end of the search path and only in Clang's memory.
+  for (const char* header : {"curand_mtgp32_kernel.h", "texture_fetch_functions.h"}) {
+    if (!is_regular_file(formatted("{}/include/{}", toolkit, header))) {
+      append(words, Words{"-idirafter", toolkit, "-Xclang", "-remap-file", "-Xclang",
+                          formatted("{}/{};/dev/null", toolkit, header)});
+    }
+  }
   return words;
 }
 
