@@ -138,5 +138,8 @@ def test_a_rule_file_of_format_1_means_what_it_did(box):
 def test_a_later_format_is_refused_by_name(box):
     box.write("flagman.toml", "format = 2\n")
     assert "later flagman" in box.flagman("rules", "check", status=2).stderr
+    box.write("flagman.toml", 'format = "1"\n')
+    assert "without quotes" in box.flagman("rules", "check", status=2).stderr
+    box.rules("")
     box.write(".flagman/a.jsonl", '{"format":2,"asked":["g++"]}\n')
     assert "later flagman" in box.flagman("db", status=2).stderr

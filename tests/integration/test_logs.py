@@ -2,7 +2,10 @@
 
 import gzip
 import json
+import os
 import re
+import select
+import subprocess
 
 import pytest
 from harness import need
@@ -169,6 +172,26 @@ def test_bad_input_is_named_with_its_cause(box, subcommand, content, cause):
 def test_a_log_that_is_cut_off_says_so(box):
     box.write("cut.log", LOG[:-12])
     assert re.search("cut.log ends in the middle of line 9", box.flagman("audit", "cut.log").stdout)
+
+
+def test_a_long_read_shows_progress_on_a_terminal(box):
+    screen, terminal = os.openpty()
+    with subprocess.Popen(
+        [box.executable, "audit", "-"],
+        cwd=box.path,
+        env=box.environment(),
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=terminal,
+    ) as audit:
+        for _ in range(1000):
+            audit.stdin.write(LOG.encode() * 1000)
+            if select.select([screen], [], [], 0.02)[0]:
+                break
+        report = audit.communicate()[0]
+    os.close(terminal)
+    assert re.match(rb"\rflagman: .*: \d+\033\[K", os.read(screen, 100)) and b"\r" not in report
+    os.close(screen)
 
 
 @pytest.fixture

@@ -53,8 +53,9 @@ Result<RuleFile> read_rule_file(const Node& root, std::string_view path, std::st
   TableReader reader(path);
   // Checked first, since a newer format explains any key that is unknown here. Its absence means 1.
   const Node* format = std::ranges::find(root, "format", &Node::key);
-  if (format != root.end() &&
-      (format->kind != Node::Kind::integer || format->text != std::to_string(k_rule_format))) {
+  if (format != root.end() && format->kind != Node::Kind::integer) {
+    reader.complain(*format, "format takes a whole number, without quotes");
+  } else if (format != root.end() && format->text != std::to_string(k_rule_format)) {
     reader.complain(
         *format, formatted("this flagman reads format = {}; a later format needs a later flagman",
                            k_rule_format));
