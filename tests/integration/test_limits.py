@@ -61,13 +61,19 @@ def test_the_nesting_of_a_rule_file(box, text, limit):
     "command",
     [
         "yes | tr -d '\\n' | flagman audit -",
-        "yes ' -DA=0123456789012345678901234567890123456789012345678901234567890 \\' | flagman audit -",
+        "yes ' -DA=" + "0" * 200 + " \\' | flagman audit -",
         "flagman audit a.log.gz",
     ],
 )
 def test_the_length_of_a_log_line(box, command):
     box.write("a.log.gz", gzip.compress(b"x" * MEBIBYTE) * 1024)
     assert "limit of 16 MiB" in refusal(box, command)
+
+
+@pytest.mark.parametrize("separator", ["\\n", "\\r"])
+def test_the_continuations_of_a_log_line(box, separator):
+    command = f"yes 'a \\' | head -n 200000 | tr '\\n' '{separator}' | flagman audit -"
+    assert "limit of 100000 times" in refusal(box, command)
 
 
 def test_the_nesting_of_json(box):

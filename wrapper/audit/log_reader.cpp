@@ -11,6 +11,9 @@
 namespace flagman {
 namespace {
 
+// Lines that are nearly empty would take long to reach the limit in bytes.
+constexpr size_t k_max_continuations = 100'000;
+
 bool is_assignment(llvm::StringRef word) {
   const llvm::StringRef name = word.take_while([](char c) { return llvm::isAlnum(c) || c == '_'; });
   return !name.empty() && word.substr(name.size(), 1) == "=";
@@ -86,11 +89,16 @@ Status LogReader::take_piece(std::string_view piece) {
                 k_max_line_bytes / k_mebibyte);
   }
   if (text.ends_with('\\') && !m_pending.empty()) {
+    if (++m_continuations > k_max_continuations) {
+      return fail("{}:{}: the line is continued more often than the limit of {} times", m_name,
+                  m_pending_since, k_max_continuations);
+    }
     m_pending.back() = ' ';
     return m_sink.other_line(text, m_line);
   }
 
   const std::string whole = std::exchange(m_pending, {});
+  m_continuations = 0;
   bool found = false;
   if (may_hold_command(whole) && !trim(whole).starts_with('#') &&
       !trim(text).starts_with("FAILED: ")) {

@@ -34,6 +34,7 @@ private:
   size_t m_line = 0;
   std::string m_pending; // lines that ended in a backslash
   size_t m_pending_since = 0;
+  size_t m_continuations = 0;
   std::unordered_set<uint64_t> m_seen;
   bool m_after_failure = false; // Ninja is about to repeat a command
 };

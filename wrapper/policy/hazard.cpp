@@ -33,7 +33,9 @@ void read_entry(TableReader& reader, const Node& entry, Symptom& symptom) {
     (entry.key == "when" ? symptom.guard.when : symptom.guard.unless) =
         read_clauses(reader, entry, KeysOf::hazard);
   } else if (listed("signatures except", entry.key)) {
-    (entry.key == "except" ? symptom.except : symptom.signatures) = reader.strings(entry);
+    for (const std::string& glob : reader.strings(entry)) {
+      (entry.key == "except" ? symptom.except : symptom.signatures).emplace_back(glob);
+    }
   } else if (entry.key == "agree") {
     symptom.agreement = read_agreement(reader, entry);
   } else {
@@ -41,13 +43,15 @@ void read_entry(TableReader& reader, const Node& entry, Symptom& symptom) {
   }
 }
 
-// Most lines lack the plain text that the glob starts with, which is quick to see.
-bool occurs_in(std::string_view line, const std::string& glob) {
-  const size_t start = line.find(std::string_view(glob).substr(0, glob.find_first_of("*?[\\")));
-  return start != std::string_view::npos && glob_matches("*" + glob + "*", line.substr(start));
-}
-
 } // namespace
+
+Signature::Signature(const std::string& glob)
+    : m_glob("*" + glob + "*"), m_start(glob.substr(0, glob.find_first_of("*?[\\"))) {}
+
+bool Signature::occurs_in(std::string_view line) const {
+  const size_t start = line.find(m_start);
+  return start != std::string_view::npos && glob_matches(m_glob, line.substr(start));
+}
 
 bool Symptom::shows_in(std::string_view kind, const Subject& subject) const {
   return input == kind && !agreement && !guard.when.empty() && guard.admits(subject);
@@ -58,7 +62,7 @@ bool Symptom::reads_output_of(const Subject& subject) const {
 }
 
 bool Symptom::shows_in_line(std::string_view line) const {
-  const auto occurs = [&](const std::string& glob) { return occurs_in(line, glob); };
+  const auto occurs = [&](const Signature& signature) { return signature.occurs_in(line); };
   return std::ranges::any_of(signatures, occurs) && std::ranges::none_of(except, occurs);
 }
 

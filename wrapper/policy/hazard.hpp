@@ -12,6 +12,17 @@ struct Agreement {
   bool by_language = false; // a language has a value if any of its files does
 };
 
+// A glob that may occur anywhere in a line.
+class Signature {
+public:
+  explicit Signature(const std::string& glob);
+  bool occurs_in(std::string_view line) const;
+
+private:
+  std::string m_glob;
+  std::string m_start; // plain text, which most lines lack and which is quick to look for
+};
+
 // One way in which a hazard shows.
 struct Symptom {
   std::string severity; // error, warning or note
@@ -20,8 +31,8 @@ struct Symptom {
   std::string input = "command"; // what the guard is tested on; or log, kokkos, cache, program
   Guard guard;
   std::optional<Agreement> agreement; // among the commands that the guard admits
-  Words signatures;                   // globs, of which one has to occur in a line of output
-  Words except;                       // and globs of which none may
+  std::vector<Signature> signatures;  // of which one has to occur in a line of output
+  std::vector<Signature> except;      // and of which none may
 
   // Whether the guard alone finds it in such a subject.
   bool shows_in(std::string_view kind, const Subject& subject) const;
