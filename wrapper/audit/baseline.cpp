@@ -38,7 +38,7 @@ std::set<std::string> read_known(JsonReader& json, bool& has_findings) {
 std::string fingerprint(const Finding& finding, const Location& location) {
   static const std::string here = join_path(optional_of(working_directory()).value_or("/"), "");
   llvm::StringRef name = location.subject.empty() ? location.file : location.subject;
-  if (!name.consume_front(here) && name.find('/') == 0) {
+  if (!name.consume_front(here) && std::string_view(name).starts_with('/')) {
     name = file_name(name);
   }
   return digest(finding.id + " " + finding.severity + " " + name.str());

@@ -43,7 +43,7 @@ bool looks_real(const Front& front, const Command& command, const Shape& shape) 
 
 std::optional<Front> read_command(Record& record, bool sure, const InputSink& sink) {
   Words& words = record.asked;
-  const Front front = find_front(words);
+  Front front = find_front(words);
   words.erase(words.begin(), words.begin() + static_cast<ptrdiff_t>(front.length));
   Facts facts;
   facts.assume(record.environment, {});

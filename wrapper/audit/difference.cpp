@@ -51,10 +51,10 @@ public:
       : m_snapshot(snapshot), m_roots(roots), m_facts(snapshot.input), m_as_asked(as_asked) {
     // Of several commands for one output, the last counts.
     std::unordered_set<uint64_t> seen;
-    for (auto entry = snapshot.entries.rbegin(); entry != snapshot.entries.rend(); ++entry) {
-      if ((with_links || !entry->source.empty()) &&
-          seen.insert(hash_of(entry->source, hash_of(entry->output))).second) {
-        unpaired.push_back(&*entry);
+    for (const auto& entry : llvm::reverse(snapshot.entries)) {
+      if ((with_links || !entry.source.empty()) &&
+          seen.insert(hash_of(entry.source, hash_of(entry.output))).second) {
+        unpaired.push_back(&entry);
       }
     }
     std::ranges::reverse(unpaired);

@@ -16,7 +16,7 @@ std::string_view unquoted(llvm::StringRef text) {
     text.consume_front(mark);
     text.consume_back(mark);
   }
-  return text;
+  return {text.data(), text.size()};
 }
 
 // How many of the command's relative files are in `directory`. The first few settle it.
@@ -70,10 +70,10 @@ std::string LogDirectories::directory_of(const Words& command) const {
   }
   const std::string* best = &newest();
   size_t most = 0;
-  for (auto open = m_open.rbegin(); open != m_open.rend(); ++open) {
-    if (const size_t count = files_present(command, *open); count > most) {
+  for (const std::string& open : llvm::reverse(m_open)) {
+    if (const size_t count = files_present(command, open); count > most) {
       most = count;
-      best = &*open;
+      best = &open;
     }
   }
   return *best;

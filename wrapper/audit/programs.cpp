@@ -26,7 +26,8 @@ Words members_on_disk(const std::string& path) {
     const llvm::StringRef name = rest.take_front(16).trim();
     size_t offset = 0;
     long_names = name == "//" ? rest.substr(60, size) : long_names;
-    const bool is_long = name.find('/') == 0 && llvm::to_integer(name.substr(1), offset, 10);
+    const bool is_long =
+        std::string_view(name).starts_with('/') && llvm::to_integer(name.substr(1), offset, 10);
     names.push_back((is_long ? long_names.substr(offset) : name).split('/').first.str());
   }
   return names;

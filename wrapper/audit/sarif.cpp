@@ -11,7 +11,7 @@ namespace {
 // Relative to the working directory where it can be, which is how a code host finds the file.
 std::string uri_of(llvm::StringRef path) {
   path.consume_front(join_path(optional_of(working_directory()).value_or("/"), ""));
-  std::string uri = path.find('/') == 0 ? "file://" : "";
+  std::string uri = std::string_view(path).starts_with('/') ? "file://" : "";
   for (const char c : path) {
     uri += llvm::isAlnum(c) || has(std::string_view("/._-~"), c)
                ? std::string(1, c)

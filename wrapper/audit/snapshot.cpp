@@ -31,7 +31,7 @@ void add_kokkos(Snapshot& snapshot, const Kokkos& kokkos) {
 void add_cached_options(Snapshot& snapshot, std::string_view cache) {
   while (!cache.empty()) {
     const auto [name, value] = llvm::StringRef(trim(take_line(cache))).split(":BOOL=");
-    if (name.find("Kokkos_") == 0 && is_true_to_cmake(value)) {
+    if (std::string_view(name).starts_with("Kokkos_") && is_true_to_cmake(value)) {
       snapshot.settings["Kokkos options"].insert(name.upper());
     }
   }

@@ -35,15 +35,16 @@ Front find_front(std::span<const std::string> words) {
   while (front.length + 1 < words.size()) {
     const std::span<const std::string> rest = words.subspan(front.length);
     const std::string_view name = file_name(rest[0]);
+    const bool ends_options = name == "flagman" && rest.size() > 2 && rest[1] == "--";
+    if (rest[1].starts_with('-') && !ends_options &&
+        (name == "flagman" || is_cache_or_distributor(name))) {
+      break; // "ccache --version" is a command of its own
+    }
     if (name == "kokkos_launch_compiler" && rest.size() > 3) {
       front.kokkos = {rest[1], rest[2]};
       front.length += 3;
-    } else if (name == "flagman" && rest.size() > 2 && rest[1] == "--") {
-      front.length += 2;
-    } else if (rest[1].starts_with('-') && (name == "flagman" || is_cache_or_distributor(name))) {
-      break; // "ccache --version" is a command of its own
     } else if (name == "flagman") {
-      ++front.length;
+      front.length += ends_options ? 2 : 1;
     } else if (const size_t length =
                    is_cache_or_distributor(name) ? 1 : unknown_launcher_length(rest, front)) {
       append(front.chain, rest.first(length));

@@ -22,7 +22,7 @@ Result<std::vector<Job>> rewrite_compile(const Command& command, const Shape& sh
 
 // nvcc reorders a link's inputs, so the host compiler links, after a device link if one is needed.
 // `relocatable_objects` are inputs that do not exist yet, but will hold relocatable device code.
-Result<std::vector<Job>> rewrite_link(const Command& command, const Shape& shape,
+Result<std::vector<Job>> rewrite_link(const Command& asked, const Shape& shape,
                                       const Rewrite& rewrite, const Words& relocatable_objects);
 
 // The options that link the CUDA runtime.

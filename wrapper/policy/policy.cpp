@@ -70,8 +70,8 @@ Result<Machine> choose_machine(const PolicyRequest& request, const Files& writte
   if (const std::string name = variable("FLAGMAN_MACHINE"); !name.empty()) {
     return profiles.named(name, "FLAGMAN_MACHINE");
   }
-  for (auto file = written.rbegin(); file != written.rend(); ++file) {
-    if (const std::optional<Reference>& named = file->machine) {
+  for (const RuleFile& file : llvm::reverse(written)) {
+    if (const std::optional<Reference>& named = file.machine) {
       return profiles.named(named->name, named->named_by);
     }
   }
@@ -166,8 +166,8 @@ Result<Policy> load_policy(const PolicyRequest& request) {
 
   Files layers;
   TRY_STATUS(add_builtin(layers, "rules/general/", "rule"));
-  for (auto name = policy.machine.lineage.rbegin(); name != policy.machine.lineage.rend(); ++name) {
-    TRY_STATUS(add_builtin(layers, formatted("rules/machines/{}.toml", *name), "rule"));
+  for (const std::string& name : llvm::reverse(policy.machine.lineage)) {
+    TRY_STATUS(add_builtin(layers, formatted("rules/machines/{}.toml", name), "rule"));
   }
   policy.packs = TRY(add_packs(layers, request, written));
   move_all(written, layers);

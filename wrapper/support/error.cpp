@@ -6,8 +6,8 @@
 namespace flagman {
 
 // The exit status rides in the error code, which has no other use here.
-Status fail_with(int exit_status, std::string message) {
-  return llvm::make_error<llvm::StringError>(std::move(message),
+Status fail_with(int exit_status, const std::string& message) {
+  return llvm::make_error<llvm::StringError>(message,
                                              std::error_code(exit_status, std::generic_category()));
 }
 

@@ -21,7 +21,7 @@ struct Failure {
   std::string message;
 };
 
-Status fail_with(int exit_status, std::string message);
+Status fail_with(int exit_status, const std::string& message);
 
 template <typename... Values>
 Status fail(fmt::format_string<Values...> pattern, Values&&... values) {

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <charconv>
+#include <cmath>
 
 namespace flagman {
 namespace {
@@ -52,7 +53,7 @@ double JsonReader::number() {
   double value = 0;
   peek();
   const auto [end, fault] = std::from_chars(m_text.begin() + m_offset, m_text.end(), value);
-  if (fault != std::errc() || !(value > -1e18 && value < 1e18)) {
+  if (fault != std::errc() || std::isnan(value) || std::abs(value) >= 1e18) {
     stop("expected a value");
     return 0;
   }
