@@ -106,6 +106,15 @@ def test_the_page_shows_findings_times_and_edits_as_text(build):
     assert "1 of 3 commands" in found and ">- -O3\n" in found and ">+ -O1\n" in found
 
 
+def test_the_page_for_another_machine_shows_only_what_would_be_new(build):
+    rule = '[[rule]]\nid = "{}"\nwhy = "Because."\nadd = ["{}"]\n'
+    build.rules(rule.format("calm", "-O1") + rule.format("symbols", "-g"))
+    build.flagman("audit", "--machine=frontier", "--format=html", "-o", "a.html", ".", status=1)
+    page = rendered(build, "#search=-dpage")
+    assert '<b class="">calm</b> applied' in page and "calm</b> would apply" not in page
+    assert "symbols</b> would apply" in page and ">calm, symbols<" in page
+
+
 def test_a_record_of_format_1_opens_whole(box):
     journal = FIXTURES / "format-1/login1.jsonl"
     stored = [json.loads(line) for line in journal.read_text().splitlines()]

@@ -17,7 +17,7 @@ struct Report {
   bool is_quiet_build = false; // one of those is of a build that hid its commands
 };
 
-// Gets each command, with the rules that would change it if it did not go through flagman.
+// Gets each command, with the rules that would still change it.
 using CommandObserver =
     std::function<void(const Record& record, std::span<const AppliedRule> would_apply)>;
 

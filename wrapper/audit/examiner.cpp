@@ -179,6 +179,10 @@ const Verdict& Examiner::examine(const FoundCommand& found, bool recorded) {
   } else if (plan && (recorded || !went_through)) {
     verdict.would_apply = plan->rules;
     add_rule_hits(record.rules, verdict);
+    std::erase_if(verdict.would_apply, [&](const AppliedRule& rule) {
+      return std::ranges::count(record.rules, rule.id, &AppliedRule::id) > 0 &&
+             edits_only_in({rule}, record.rules).empty();
+    });
   }
   return (key && !is_single && !verdict.links ? m_verdicts[*key] : m_single) = std::move(verdict);
 }

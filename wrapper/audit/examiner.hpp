@@ -8,7 +8,7 @@ namespace flagman {
 
 struct Verdict {
   std::vector<Hit> hits;
-  std::vector<AppliedRule> would_apply; // had the command gone through flagman, with today's rules
+  std::vector<AppliedRule> would_apply; // today's rules, but for those that it has had
   uint32_t character = 0;
   bool links = false;
 };
