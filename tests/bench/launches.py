@@ -6,7 +6,7 @@ import shlex
 import subprocess
 from pathlib import Path
 
-from timing import Command, c_program, medians, peak_bytes, report, seconds_for
+from timing import Command, c_program, medians, peak_bytes, report
 
 # It writes a dependency file, so that flagman has one to add the rule file to.
 IDLE_COMPILER = r"""
@@ -119,8 +119,8 @@ def measure_replay(prefix: Path, scripts: Path | None, database: Path) -> None:
     """nvcc alone is given the command that flagman would give it."""
     Path(".flagman").mkdir(exist_ok=True)
     total = dict.fromkeys(["nvcc", "flagman", "scripts"], 0.0)
-    entries = json.loads(database.read_text())
-    for number, entry in enumerate(entries):
+    entries = [entry for entry in json.loads(database.read_text()) if "-DKOKKOS_DEPENDENCE" in str(entry)]
+    for entry in entries:
         compiler, *words = entry.get("arguments") or shlex.split(entry["command"])
         words[words.index("-o") + 1] = "a.o"
         words += ["-MD", "-MT", "a.o", "-MF", "a.o.d"]
@@ -139,8 +139,8 @@ def measure_replay(prefix: Path, scripts: Path | None, database: Path) -> None:
             [*commands["flagman"], "--show"], capture_output=True, text=True, check=True
         )
         commands["nvcc"] = shlex.split(shown.stdout)
-        for name in sorted(commands, reverse=number % 2 == 0):
-            total[name] += seconds_for(commands[name])
+        for name, seconds in medians(commands, 3).items():
+            total[name] += seconds
     detail = ", ".join(f"{name} {seconds:.1f} s" for name, seconds in total.items() if seconds)
     report(
         f"Replay of {len(entries)} compiles, over nvcc alone",
