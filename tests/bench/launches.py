@@ -119,7 +119,9 @@ def measure_replay(prefix: Path, scripts: Path | None, database: Path) -> None:
     """nvcc alone is given the command that flagman would give it."""
     Path(".flagman").mkdir(exist_ok=True)
     total = dict.fromkeys(["nvcc", "flagman", "scripts"], 0.0)
-    entries = [entry for entry in json.loads(database.read_text()) if "-DKOKKOS_DEPENDENCE" in str(entry)]
+    entries = [
+        entry for entry in json.loads(database.read_text()) if "-DKOKKOS_DEPENDENCE" in str(entry)
+    ]
     for entry in entries:
         compiler, *words = entry.get("arguments") or shlex.split(entry["command"])
         words[words.index("-o") + 1] = "a.o"
