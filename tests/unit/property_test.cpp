@@ -116,3 +116,11 @@ TEST_CASE("no part of a record passes for a whole one") {
   REQUIRE(parse_record(line, read));
   CHECK(read.asked == record.asked);
 }
+
+TEST_CASE("a time of any size survives a record") {
+  for (const double start : {0.0, -0.25, 1798200000.125, 1.8e13, 9e17}) {
+    Record read;
+    REQUIRE(parse_record(record_line({.start = start, .asked = {"g++"}}), read));
+    CHECK(read.start == start);
+  }
+}

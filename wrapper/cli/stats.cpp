@@ -7,6 +7,7 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace flagman {
 namespace {
@@ -30,7 +31,7 @@ std::vector<Cost> highest(const std::vector<Cost>& costs, size_t count, Measure 
 
 // The Trace Event format, which Perfetto reads. Each host is a process, and each job slot a thread.
 std::string trace_of(const std::vector<Cost>& costs) {
-  const auto microseconds = [](double seconds) { return static_cast<int64_t>(seconds * 1e6); };
+  const auto microseconds = [](double seconds) { return std::llround(seconds * 1e6); };
   Words hosts;
   std::map<std::string, std::vector<double>> busy_until;
   JsonWriter json(2);

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <utility>
 
 namespace flagman {
@@ -67,9 +66,7 @@ void JsonWriter::value(std::span<const std::string> words) {
 }
 
 void JsonWriter::value(double number) {
-  const long long millionths = std::llround(std::abs(number) * 1e6);
-  literal(
-      formatted("{}{}.{:06}", number < 0 ? "-" : "", millionths / 1000000, millionths % 1000000));
+  literal(formatted("{:.6f}", number));
 }
 
 std::string JsonWriter::take() {
