@@ -20,7 +20,11 @@ std::string vformatted(fmt::string_view pattern, fmt::format_args values);
 
 template <typename... Values>
 std::string formatted(fmt::format_string<Values...> pattern, Values&&... values) {
+#if FMT_VERSION >= 100000 // 9 has only the conversion, which 12 deprecates
+  return vformatted(pattern.get(), fmt::make_format_args(values...));
+#else
   return vformatted(pattern, fmt::make_format_args(values...));
+#endif
 }
 
 inline bool contains(std::string_view text, std::string_view part) {
