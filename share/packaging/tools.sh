@@ -14,7 +14,8 @@ declare -A debian_packages=(
 )
 declare -A conda_packages=(
   [build]="gxx_linux-64=13 cmake ninja fmt tomlplusplus llvmdev=19 zlib"
-  [demo]="gxx=13 kokkos"
+  [demo]="gxx=13"
+  [kokkos]="kokkos"
   [tests]="catch2 pytest pytest-xdist jsonschema make gfortran=13 ccache"
   [nvcc]="cuda-version=13.0 cuda-nvcc-impl cuda-nvcc-tools cuda-cudart-dev cuda-cudart-static cuda-cccl"
 )
@@ -61,7 +62,7 @@ provide_from_debian() {
 
 # The first argument is the environment's directory.
 provide_from_conda() {
-  local environment=$1 conda packages action=create
+  local environment=$1 conda packages output action=create
   mapfile -t packages < <(packages_of conda_packages "${@:2}")
   [[ $(uname -m) != aarch64 ]] || packages=("${packages[@]/linux-64/linux-aarch64}")
   if [[ $(cat "$environment/packages" 2>/dev/null) != *"${packages[*]}"* ]]; then
@@ -71,7 +72,11 @@ provide_from_conda() {
     fi
     [[ ! -d $environment/conda-meta ]] || action=install
     echo "Installing from conda-forge into $environment: ${packages[*]}"
-    "$conda" "$action" -q -y -p "$environment" --override-channels -c conda-forge "${packages[@]}" >/dev/null
+    # Not -q, which also hides why it failed.
+    if ! output=$("$conda" "$action" -y -p "$environment" --override-channels -c conda-forge "${packages[@]}" 2>&1); then
+      tail -n 5 <<<"$output" >&2
+      return 1
+    fi
     echo "${packages[*]}" >>"$environment/packages"
   fi
   export PATH=$environment/bin:$PATH
@@ -92,6 +97,9 @@ provide() {
       triple=$(uname -m)-conda-linux-gnu
       build=$root/build-conda
       provide_from_conda "$environment" "$@"
+      # Not every mirror of conda-forge has it.
+      [[ $* != *demo* || -n ${Kokkos_ROOT:-} ]] || provide_from_conda "$environment" kokkos ||
+        echo "Going on without conda-forge's Kokkos; set Kokkos_ROOT to name another."
       export CMAKE_PREFIX_PATH=$environment
       cmake_options=("-DCMAKE_C_COMPILER=$triple-gcc" "-DCMAKE_CXX_COMPILER=$triple-g++")
       ;;
