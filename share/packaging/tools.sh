@@ -13,8 +13,7 @@ declare -A debian_packages=(
   [lint]="clang-19 clang-format-19 clang-tidy-19 libclang-rt-19-dev llvm-19-dev shellcheck mypy black"
 )
 declare -A conda_packages=(
-  [build]="gxx_linux-64=13 cmake ninja fmt tomlplusplus llvmdev=19 zlib"
-  [demo]="gxx=13"
+  [build]="gxx=13 cmake ninja fmt tomlplusplus llvmdev=19 zlib"
   [kokkos]="kokkos"
   [tests]="catch2 pytest pytest-xdist jsonschema make gfortran=13 ccache"
   [nvcc]="cuda-version=13.0 cuda-nvcc-impl cuda-nvcc-tools cuda-cudart-dev cuda-cudart-static cuda-cccl"
@@ -64,7 +63,6 @@ provide_from_debian() {
 provide_from_conda() {
   local environment=$1 conda packages output action=create
   mapfile -t packages < <(packages_of conda_packages "${@:2}")
-  [[ $(uname -m) != aarch64 ]] || packages=("${packages[@]/linux-64/linux-aarch64}")
   if [[ $(cat "$environment/packages" 2>/dev/null) != *"${packages[*]}"* ]]; then
     if ! conda=$(command -v "${MAMBA_EXE:-micromamba}" mamba "${CONDA_EXE:-conda}" | head -n 1) || [[ -z $conda ]]; then
       echo "bootstrap needs root, or else micromamba, mamba or conda on PATH; see docs/install.md" >&2

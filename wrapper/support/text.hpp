@@ -18,13 +18,18 @@ using Words = std::vector<std::string>;
 // Out of line, so that fmt's engine is compiled once.
 std::string vformatted(fmt::string_view pattern, fmt::format_args values);
 
+// fmt 9 has only a conversion for this, which fmt 12 deprecates.
+fmt::string_view text_of_pattern(const auto& pattern) {
+#if FMT_VERSION >= 100000
+  return pattern.get();
+#else
+  return pattern;
+#endif
+}
+
 template <typename... Values>
 std::string formatted(fmt::format_string<Values...> pattern, Values&&... values) {
-#if FMT_VERSION >= 100000 // 9 has only the conversion, which 12 deprecates
-  return vformatted(pattern.get(), fmt::make_format_args(values...));
-#else
-  return vformatted(pattern, fmt::make_format_args(values...));
-#endif
+  return vformatted(text_of_pattern(pattern), fmt::make_format_args(values...));
 }
 
 inline bool contains(std::string_view text, std::string_view part) {
