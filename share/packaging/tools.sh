@@ -99,7 +99,9 @@ provide() {
       [[ $* != *demo* || -n ${Kokkos_ROOT:-} ]] || provide_from_conda "$environment" kokkos ||
         echo "Going on without conda-forge's Kokkos; set Kokkos_ROOT to name another."
       export CMAKE_PREFIX_PATH=$environment
-      cmake_options=("-DCMAKE_C_COMPILER=$triple-gcc" "-DCMAKE_CXX_COMPILER=$triple-g++")
+      # The packages need the environment's C++ library, which is newer than the compiler's own.
+      cmake_options=("-DCMAKE_C_COMPILER=$triple-gcc" "-DCMAKE_CXX_COMPILER=$triple-g++"
+        "-DCMAKE_EXE_LINKER_FLAGS=-L$environment/lib")
       ;;
     own) ;;
     *) echo "FLAGMAN_TOOLS is debian, conda or own, not $source" >&2 && exit 2 ;;
