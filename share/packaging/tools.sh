@@ -12,10 +12,11 @@ declare -A debian_packages=(
     clangd-19 clang-tidy-19"
   [lint]="clang-19 clang-format-19 clang-tidy-19 libclang-rt-19-dev llvm-19-dev shellcheck mypy black"
 )
+# This compiler has only its long name, so the tests get the machine's own, which suits its MPI.
 declare -A conda_packages=(
-  [build]="gxx=13 cmake ninja fmt tomlplusplus llvmdev=19 zlib"
+  [build]="gxx_linux-64=13 cmake ninja fmt tomlplusplus llvmdev=19 zlib"
   [kokkos]="kokkos"
-  [tests]="catch2 pytest pytest-xdist jsonschema make gfortran=13 ccache"
+  [tests]="catch2 pytest pytest-xdist jsonschema make ccache"
   [nvcc]="cuda-version=13.0 cuda-nvcc-impl cuda-nvcc-tools cuda-cudart-dev cuda-cudart-static cuda-cccl"
 )
 
@@ -63,6 +64,7 @@ provide_from_debian() {
 provide_from_conda() {
   local environment=$1 conda packages output action=create
   mapfile -t packages < <(packages_of conda_packages "${@:2}")
+  [[ $(uname -m) != aarch64 ]] || packages=("${packages[@]/linux-64/linux-aarch64}")
   if [[ $(cat "$environment/packages" 2>/dev/null) != *"${packages[*]}"* ]]; then
     if ! conda=$(command -v "${MAMBA_EXE:-micromamba}" mamba "${CONDA_EXE:-conda}" | head -n 1) || [[ -z $conda ]]; then
       echo "bootstrap needs root, or else micromamba, mamba or conda on PATH; see docs/install.md" >&2
@@ -96,12 +98,11 @@ provide() {
       build=$root/build-conda
       provide_from_conda "$environment" "$@"
       # Not every mirror of conda-forge has it.
-      [[ $* != *demo* || -n ${Kokkos_ROOT:-} ]] || provide_from_conda "$environment" kokkos ||
+      [[ $* != "build demo" || -n ${Kokkos_ROOT:-} ]] || provide_from_conda "$environment" kokkos ||
         echo "Going on without conda-forge's Kokkos; set Kokkos_ROOT to name another."
-      export CMAKE_PREFIX_PATH=$environment
       # The packages need the environment's C++ library, which is newer than the compiler's own.
       cmake_options=("-DCMAKE_C_COMPILER=$triple-gcc" "-DCMAKE_CXX_COMPILER=$triple-g++"
-        "-DCMAKE_EXE_LINKER_FLAGS=-L$environment/lib")
+        "-DCMAKE_PREFIX_PATH=$environment" "-DCMAKE_EXE_LINKER_FLAGS=-L$environment/lib")
       ;;
     own) ;;
     *) echo "FLAGMAN_TOOLS is debian, conda or own, not $source" >&2 && exit 2 ;;

@@ -70,12 +70,16 @@ def sccache(box):
         yield
 
 
+def ccache_count(box, counter):
+    counters = dict(line.split() for line in box.run("ccache", "--print-stats").stdout.splitlines())
+    return int(counters.get(counter, 0))
+
+
 def hits(box, cache):
     if cache == "sccache":
         stats = json.loads(box.run(cache, "--show-stats", "--stats-format=json").stdout)["stats"]
         return sum(stats["cache_hits"]["counts"].values())
-    counters = dict(line.split() for line in box.run(cache, "--print-stats").stdout.splitlines())
-    return int(counters["direct_cache_hit"]) + int(counters["preprocessed_cache_hit"])
+    return ccache_count(box, "direct_cache_hit") + ccache_count(box, "preprocessed_cache_hit")
 
 
 def write_old(box, name, text):
@@ -126,7 +130,9 @@ def test_no_edit_leaves_a_stale_object(box, request, cache, place, options):
         assert build(box, values, in_front, options) == values, f"stale after the {edit} edit"
     before = hits(box, cache)
     assert build(box, values, in_front, options) == values
-    assert hits(box, cache) == before + 1
+    # Barred from its direct mode in front of flagman, a recent ccache stores nothing at all.
+    stood_aside = place == "front" and ccache_count(box, "bad_input_file") > 0
+    assert hits(box, cache) == (0 if stood_aside else before + 1)
 
 
 @pytest.mark.parametrize("cache", ["ccache", "sccache"])

@@ -26,6 +26,11 @@ def test_what_has_no_effect_is_ignored(box, a, b):
     assert diff(box, f"g++ {a} -c a.cpp", f"g++ {b} -c a.cpp") == "no difference in 1 command\n"
 
 
+def test_the_linkers_dependency_file_is_ignored(box):
+    a, b = "-Wl,--dependency-file=a.d", "-Xlinker --dependency-file -Xlinker b.d"
+    assert diff(box, f"g++ a.o {a} -o app", f"g++ a.o {b} -o app") == "no difference in 1 command\n"
+
+
 def test_spellings_of_nvcc_are_one_option(box):
     a = "nvcc -arch=sm_80 -expt-extended-lambda -Xcompiler=-fPIC,-Wall -c a.cu"
     b = "nvcc --gpu-architecture sm_80 --extended-lambda -Xcompiler -Wall -Xcompiler -fPIC -c a.cu"

@@ -202,7 +202,8 @@ def test_a_fortran_macro_that_would_come_too_late_stops_the_build(box):
     box.write("main.F90", "end\n")
     box.write("CMakeLists.txt", "project(p Fortran)\nadd_executable(app main.F90)\n")
     box.cmake("-DCMAKE_Fortran_COMPILER_LAUNCHER=flagman", module=False)
-    assert "flagman.cmake" in box.build(status=1).stdout
+    failed = box.build(status=None)  # which status, depends on Ninja's version
+    assert failed.returncode != 0 and "flagman.cmake" in failed.stdout
 
 
 def test_a_warm_launch_makes_few_file_system_calls_and_starts_only_the_compiler(box):

@@ -5,7 +5,7 @@ import re
 import shutil
 
 import pytest
-from harness import ROOT, need
+from harness import ROOT, lack, need
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -27,6 +27,8 @@ def subcommands(box):
 @pages_with("sh")
 def test_commands(box, page):
     need("cmake", "make", "nvcc", "mpicxx", "ccache")
+    if "gaps.cpp" in "".join(blocks(page, "sh")) and not os.path.isdir("/usr/include/trilinos"):
+        lack("Debian's Kokkos")
     shutil.copytree(box.prefix / "share/flagman/examples/hello", box.path, dirs_exist_ok=True)
     box.run("bash", "-euc", "".join(blocks(page, "sh")), env={"PREFIX": box.prefix})
 

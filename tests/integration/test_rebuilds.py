@@ -69,3 +69,22 @@ def test_a_dependency_file_follows_an_edit_and_a_removal(box, tool):
     assert_builds_then_idles(box, build, program, "2")
     (box.path / "flagman.toml").unlink()
     assert_builds_then_idles(box, build, program, "0")
+
+
+@pytest.mark.parametrize(
+    "spelling", ["-Wl,--dependency-file=link.d", "-Wl,--dependency-file,link.d"]
+)
+@pytest.mark.parametrize("compiler", ["flagman g++", "nvcc_wrapper"])
+def test_the_linkers_dependency_file_has_the_rules_and_no_scratch_file(box, compiler, spelling):
+    need("make", "nvcc")
+    box.write("a.cpp", 'extern "C" int putchar(int);\nint main() { putchar(49); }\n')
+    box.write("k.cpp", "__global__ void kernel() {}\n")
+    box.run(box.nvcc_wrapper, "-rdc=true", "-c", "k.cpp")
+    box.run("g++", "-c", "a.cpp")
+    link = f"{box.nvcc_wrapper} k.o" if compiler == "nvcc_wrapper" else compiler
+    box.write("Makefile", f"app:\n\t{link} a.o {spelling} -o app\n-include link.d\n")
+    set_value(box, 1)
+    assert_builds_then_idles(box, lambda: box.run("make"), "./app", "1")
+    set_value(box, 1, '[[rule]]\nid = "map"\nwhy = "w"\nadd = ["-Wl,-Map=app.map"]')
+    assert_builds_then_idles(box, lambda: box.run("make"), "./app", "1")
+    assert box.exists("app.map")

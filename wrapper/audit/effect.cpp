@@ -19,7 +19,8 @@ bool has_effect(const Argument& argument, const Shape& shape) {
   const bool is_source = argument.meaning() == Meaning::input &&
                          std::ranges::count(shape.sources, argument.value, &Source::path) > 0;
   return !has(without, argument.meaning()) && !is_source && !argument.is("-c") &&
-         !argument.is("-MP") && !argument.option->name().starts_with("-forward-unknown");
+         !argument.is("-MP") && linker_dependency_file(argument).empty() &&
+         !argument.option->name().starts_with("-forward-unknown");
 }
 
 // Two options with one key cannot both be in effect.

@@ -133,7 +133,8 @@ const Spelling* find_spelling(std::string_view word, Dialect dialect) {
 bool linker_option_takes_value(std::string_view name) {
   return listed("-rpath --rpath -rpath-link --rpath-link -soname --soname -h -R -z -T --script -u "
                 "--undefined -e --entry -Map --defsym --version-script -version-script --wrap "
-                "--dynamic-list --dynamic-linker -dynamic-linker --exclude-libs -L -l -m",
+                "--dynamic-list --dynamic-linker -dynamic-linker --exclude-libs -L -l -m "
+                "--dependency-file",
                 name);
 }
 

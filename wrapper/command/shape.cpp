@@ -157,9 +157,24 @@ std::string default_output(Stage stage, const Source& source) {
   return with_extension(file_name(source.path), stage == Stage::compile ? ".o" : ".s");
 }
 
+std::string_view linker_dependency_file(const Argument& argument) {
+  constexpr std::string_view option = "--dependency-file=";
+  return argument.meaning() == Meaning::linker_option && argument.value.starts_with(option)
+             ? argument.value.substr(option.size())
+             : "";
+}
+
 std::string dependency_file(const Command& command, const Shape& shape) {
+  if (shape.sources.empty()) {
+    std::string_view last;
+    for (const Argument& argument : command.arguments) {
+      const std::string_view file = linker_dependency_file(argument);
+      last = file.empty() ? last : file;
+    }
+    return std::string(last);
+  }
   const bool on_the_side = command.find_last(Meaning::write_dependencies) != nullptr;
-  if (shape.sources.empty() || (!on_the_side && shape.stage != Stage::dependencies)) {
+  if (!on_the_side && shape.stage != Stage::dependencies) {
     return "";
   }
   if (const Argument* named = command.find_last(Meaning::dependency_file)) {

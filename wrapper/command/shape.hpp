@@ -42,7 +42,10 @@ bool is_compiler_command(const Command& command, const Shape& shape);
 
 // The file that the compiler would write for `source` alone if no -o named one.
 std::string default_output(Stage stage, const Source& source);
-// Where -M, -MD and their like write; empty without them, and for standard output.
+// The file that `argument` has the linker list its inputs in, as CMake 3.27 does; else empty.
+std::string_view linker_dependency_file(const Argument& argument);
+// Where -M, -MD and their like write, or the linker if there is no source. Empty without them, and
+// for standard output.
 std::string dependency_file(const Command& command, const Shape& shape);
 // The GPU architectures that the command names: "sm_80", "gfx90a:xnack+", "native".
 Words gpu_targets(const Command& command);

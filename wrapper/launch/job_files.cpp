@@ -3,6 +3,7 @@
 #include "command/quoting.hpp"
 #include "support/console.hpp"
 #include "support/files.hpp"
+#include "support/paths.hpp"
 
 #include <llvm/Support/Regex.h>
 
@@ -51,6 +52,18 @@ std::string mend_nvcc_dependencies(const std::string& text, const Job& job) {
   return text.substr(0, colon) + files;
 }
 
+// A linker lists each input on a line of its own. One that is gone would make every build link
+// again.
+std::string without_scratch_files(std::string_view text, std::string_view scratch) {
+  std::string kept;
+  while (!text.empty()) {
+    if (const std::string_view line = take_line(text); !contains(line, file_name(scratch))) {
+      kept.append(line).push_back('\n');
+    }
+  }
+  return kept;
+}
+
 } // namespace
 
 Status prepare_files(const Job& job) {
@@ -84,9 +97,10 @@ std::string with_dependencies(std::string text, std::span<const std::string> fil
 }
 
 Status amend_dependency_file(const Job& job, std::span<const std::string> rule_files,
-                             bool rewritten) {
+                             bool rewritten, std::string_view scratch) {
+  const bool links_scratch_files = job.source.empty() && !scratch.empty();
   if (job.dependency_file.empty() || job.dependency_file.starts_with("/dev/") ||
-      (rule_files.empty() && !rewritten)) {
+      (rule_files.empty() && !rewritten && !links_scratch_files)) {
     return success();
   }
   const std::optional<File> file = optional_of(File::open(job.dependency_file, File::Mode::update));
@@ -94,8 +108,8 @@ Status amend_dependency_file(const Job& job, std::span<const std::string> rule_f
     return success(); // the compiler saw fit to write none
   }
   const std::string before = TRY(file->read());
-  const std::string after =
-      with_dependencies(rewritten ? mend_nvcc_dependencies(before, job) : before, rule_files);
+  std::string after = links_scratch_files ? without_scratch_files(before, scratch) : before;
+  after = with_dependencies(rewritten ? mend_nvcc_dependencies(after, job) : after, rule_files);
   if (after == before) {
     return success();
   }

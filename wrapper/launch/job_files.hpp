@@ -8,9 +8,9 @@ namespace flagman {
 Status prepare_files(const Job& job);
 
 // Adds `rule_files` to the dependency file. If flagman has `rewritten` the job for nvcc, the file
-// is also made to read as GCC's would.
+// is also made to read as GCC's would. A link's loses what lies in the `scratch` directory, if any.
 Status amend_dependency_file(const Job& job, std::span<const std::string> rule_files,
-                             bool rewritten);
+                             bool rewritten, std::string_view scratch);
 // `text` is a dependency file. The files join its first rule, and each gets an empty rule of its
 // own, so that make carries on when one is removed.
 std::string with_dependencies(std::string text, std::span<const std::string> files);

@@ -166,7 +166,7 @@ Result<Outcome> Runner::run_job(const Job& job, bool rewritten) {
     if (Status status = amend_dependency_file(
             job,
             job.moves.empty() || !job.moves.front().to.empty() ? m_settings.rule_files : Words{},
-            rewritten)) {
+            rewritten, m_has_scratch ? m_settings.scratch_directory : "")) {
       troubles.push_back(take_failure(std::move(status)).message);
     }
     TRY_STATUS(deliver_results(job));

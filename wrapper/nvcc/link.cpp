@@ -138,7 +138,9 @@ Job host_link_job(Command command, const Shape& shape, const Rewrite& rewrite,
   Words start = rewrite.host;
   append(start, grouped ? Words{"-Wl,--start-group"} : Words{});
   append(start, device_object.empty() ? Words{} : Words{device_object});
-  Job job = {.words = host_words(command, start), .output = shape.output};
+  Job job = {.words = host_words(command, start),
+             .output = shape.output,
+             .dependency_file = dependency_file(command, shape)};
   append(job.words, partial ? Words{} : runtime_libraries(command, rewrite));
   append(job.words, grouped ? Words{"-Wl,--end-group"} : Words{});
   shorten(job, rewrite.scratch + "link.rsp");
