@@ -16,6 +16,6 @@ void flagman::fuzz(std::string_view input) {
     require(Command::parse(words, facts.dialect_of(driver)).words() == words);
     optional_of(make_plan({.words = words, .directory = "/none", .own_wrapper = true}, policy,
                           facts, "/scratch"));
-    words_for_clang(words, "a.cpp");
+    words_for_clang(words, "a.cpp", "/none", facts);
   }
 }

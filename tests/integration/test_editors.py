@@ -1,5 +1,7 @@
 """clangd and clang-tidy read nvcc's commands from the clangd view."""
 
+import json
+import re
 from pathlib import Path
 
 import pytest
@@ -21,21 +23,55 @@ def assert_clang_reads(box, build, source):
     box.run("clang-tidy-19", "-p", ".", "--config={Checks: '-*,misc-redundant-expression'}", source)
 
 
+def toolkit(box):
+    """The directory of the real nvcc and that of its headers, whatever stands on PATH for it."""
+    profile = box.run(need("nvcc"), "--dryrun", "a.o").stderr
+    return [
+        Path(re.findall(pattern, profile)[-1]).resolve()
+        for pattern in (r"#\$ _HERE_=(.*)", r'#\$ INCLUDES="-I(.*?)"')
+    ]
+
+
+def real_nvcc(box):
+    return toolkit(box)[0] / "nvcc"
+
+
+def script_on_path(box):
+    script = box.script("site/bin/nvcc", f'exec {real_nvcc(box)} "$@"')
+    box.env["PATH"] = f"{script.parent}:{box.env['PATH']}"
+    return script
+
+
+def bare_name(box):
+    return script_on_path(box).name
+
+
 def toolkit_without_curand(box):
-    nvcc = Path(need("nvcc")).resolve()
-    headers = next(nvcc.parents[1].glob("**/include/cuda.h")).parent
     copy = box.write("toolkit/include/.keep").parent
-    for header in headers.iterdir():
+    for header in toolkit(box)[1].iterdir():
         if not header.name.startswith("curand"):
             (copy / header.name).symlink_to(header)
-    return box.script("toolkit/bin/nvcc", f'exec {nvcc} "$@"')
+    return box.script("toolkit/bin/nvcc", f'exec {real_nvcc(box)} "$@"').relative_to(box.path)
 
 
-@pytest.mark.parametrize("with_curand", [True, False])
-def test_a_cuda_source(box, with_curand):
-    nvcc = need("nvcc") if with_curand else toolkit_without_curand(box)
+@pytest.mark.parametrize("install", [real_nvcc, script_on_path, bare_name, toolkit_without_curand])
+def test_a_cuda_source(box, install):
+    nvcc = install(box)
     source = box.write("a.cu", SOURCE)
     box.start_recording()
     options = "-arch=sm_80 --extended-lambda -Xcompiler -fPIC,-DVALUE=1 -Xcudafe --diag_suppress=1"
     box.flagman(nvcc, *options.split(), "-c", source)
     assert_clang_reads(box, ".", source)
+    [entry] = json.loads(box.read("compile_commands.json"))
+    headers = box.path / "toolkit/include" if box.exists("toolkit") else toolkit(box)[1]
+    [root] = [word.split("=")[1] for word in entry["arguments"] if word.startswith("--cuda-path=")]
+    assert Path(root, "include").samefile(headers)
+
+
+def test_a_program_that_only_a_record_names_is_not_run(box):
+    nvcc = box.script("elsewhere/bin/nvcc", "touch ran")
+    box.start_recording()
+    box.flagman(nvcc, "-c", box.write("a.cu"))
+    (box.path / "ran").unlink()
+    [entry] = box.json("db", "--view=clangd")
+    assert entry["arguments"][0] == "clang++" and not box.exists("ran")

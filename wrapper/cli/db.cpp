@@ -4,18 +4,20 @@
 #include "record/database.hpp"
 #include "support/console.hpp"
 #include "support/files.hpp"
+#include "toolchain/live_facts.hpp"
 
 namespace flagman {
 namespace {
 
-void write_entries(JsonWriter& json, const Record& record, std::string_view view) {
+void write_entries(JsonWriter& json, const Record& record, std::string_view view, Facts& facts) {
   if (record.step != "compile" || (view == "clangd" && record.language == "fortran")) {
     return;
   }
   for (const std::string& source : record.sources) {
     const Words& words = view == "asked" ? record.asked : record.as_run(source);
-    view == "clangd" ? write_entry(json, record, source, words_for_clang(words, source))
-                     : write_entry(json, record, source, words);
+    view == "clangd"
+        ? write_entry(json, record, source, words_for_clang(words, source, record.directory, facts))
+        : write_entry(json, record, source, words);
   }
 }
 
@@ -28,11 +30,12 @@ Result<int> run(const Arguments& arguments) {
   }
   const std::string view = arguments.value("view");
   const bool to_file = arguments.has("output") && arguments.value("output") != "-";
+  LiveFacts facts;
   JsonWriter json(2);
   std::optional<Result<JournalSummary>> read;
   json.array([&] {
     read.emplace(read_recorded_build(journal, [&](const Record& record) {
-      write_entries(json, record, view);
+      write_entries(json, record, view, facts);
       print(to_file ? "" : json.take());
       return success();
     }));

@@ -26,19 +26,9 @@ bool bears_on_parsing(const Argument& argument) {
          listed("-march= -mcpu= -stdlib= --sysroot -imacros", argument.option->name());
 }
 
-// Clang looks for CUDA's headers in ROOT/include alone, which conda's and CUDA 13's layouts
-// outgrow.
-Words toolkit_options(std::string_view nvcc) {
-  const std::string root(parent_path(parent_path(real_path(std::string(nvcc)))));
-  if (!nvcc.starts_with('/')) {
+Words toolkit_options(const std::string& toolkit) {
+  if (toolkit.empty()) {
     return {};
-  }
-  std::string toolkit = root;
-  for (const std::string& target : list_directory(join_path(root, "targets"))) {
-    if (const std::string inner = formatted("{}/targets/{}", root, target);
-        !is_regular_file(root + "/include/cuda.h")) {
-      toolkit = inner;
-    }
   }
   Words words = {"--cuda-path=" + toolkit};
   if (is_directory(toolkit + "/include/cccl")) {
@@ -57,7 +47,8 @@ Words toolkit_options(std::string_view nvcc) {
 
 } // namespace
 
-Words words_for_clang(const Words& words, std::string_view source) {
+Words words_for_clang(const Words& words, std::string_view source, std::string_view directory,
+                      Facts& facts) {
   const Driver* driver = find_driver(words.front());
   if (driver == nullptr || driver->dialect == Dialect::gcc) {
     return words;
@@ -70,7 +61,9 @@ Words words_for_clang(const Words& words, std::string_view source) {
     // No architecture is named, since the host pass needs none and Clang may not know a new one.
     append(result, Words{"-x", "cuda", "--cuda-host-only", "-nocudalib", "--no-cuda-version-check",
                          "-Wno-unknown-cuda-version"});
-    append(result, toolkit_options(driver->dialect == Dialect::nvcc ? words.front() : ""));
+    std::string nvcc = driver->dialect == Dialect::nvcc ? words.front() : facts.nvcc();
+    nvcc = contains(nvcc, "/") ? join_path(directory, nvcc) : nvcc;
+    append(result, toolkit_options(facts.cuda_toolkit(nvcc)));
     if (command.find_last("--extended-lambda") != nullptr) {
       result.emplace_back("-D__CUDACC_EXTENDED_LAMBDA__");
     }

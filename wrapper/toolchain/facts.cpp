@@ -101,6 +101,10 @@ Words Facts::cuda_library_directories(const std::string& /*nvcc*/) {
   return {};
 }
 
+std::string Facts::cuda_toolkit(const std::string& /*nvcc*/) {
+  return "";
+}
+
 std::string Facts::cuda_version(const Command& command) {
   return !m_toolchain.cuda.empty()
              ? m_toolchain.cuda

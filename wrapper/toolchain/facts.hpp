@@ -49,6 +49,8 @@ public:
   virtual std::string nvcc();
   // Where `nvcc` has the linker look for the CUDA runtime.
   virtual Words cuda_library_directories(const std::string& nvcc);
+  // The directory whose include/ holds the headers of `nvcc`; empty when it is unknown.
+  virtual std::string cuda_toolkit(const std::string& nvcc);
   virtual std::string cuda_version(const Command& command);
   virtual std::string rocm_version(const Command& command);
 

@@ -17,6 +17,18 @@ std::string rocm_version_at(const std::string& root) {
   return text.empty() ? version_in_path(real_path(root), "rocm") : find_version(text);
 }
 
+// Empty for an nvcc that only starts another.
+std::string toolkit_around(const std::string& nvcc) {
+  const std::string root(parent_path(parent_path(real_path(nvcc))));
+  Words places = {root};
+  for (const std::string& target : list_directory(root + "/targets")) {
+    places.push_back(formatted("{}/targets/{}", root, target));
+  }
+  const auto found = std::ranges::find_if(
+      places, [](const std::string& place) { return is_regular_file(place + "/include/cuda.h"); });
+  return nvcc.empty() || found == places.end() ? "" : *found;
+}
+
 } // namespace
 
 std::optional<std::string_view> LiveFacts::find_variable(std::string_view name) const {
@@ -103,22 +115,43 @@ std::string LiveFacts::nvcc() {
 }
 
 // Layouts differ between NVIDIA's installer, the HPC SDK, conda and Debian, so nvcc is asked.
-Words LiveFacts::cuda_library_directories(const std::string& nvcc) {
-  const std::string answer = m_cache.answer(
-      question_about("libraries", locate(nvcc)), [&]() -> std::optional<std::string> {
+Words LiveFacts::profile_directories(const std::string& nvcc, std::string_view setting) {
+  const std::string answer =
+      m_cache.answer(question_about(setting, locate(nvcc)), [&]() -> std::optional<std::string> {
         // nvcc prints its profile before it looks for a host compiler, which may then be missing.
         const std::string text =
             output_of({"/bin/sh", "-c", R"("$0" --dryrun a.o; true)", locate(nvcc)}).value_or("");
-        const llvm::StringRef rest = llvm::StringRef(text).rsplit("#$ LIBRARIES=").second;
+        const llvm::StringRef rest =
+            llvm::StringRef(text).rsplit(formatted("#$ {}=", setting)).second;
         return rest.empty() ? std::nullopt : std::optional(std::string(first_line(rest)));
       });
   Words directories;
   for (const std::string& word : split_shell_words(answer)) {
-    if (word.starts_with("-L")) {
+    if (word.starts_with("-L") || word.starts_with("-I")) {
       directories.push_back(word.substr(2));
     }
   }
   return directories;
+}
+
+Words LiveFacts::cuda_library_directories(const std::string& nvcc) {
+  return profile_directories(nvcc, "LIBRARIES");
+}
+
+// The name comes from a record, which is data, so the only nvcc that may run is this shell's.
+std::string LiveFacts::cuda_toolkit(const std::string& nvcc) {
+  const auto [entry, is_new] = m_toolkits.try_emplace(nvcc);
+  std::string& toolkit = entry->second;
+  if (is_new) {
+    toolkit = toolkit_around(locate(nvcc));
+    for (const std::string& headers :
+         toolkit.empty() ? profile_directories(this->nvcc(), "INCLUDES") : Words{}) {
+      if (is_regular_file(headers + "/cuda.h")) {
+        toolkit = parent_path(real_path(headers));
+      }
+    }
+  }
+  return toolkit;
 }
 
 std::string LiveFacts::cuda_version(const Command& command) {

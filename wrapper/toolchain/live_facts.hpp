@@ -16,6 +16,7 @@ public:
   Compiler compiler(std::string_view program) override;
   std::string nvcc() override;
   Words cuda_library_directories(const std::string& nvcc) override;
+  std::string cuda_toolkit(const std::string& nvcc) override;
   std::string cuda_version(const Command& command) override;
   std::string rocm_version(const Command& command) override;
   DeviceCode device_code(const std::string& path) override;
@@ -33,11 +34,13 @@ protected:
 
 private:
   std::string question_about(std::string_view topic, const std::string& path) const;
+  Words profile_directories(const std::string& nvcc, std::string_view setting);
   Compiler identify(std::string_view program, bool run_scripts);
 
   VariableEdits m_query_environment;
   FactCache m_cache;
   Variables m_paths;
+  Variables m_toolkits;
   std::map<std::string, Compiler, std::less<>> m_compilers;
 };
 
