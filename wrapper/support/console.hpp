@@ -21,7 +21,7 @@ void print_to_error(std::string_view text);
 
 template <typename... Values>
 void print_line(fmt::format_string<Values...> pattern, Values&&... values) {
-  print(vformatted(text_of_pattern(pattern), fmt::make_format_args(values...)) + "\n");
+  print(formatted(pattern, std::forward<Values>(values)...) + "\n");
 }
 
 // A count on standard error, if that is a terminal and the work takes long enough to notice.

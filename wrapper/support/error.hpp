@@ -25,8 +25,7 @@ Status fail_with(int exit_status, const std::string& message);
 
 template <typename... Values>
 Status fail(fmt::format_string<Values...> pattern, Values&&... values) {
-  return fail_with(k_exit_bad_input,
-                   vformatted(text_of_pattern(pattern), fmt::make_format_args(values...)));
+  return fail_with(k_exit_bad_input, formatted(pattern, std::forward<Values>(values)...));
 }
 
 // "cannot ACTION PATH: REASON", with the reason taken from errno.

@@ -18,18 +18,14 @@ using Words = std::vector<std::string>;
 // Out of line, so that fmt's engine is compiled once.
 std::string vformatted(fmt::string_view pattern, fmt::format_args values);
 
-// fmt 9 has only a conversion for this, which fmt 12 deprecates.
-fmt::string_view text_of_pattern(const auto& pattern) {
-#if FMT_VERSION >= 100000
-  return pattern.get();
-#else
-  return pattern;
-#endif
-}
-
 template <typename... Values>
 std::string formatted(fmt::format_string<Values...> pattern, Values&&... values) {
-  return vformatted(text_of_pattern(pattern), fmt::make_format_args(values...));
+  // fmt 9 has only a conversion to the pattern's text, which fmt 12 deprecates.
+#if FMT_VERSION >= 100000
+  return vformatted(pattern.get(), fmt::make_format_args(values...));
+#else
+  return vformatted(pattern, fmt::make_format_args(values...));
+#endif
 }
 
 inline bool contains(std::string_view text, std::string_view part) {
