@@ -75,3 +75,14 @@ def test_a_program_that_only_a_record_names_is_not_run(box):
     (box.path / "ran").unlink()
     [entry] = box.json("db", "--view=clangd")
     assert entry["arguments"][0] == "clang++" and not box.exists("ran")
+
+
+def test_asking_an_nvcc_that_goes_through_flagman_leaves_no_record(box):
+    script = box.script("site/bin/nvcc", f'exec flagman {real_nvcc(box)} "$@"')
+    box.env["PATH"] = f"{script.parent}:{box.env['PATH']}"
+    box.start_recording()
+    box.flagman("nvcc", "-c", box.write("a.cu"))
+    before = box.records()
+    [entry] = box.json("db", "--view=clangd")
+    assert any(word.startswith("--cuda-path=") for word in entry["arguments"])
+    assert box.records() == before

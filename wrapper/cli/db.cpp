@@ -1,4 +1,5 @@
 #include "cli/common.hpp"
+#include "launch/nesting.hpp"
 #include "launch/recorded_build.hpp"
 #include "nvcc/for_clang.hpp"
 #include "record/database.hpp"
@@ -30,7 +31,7 @@ Result<int> run(const Arguments& arguments) {
   }
   const std::string view = arguments.value("view");
   const bool to_file = arguments.has("output") && arguments.value("output") != "-";
-  LiveFacts facts;
+  LiveFacts facts(Nesting{.depth = 1}.variables());
   JsonWriter json(2);
   std::optional<Result<JournalSummary>> read;
   json.array([&] {

@@ -75,7 +75,8 @@ Result<Machine> choose_machine(const PolicyRequest& request, const Files& writte
       return profiles.named(named->name, named->named_by);
     }
   }
-  return request.detect ? profiles.detect(LiveFacts(), host_name())
+  // Detection reads variables and asks no compiler.
+  return request.detect ? profiles.detect(LiveFacts(VariableEdits{}), host_name())
                         : Machine{.reason = "none was named"};
 }
 

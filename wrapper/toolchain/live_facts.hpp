@@ -8,8 +8,9 @@ namespace flagman {
 
 class LiveFacts : public Facts {
 public:
-  // Compilers are asked their version with `query_environment` applied.
-  explicit LiveFacts(VariableEdits query_environment = {})
+  // Compilers are asked with `query_environment` applied. It has to tell a flagman behind one of
+  // them that the question is no step of a build.
+  explicit LiveFacts(VariableEdits query_environment)
       : m_query_environment(std::move(query_environment)) {}
 
   std::optional<std::string_view> find_variable(std::string_view name) const override;
