@@ -19,6 +19,9 @@ std::string rocm_version_at(const std::string& root) {
 
 // Empty for an nvcc that only starts another.
 std::string toolkit_around(const std::string& nvcc) {
+  if (nvcc.empty()) {
+    return "";
+  }
   const std::string root(parent_path(parent_path(real_path(nvcc))));
   Words places = {root};
   for (const std::string& target : list_directory(root + "/targets")) {
@@ -26,7 +29,7 @@ std::string toolkit_around(const std::string& nvcc) {
   }
   const auto found = std::ranges::find_if(
       places, [](const std::string& place) { return is_regular_file(place + "/include/cuda.h"); });
-  return nvcc.empty() || found == places.end() ? "" : *found;
+  return found == places.end() ? "" : *found;
 }
 
 } // namespace
@@ -142,13 +145,16 @@ Words LiveFacts::cuda_library_directories(const std::string& nvcc) {
 std::string LiveFacts::cuda_toolkit(const std::string& nvcc) {
   const auto [entry, is_new] = m_toolkits.try_emplace(nvcc);
   std::string& toolkit = entry->second;
-  if (is_new) {
-    toolkit = toolkit_around(locate(nvcc));
-    for (const std::string& headers :
-         toolkit.empty() ? profile_directories(this->nvcc(), "INCLUDES") : Words{}) {
-      if (is_regular_file(headers + "/cuda.h")) {
-        toolkit = parent_path(real_path(headers));
-      }
+  if (!is_new) {
+    return toolkit;
+  }
+  toolkit = toolkit_around(locate(nvcc));
+  if (!toolkit.empty()) {
+    return toolkit;
+  }
+  for (const std::string& headers : profile_directories(this->nvcc(), "INCLUDES")) {
+    if (is_regular_file(headers + "/cuda.h")) {
+      toolkit = parent_path(real_path(headers));
     }
   }
   return toolkit;
