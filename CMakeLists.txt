@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.20)
 project(
   flagman
-  VERSION 1.0.0
+  VERSION 1.1.0
   DESCRIPTION "A compiler launcher for GPU and MPI builds on supercomputers"
   LANGUAGES C CXX) # LLVM's package runs checks in C
 
@@ -21,6 +21,7 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 find_package(fmt REQUIRED)
+find_package(LibArchive REQUIRED)
 find_package(tomlplusplus REQUIRED)
 # Debian keeps each LLVM apart. The newest is taken unless LLVM_DIR names one.
 file(GLOB llvm_roots /usr/lib/llvm-*)

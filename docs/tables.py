@@ -85,7 +85,23 @@ def hazards() -> Rows:
     ]
 
 
-TABLES: dict[str, Callable[[], Rows]] = {"machines": machines, "rules": rules, "hazards": hazards}
+def failures() -> Rows:
+    def with_names(text: str) -> str:
+        return re.sub(r"\{([a-z]+)\}", lambda name: name[1].upper(), prose(text))
+
+    listed = sorted((entry for _, entry in entries("failure")), key=lambda entry: str(entry["id"]))
+    return [["Failure", "Cause", "Fix"]] + [
+        [linked(entry["id"], entry), with_names(entry["why"]), with_names(entry["fix"])]
+        for entry in listed
+    ]
+
+
+TABLES: dict[str, Callable[[], Rows]] = {
+    "machines": machines,
+    "rules": rules,
+    "hazards": hazards,
+    "failures": failures,
+}
 
 
 def table(match: re.Match[str]) -> str:

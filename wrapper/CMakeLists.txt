@@ -2,7 +2,7 @@ add_library(flagman_settings INTERFACE)
 target_include_directories(flagman_settings INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 # toml++ is used as headers, since its library is only ever shared.
 target_include_directories(
-  flagman_settings SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS}
+  flagman_settings SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS} ${LibArchive_INCLUDE_DIRS}
   $<TARGET_PROPERTY:tomlplusplus::tomlplusplus,INTERFACE_INCLUDE_DIRECTORIES>)
 # A designated initialiser is meant to leave the other members at their defaults.
 target_compile_options(
@@ -16,10 +16,11 @@ endif()
 target_compile_definitions(flagman_settings INTERFACE FMT_USE_LOCALE=0 FMT_STATIC_THOUSANDS_SEPARATOR=44)
 target_link_options(flagman_settings INTERFACE LINKER:--gc-sections)
 # LLVM's own targets would bring in Z3 and other shared libraries that flagman does not use.
+# The others go by name, so that a static link takes their archives.
 target_link_libraries(
   flagman_settings INTERFACE fmt::fmt-header-only $<TARGET_FILE:LLVMObject>
-  $<TARGET_FILE:LLVMSupport> $<TARGET_FILE:LLVMDemangle> $<$<BOOL:${LLVM_ENABLE_TERMINFO}>:tinfo> z
-  pthread dl rt)
+  $<TARGET_FILE:LLVMSupport> $<TARGET_FILE:LLVMDemangle> $<$<BOOL:${LLVM_ENABLE_TERMINFO}>:tinfo>
+  archive lzma zstd bz2 z pthread dl rt)
 # Nearly every file needs these, and reading them is most of its compile time.
 target_precompile_headers(
   flagman_settings INTERFACE <algorithm> <array> <forward_list> <functional> <map> <memory>
@@ -37,7 +38,7 @@ endif()
 file(GLOB base_sources CONFIGURE_DEPENDS support/*.cpp policy/document.cpp)
 add_library(flagman_base STATIC ${base_sources})
 target_link_libraries(flagman_base PUBLIC flagman_settings)
-add_executable(embed_rules policy/embed_rules.cpp)
+add_executable(embed_rules config/embed_rules.cpp)
 target_link_libraries(embed_rules PRIVATE flagman_base)
 
 file(GLOB rule_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/rules/*/*.toml)
@@ -49,13 +50,18 @@ add_custom_command(
   COMMENT "Embedding the built-in rule files"
   VERBATIM)
 
-file(READ audit/page.html page)
-file(CONFIGURE OUTPUT page.inc CONTENT "R\"page(@page@)page\"" @ONLY)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS audit/page.html)
+# Each file of the pages becomes a string literal, NAME.inc.
+file(GLOB page_files CONFIGURE_DEPENDS report/page/*)
+foreach(path IN LISTS page_files)
+  cmake_path(GET path FILENAME name)
+  file(READ ${path} text)
+  file(CONFIGURE OUTPUT ${name}.inc CONTENT "R\"page(@text@)page\"" @ONLY)
+endforeach()
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page_files})
 
-file(GLOB core_sources CONFIGURE_DEPENDS */*.cpp)
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS *.cpp)
 list(REMOVE_ITEM core_sources ${base_sources})
-list(FILTER core_sources EXCLUDE REGEX "/(cli/[^/]*|policy/embed_rules.cpp)$")
+list(FILTER core_sources EXCLUDE REGEX "/(cli/[^/]*|config/embed_rules.cpp)$")
 add_library(flagman_core STATIC ${core_sources} builtin_files.cpp)
 target_link_libraries(flagman_core PUBLIC flagman_base)
 target_include_directories(flagman_core PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
@@ -67,6 +73,16 @@ target_link_libraries(flagman PRIVATE flagman_core)
 # LLVM's unused path functions name getpwnam. The linker drops them, but warns unless it is redirected.
 target_link_options(flagman PRIVATE "$<$<BOOL:${FLAGMAN_STATIC}>:-static;LINKER:--wrap=getpwnam,--wrap=getpwuid,--wrap=getpwnam_r,--wrap=getpwuid_r>")
 set_target_properties(flagman PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+# A launch runs a small part of the code, and pays for every page that it is spread over. The script
+# gathers that part, with a linker that can read it. tests/bench/order.py renews it from the map.
+include(CheckLinkerFlag)
+set(launch_order ${CMAKE_CURRENT_SOURCE_DIR}/launch_order.ld)
+check_linker_flag(CXX -T${launch_order} FLAGMAN_LINKER_READS_ORDER)
+if(FLAGMAN_STATIC AND FLAGMAN_LINKER_READS_ORDER)
+  target_link_options(flagman PRIVATE -T${launch_order} -Xlinker -Map=${CMAKE_CURRENT_BINARY_DIR}/flagman.map)
+  set_property(TARGET flagman PROPERTY LINK_DEPENDS ${launch_order})
+endif()
 
 # Errors are values here, and code that would unwind is only more for a launch to page in.
 foreach(target flagman_base flagman_core flagman)

@@ -5,6 +5,9 @@ include_guard(GLOBAL)
 # project() gives this file no policy scope, and the project's own policies must stay as they are.
 cmake_policy(PUSH)
 cmake_policy(VERSION 3.19)
+if(POLICY CMP0116)
+  cmake_policy(SET CMP0116 NEW)
+endif()
 
 if(NOT CMAKE_GENERATOR MATCHES "Ninja|Makefiles")
   message(FATAL_ERROR "flagman.cmake needs a Ninja or Makefile generator, not ${CMAKE_GENERATOR}")
@@ -24,7 +27,6 @@ function(_flagman_json_list out json key)
 endfunction()
 
 # Stops on a broken rule file, which would otherwise make CMake cache each of its checks as false.
-# Leaves a stamp that changes with the rules, and has CMake run again when they might have.
 function(_flagman_load_rules)
   execute_process(
     COMMAND "${FLAGMAN_EXECUTABLE}" rules check --format json
@@ -37,18 +39,11 @@ function(_flagman_load_rules)
   endif()
 
   _flagman_json_list(files "${report}" files path)
-  set_property(DIRECTORY "${CMAKE_SOURCE_DIR}" APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
-  _flagman_json_list(searched "${report}" searched)
-  if(searched)
-    list(TRANSFORM searched REPLACE "([[?])" "[\\1]")
-    file(GLOB unused CONFIGURE_DEPENDS ${searched})
-  endif()
-
-  string(JSON digest GET "${report}" digest)
-  file(CONFIGURE OUTPUT "${CMAKE_BINARY_DIR}/.flagman/rules.stamp" CONTENT "${digest}\n")
 
   # CMake's checks run before there is a cache that would lead flagman to the source root.
   string(JSON project_file GET "${report}" project_file)
+  set_property(GLOBAL PROPERTY _FLAGMAN_PROJECT_FILE "${project_file}")
+  set_property(GLOBAL PROPERTY _FLAGMAN_USERS_PROJECT "$ENV{FLAGMAN_PROJECT}")
   if(project_file)
     set(ENV{FLAGMAN_PROJECT} "${project_file}")
   endif()
@@ -61,6 +56,44 @@ function(_flagman_load_rules)
   endif()
   list(JOIN files ", " files)
   message(STATUS "flagman: ${files}")
+endfunction()
+
+# Ninja runs the command only when a rule file has changed, gone or appeared, so that `ninja -n`
+# is exact and an idle build stays idle. wrapper/config/rules_stamp.hpp describes the files.
+function(_flagman_watch_rules_under_ninja stamp watch)
+  string(REGEX REPLACE "([[?*])" "[\\1]" pattern "${watch}")
+  file(GLOB places "${pattern}/absent-*")
+  foreach(place IN LISTS places)
+    add_custom_command(OUTPUT "${place}" DEPENDS "${watch}/oldest")
+  endforeach()
+  add_custom_command(OUTPUT "${watch}/none-new" COMMAND ${ARGN} DEPENDS ${places}
+                     COMMENT "Looking for flagman's rule files" VERBATIM)
+  # Otherwise Ninja would go by the time in its log, rather than by the file's own.
+  set_property(SOURCE "${watch}/none-new" PROPERTY SYMBOLIC TRUE)
+  add_custom_command(OUTPUT "${stamp}" COMMAND ${ARGN} DEPENDS "${watch}/none-new"
+                     DEPFILE "${watch}/files.d" COMMENT "Reading flagman's rules" VERBATIM)
+  add_custom_target(flagman_rules DEPENDS "${stamp}")
+endfunction()
+
+# Leaves a stamp that changes with the rules, and adds the target flagman_rules to keep it fresh.
+function(_flagman_watch_rules)
+  set(journal "${CMAKE_BINARY_DIR}/.flagman")
+  # A project may set its build type without the cache, where the condition `config` would look.
+  file(WRITE "${journal}/config" "${CMAKE_BUILD_TYPE}\n")
+  get_property(users_project GLOBAL PROPERTY _FLAGMAN_USERS_PROJECT)
+  set(ENV{FLAGMAN_PROJECT} "${users_project}")
+
+  set(refresh "${FLAGMAN_EXECUTABLE}" rules stamp --build "${CMAKE_BINARY_DIR}")
+  execute_process(COMMAND ${refresh} --source "${CMAKE_SOURCE_DIR}" COMMAND_ERROR_IS_FATAL ANY)
+  # Should someone delete the journal, CMake runs again and makes all this anew.
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${journal}/watch/oldest")
+
+  if(CMAKE_GENERATOR MATCHES "Ninja")
+    _flagman_watch_rules_under_ninja("${journal}/rules.stamp" "${journal}/watch" ${refresh})
+  else()
+    # `make -n` does run a line that names $(MAKE), and can then list what a new rule rebuilds.
+    add_custom_target(flagman_rules COMMAND env "MAKE=$(MAKE)" ${refresh} VERBATIM)
+  endif()
 endfunction()
 
 # Adds flagman to the launchers of a scope, such as GLOBAL or TARGET NAME, that has its own.
@@ -80,10 +113,10 @@ function(_flagman_add_launchers)
   endforeach()
 endfunction()
 
-# Fortran and links have no dependency file in which flagman could name the rule files, and no
-# dependency file can name one that does not exist yet.
+# Fortran and links have no dependency file in which flagman could name the stamp.
 function(_flagman_depend_on_rules target)
   set(stamp "${CMAKE_BINARY_DIR}/.flagman/rules.stamp")
+  add_dependencies(${target} flagman_rules)
   set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS "${stamp}")
   get_property(sources TARGET ${target} PROPERTY SOURCES)
   get_property(source_directory TARGET ${target} PROPERTY SOURCE_DIR)
@@ -112,6 +145,7 @@ function(_flagman_route_directory directory)
       _flagman_depend_on_rules(${target})
     endif()
   endforeach()
+  _flagman_route_sub_builds("${directory}" ${targets})
   get_property(subdirectories DIRECTORY "${directory}" PROPERTY SUBDIRECTORIES)
   foreach(subdirectory IN LISTS subdirectories)
     _flagman_route_directory("${subdirectory}")
@@ -126,10 +160,12 @@ function(_flagman_route_build round)
     cmake_language(EVAL CODE "cmake_language(DEFER CALL _flagman_route_build ${round})")
     return()
   endif()
+  _flagman_watch_rules()
   _flagman_add_launchers(GLOBAL)
   _flagman_route_directory("${CMAKE_SOURCE_DIR}")
 endfunction()
 
+include("${CMAKE_CURRENT_LIST_DIR}/flagman-sub-builds.cmake")
 _flagman_load_rules()
 cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL _flagman_route_build 0)
 cmake_policy(POP)

@@ -3,7 +3,7 @@
 #   cmake -C PREFIX/share/flagman/flagman.cmake -S . -B build
 #
 # A script given to -C can only fill the cache, so the work is done by flagman-project.cmake, which
-# runs inside the project.
+# runs inside the project. A preset has no -C, and names this file as CMAKE_PROJECT_INCLUDE_BEFORE.
 
 if(CMAKE_VERSION VERSION_LESS 3.19)
   message(FATAL_ERROR "flagman.cmake needs CMake 3.19 or newer")
@@ -19,6 +19,12 @@ set(Kokkos_COMPILE_LAUNCHER "${flagman_prefix}/libexec/flagman/kokkos_launch_com
     CACHE FILEPATH "Set by flagman.cmake" FORCE)
 set(Kokkos_NVCC_WRAPPER "${flagman_prefix}/libexec/flagman/nvcc_wrapper"
     CACHE FILEPATH "Set by flagman.cmake" FORCE)
+
+# Included by project(), it is too late for the hooks below, and there is no need of them.
+if(CMAKE_PARENT_LIST_FILE MATCHES "/CMakeLists.txt$")
+  include("${CMAKE_CURRENT_LIST_DIR}/flagman-project.cmake")
+  return()
+endif()
 
 # Any of these variables gets a file run inside the project. The user may need some of them, and a
 # -D later on the command line silently replaces what is set here, so all that are free are taken.

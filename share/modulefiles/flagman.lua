@@ -2,6 +2,7 @@
 whatis("A compiler launcher for GPU and MPI builds")
 help([[
 flagman applies per-machine flag rules, rewrites commands for nvcc, and audits builds.
+`flagman why` names the cause of a failure, and `flagman bisect` finds the rule that cures one.
 Start with `flagman doctor`, or configure with: cmake -C $FLAGMAN_ROOT/share/flagman/flagman.cmake
 ]])
 

@@ -4,21 +4,30 @@
 : "${root:?}"
 
 declare -A debian_packages=(
-  [build]="g++ cmake ninja-build libfmt-dev libtomlplusplus-dev llvm-dev zlib1g-dev libzstd-dev"
+  [build]="g++ cmake ninja-build libfmt-dev libtomlplusplus-dev llvm-dev zlib1g-dev libzstd-dev
+    libarchive-dev liblzma-dev libbz2-dev"
+  [npm]="npm"
+  [flang]="libflang-22-dev" # conda-forge's flang lacks its run-time library
   [demo]="libtrilinos-kokkos-dev"
   [tests]="catch2 python3-pytest python3-pytest-xdist python3-jsonschema make gfortran clang ccache
     sccache distcc redis-server openmpi-bin libopenmpi-dev mpich libmpich-dev hipcc libamdhip64-dev
     rocm-device-libs meson autoconf automake libtool strace chromium lmod zsh man-db git
-    clangd-19 clang-tidy-19"
+    clangd-19 clang-tidy-19 chromium-driver python3-selenium lld pkg-config zstd libomp-dev"
   [lint]="clang-19 clang-format-19 clang-tidy-19 libclang-rt-19-dev llvm-19-dev shellcheck mypy black"
 )
 # This compiler has only its long name, so the tests get the machine's own, which suits its MPI.
 declare -A conda_packages=(
-  [build]="gxx_linux-64=13 cmake ninja fmt tomlplusplus llvmdev=19 zlib"
+  [build]="gxx_linux-64=13 cmake ninja fmt tomlplusplus llvmdev=19 zlib libarchive
+    liblzma-static zstd-static bzip2"
   [kokkos]="kokkos"
+  [ifx]="ifx_impl_linux-64"
+  [icpx]="dpcpp_impl_linux-64=2025.3.2"
+  [flang]="flang=22"
   [tests]="catch2 pytest pytest-xdist jsonschema make ccache"
   [nvcc]="cuda-version=13.0 cuda-nvcc-impl cuda-nvcc-tools cuda-cudart-dev cuda-cudart-static cuda-cccl"
 )
+# Debian has neither the pages' linter nor their accessibility check.
+declare -A npm_packages=([tests]="axe-core@4.14.1" [lint]="@biomejs/biome@2.6.11")
 
 # A login node has a hundred cores, and is shared.
 jobs=$(nproc)
@@ -82,6 +91,16 @@ provide_from_conda() {
   export PATH=$environment/bin:$PATH
 }
 
+provide_from_npm() {
+  local directory=$root/build-npm packages
+  mapfile -t packages < <(packages_of npm_packages "$@")
+  [[ $(cat "$directory/packages" 2>/dev/null) != *"${packages[*]}"* ]] || return 0
+  command -v npm >/dev/null || provide_from_debian npm
+  echo "Installing from npm into $directory: ${packages[*]}"
+  npm install --silent --prefix "$directory" --ignore-scripts --no-audit --no-fund "${packages[@]}"
+  echo "${packages[*]}" >>"$directory/packages"
+}
+
 provide() {
   local source=${FLAGMAN_TOOLS:-conda} needed
   if [[ -z ${FLAGMAN_TOOLS:-} ]] && command -v dpkg-query >/dev/null; then
@@ -91,7 +110,10 @@ provide() {
     fi
   fi
   case $source in
-    debian) provide_from_debian "$@" ;;
+    debian)
+      provide_from_debian "$@"
+      provide_from_npm "$@"
+      ;;
     conda)
       local environment=$root/build-tools triple
       triple=$(uname -m)-conda-linux-gnu

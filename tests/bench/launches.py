@@ -28,6 +28,7 @@ CONDITIONS = [
     'language = "fortran", target = "lib%d"',
     'step = "link", output = "*tool%d"',
 ]
+KOKKOS_WORDS = ["-DKOKKOS_DEPENDENCE", "-arch=sm_90", "--extended-lambda"]
 
 
 def set_up_project() -> None:
@@ -50,6 +51,11 @@ def compile_words() -> list[str]:
     words += [f"-I/project/packages/part{i}/src" for i in range(20)]
     words += "-O3 -DNDEBUG -std=c++17 -fPIC -Wall -Wextra -g -MD -MT a.o -MF a.o.d -o a.o -c a.cpp".split()
     return words
+
+
+def through_kokkos(place: Path, compiler: str | Path, words: list[str]) -> Command:
+    """As Kokkos's CMake files call the two scripts in `place`."""
+    return [place / "kokkos_launch_compiler", place / "nvcc_wrapper", compiler, compiler, *words]
 
 
 def measure_launches(prefix: Path, scripts: Path | None) -> None:
@@ -92,16 +98,10 @@ def measure_launches(prefix: Path, scripts: Path | None) -> None:
     if not scripts:
         print("The comparison with Kokkos's scripts is left out: it needs --scripts.")
         return
-    words += ["-DKOKKOS_DEPENDENCE", "-arch=sm_90", "--extended-lambda"]
+    words += KOKKOS_WORDS
     commands: dict[str, Command] = {"bare": [nvcc, *words]}
     for name, place in (("flagman", prefix / "libexec/flagman"), ("scripts", scripts)):
-        commands[name] = [
-            place / "kokkos_launch_compiler",
-            place / "nvcc_wrapper",
-            compiler,
-            compiler,
-            *words,
-        ]
+        commands[name] = through_kokkos(place, compiler, words)
     search_path = os.environ["PATH"]
     os.environ["PATH"] = f"{nvcc.parent}:{search_path}"
     took = medians(commands, 60)
@@ -115,7 +115,7 @@ def measure_launches(prefix: Path, scripts: Path | None) -> None:
     )
 
 
-def measure_replay(prefix: Path, scripts: Path | None, database: Path) -> None:
+def measure_replay(prefix: Path, scripts: Path | None, database: Path, rounds: int) -> None:
     """nvcc alone is given the command that flagman would give it."""
     Path(".flagman").mkdir(exist_ok=True)
     total = dict.fromkeys(["nvcc", "flagman", "scripts"], 0.0)
@@ -128,20 +128,13 @@ def measure_replay(prefix: Path, scripts: Path | None, database: Path) -> None:
         words += ["-MD", "-MT", "a.o", "-MF", "a.o.d"]
         places = {"flagman": prefix / "libexec/flagman"} | ({"scripts": scripts} if scripts else {})
         commands: dict[str, Command] = {
-            name: [
-                place / "kokkos_launch_compiler",
-                place / "nvcc_wrapper",
-                compiler,
-                compiler,
-                *words,
-            ]
-            for name, place in places.items()
+            name: through_kokkos(place, compiler, words) for name, place in places.items()
         }
         shown = subprocess.run(
             [*commands["flagman"], "--show"], capture_output=True, text=True, check=True
         )
         commands["nvcc"] = shlex.split(shown.stdout)
-        for name, seconds in medians(commands, 3).items():
+        for name, seconds in medians(commands, rounds).items():
             total[name] += seconds
     detail = ", ".join(f"{name} {seconds:.1f} s" for name, seconds in total.items() if seconds)
     report(

@@ -53,7 +53,51 @@ def write_input(form: str, root: str, count: int) -> Path:
     return path
 
 
+def measure_distinct_commands(prefix: Path) -> None:
+    """No two commands have the same options.
+
+    The audit passes over a macro, an include directory or an unknown option that no rule reads. Any
+    other option may matter, so then it judges every command anew.
+    """
+    unread = "-DFILE_{0}=1 -I/home/a/project/file{0} -ffile-prefix-map=/home/a/file{0}=."
+    kinds = {"unread options": (unread, "<= 3"), "-frandom-seed": ("-frandom-seed={0}", "<= 8")}
+    path = Path("distinct.json")
+    for kind, (own, goal) in kinds.items():
+        entries = []
+        for number in range(100_000):
+            compiler, *words = command_for("/home/a/project", number)
+            words = [compiler, *own.format(number).split(), *words]
+            entry = {"directory": "/home/a/project/build", "file": words[-1], "arguments": words}
+            entries.append(json.dumps(entry))
+        path.write_text("[" + ",\n".join(entries) + "]\n")
+        audit: Command = [prefix / "bin/flagman", "audit", path]
+        took = medians({"audit": audit, "python": [sys.executable, "-c", LOAD, path]}, 3)
+        report(
+            f"audit, each with its own {kind}: over json.load",
+            took["audit"] / took["python"],
+            goal,
+            f"{took['audit']:.2f} s and {took['python']:.2f} s",
+        )
+    path.unlink()
+
+
+def measure_many_sources(prefix: Path) -> None:
+    """One command compiles them all, as gfortran -c *.f does."""
+    commands: dict[str, Command] = {}
+    for count in (10_000, 40_000):
+        log = Path(f"{count}.log")
+        log.write_text(f"gfortran -O2 -c {' '.join(f'routine{i}.f' for i in range(count))}\n")
+        commands[log.stem] = [prefix / "bin/flagman", "diff", log, log]
+    small, large = commands.values()
+    took = medians(commands, 3)
+    work = "diff, 40,000 sources in a command over 10,000:"
+    report(f"{work} time", took["40000"] / took["10000"], "<= 6", f"{took['40000']:.2f} s")
+    report(f"{work} memory", peak_bytes(large) / peak_bytes(small), "<= 6", "")
+
+
 def measure_readers(prefix: Path) -> None:
+    measure_distinct_commands(prefix)
+    measure_many_sources(prefix)
     for form in ("arguments", "command", "records"):
         files = {
             count: [

@@ -6,8 +6,12 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import diagnosis
 import launches
 import readers
+import switches
+
+GROUPS = ["launch", "replay", "read", "why", "overlap", "host-only", "memory"]
 
 
 def main() -> None:
@@ -15,26 +19,46 @@ def main() -> None:
     parser.add_argument("prefix", type=Path, help="the flagman install, or build tree, to measure")
     parser.add_argument("--scripts", type=Path, help="the directory of Kokkos's own two scripts")
     parser.add_argument("--database", type=Path, help="a compile database of Kokkos's CUDA library")
+    parser.add_argument("--kokkos", type=Path, help="an install of Kokkos with its CUDA backend")
+    parser.add_argument("--earlier", type=Path, help="an install of release 1.0.0, for why")
+    parser.add_argument("--rounds", type=int, default=5, help="for the rows that run nvcc")
     parser.add_argument(
-        "--only", choices=["launch", "replay", "read"], help="measure one group of rows"
+        "--only", choices=GROUPS, action="append", help="measure this group of rows"
     )
     arguments = parser.parse_args()
     prefix = arguments.prefix.resolve()
     scripts = arguments.scripts and arguments.scripts.resolve()
     database = arguments.database and arguments.database.resolve()
+    kokkos = arguments.kokkos and arguments.kokkos.resolve()
+    earlier = arguments.earlier and arguments.earlier.resolve()
+    groups = arguments.only or GROUPS
 
     with tempfile.TemporaryDirectory() as directory:
         os.chdir(directory)
         os.environ.update(HOME=directory)
-        if arguments.only in (None, "launch"):
+        if "launch" in groups:
             launches.measure_launches(prefix, scripts)
-        if arguments.only in (None, "replay"):
+        if "replay" in groups:
             if database and shutil.which("nvcc"):
-                launches.measure_replay(prefix, scripts, database)
+                launches.measure_replay(prefix, scripts, database, arguments.rounds)
             else:
                 print("The replay is left out: it needs --database, and that build's nvcc on PATH.")
-        if arguments.only in (None, "read"):
+        if "read" in groups:
             readers.measure_readers(prefix)
+        if "why" in groups:
+            diagnosis.measure_diagnosis(prefix, earlier)
+        for group, measure in (
+            ("overlap", switches.measure_overlap),
+            ("host-only", switches.measure_host_only),
+        ):
+            if group in groups and not shutil.which("nvcc"):
+                print(f"The rows for {group} are left out: they need nvcc on PATH.")
+            elif group in groups:
+                measure(prefix, kokkos, arguments.rounds)
+                if not kokkos:
+                    print(f"The Kokkos row for {group} is left out: it needs --kokkos.")
+        if "memory" in groups:
+            switches.measure_budget(prefix)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Times commands in turns, so that a busy machine slows all of them alike."""
 
 import os
+import resource
 import statistics
 import subprocess
 import time
@@ -28,6 +29,19 @@ def medians(
     times = [
         [seconds_for(command, statuses) for command in commands.values()] for _ in range(rounds + 1)
     ]
+    return dict(zip(commands, map(statistics.median, zip(*times[1:]))))
+
+
+def cpu_seconds_for(command: Command) -> float:
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    seconds_for(command)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def cpu_medians(commands: Mapping[str, Command], rounds: int) -> dict[str, float]:
+    """As `medians`, but of the CPU time of each command and of all that it starts."""
+    times = [[cpu_seconds_for(command) for command in commands.values()] for _ in range(rounds + 1)]
     return dict(zip(commands, map(statistics.median, zip(*times[1:]))))
 
 

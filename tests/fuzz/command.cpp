@@ -1,8 +1,8 @@
 // A command as the text of a response file: parsed, edited by the built-in rules and rewritten.
 #include "command/quoting.hpp"
 #include "fuzz.hpp"
-#include "launch/plan.hpp"
 #include "nvcc/for_clang.hpp"
+#include "plan/plan.hpp"
 
 void flagman::fuzz(std::string_view input) {
   static const Policy policy = llvm::cantFail(
@@ -10,7 +10,8 @@ void flagman::fuzz(std::string_view input) {
   Words words = {""};
   split_quoted(input, "'\"",
                [&](std::string&& word) { return words.push_back(std::move(word)), true; });
-  for (const char* driver : {"g++", "nvcc", "nvcc_wrapper"}) {
+  for (const char* driver :
+       {"g++", "nvcc", "nvcc_wrapper", "ifx", "icpx", "crayftn", "nvfortran", "xlf"}) {
     words.front() = driver;
     Facts facts;
     require(Command::parse(words, facts.dialect_of(driver)).words() == words);

@@ -1,7 +1,7 @@
 // Any text, read as a log and as a compilation database.
-#include "audit/database_reader.hpp"
-#include "audit/log_reader.hpp"
 #include "fuzz.hpp"
+#include "ingest/database_reader.hpp"
+#include "ingest/log_reader.hpp"
 
 void flagman::fuzz(std::string_view input) {
   const InputSink sink = {.command = [](const FoundCommand& found) {
@@ -15,5 +15,5 @@ void flagman::fuzz(std::string_view input) {
   while (!input.empty()) {
     llvm::consumeError(reader.take(take_line(input)));
   }
-  llvm::consumeError(reader.finish(true));
+  llvm::consumeError(reader.finish());
 }

@@ -1,5 +1,6 @@
 """Options and fixtures of the integration tests, which run an installed flagman."""
 
+import signal
 from pathlib import Path
 
 import pytest
@@ -10,7 +11,23 @@ def pytest_addoption(parser):
     parser.addoption("--prefix", help="the flagman install, or build tree, to test")
     parser.addoption("--build", help="its build directory, for the tests that make packages")
     parser.addoption("--kokkos", help="an install of Kokkos with its CUDA backend")
+    parser.addoption("--vendors", help="where ifx, icpx and flang each have an environment")
     parser.addoption("--sarif-schema", help="OASIS's JSON Schema for SARIF 2.1.0")
+
+
+def pytest_configure():
+    """Under nohup or `&` some signals are ignored, and a test could not stop a child with them.
+
+    A child inherits that a signal is ignored, but not a handler that does nothing.
+    """
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
+
+
+def pytest_ignore_collect(collection_path, config):
+    """These need gigabytes of compilers, and so have a command of their own."""
+    return collection_path.name == "vendors" and not config.getoption("--vendors") or None
 
 
 @pytest.fixture(scope="session")
@@ -32,7 +49,11 @@ def cuda_kokkos(request):
 
 @pytest.fixture
 def box(prefix, tmp_path):
-    return Sandbox(prefix, tmp_path)
+    sandbox = Sandbox(prefix, tmp_path)
+    yield sandbox
+    for process in sandbox.started:
+        process.kill()
+        process.wait()
 
 
 @pytest.hookimpl(hookwrapper=True)

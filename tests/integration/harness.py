@@ -8,6 +8,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
+from processes import LONGEST_WAIT, Background
 
 ROOT = Path(__file__).resolve().parents[2]
 # Anything else, such as a site's variables or the user's FLAGMAN_RULES, would change results.
@@ -37,6 +38,7 @@ class Sandbox:
         self.path, self.home, self.tmp = root / "work", root / "home", root / "tmp"
         for directory in (self.path, self.home, self.tmp):
             directory.mkdir()
+        self.started = []
         self.env = {name: os.environ[name] for name in INHERITED if name in os.environ}
         self.env.update(
             PATH=f"{prefix}/bin:{os.environ['PATH']}",
@@ -83,7 +85,7 @@ class Sandbox:
             env=self.environment(env),
             input=os.fsencode(stdin),
             capture_output=True,
-            timeout=900,
+            timeout=LONGEST_WAIT,
             check=False,
         )
         result.stdout, result.stderr = os.fsdecode(result.stdout), os.fsdecode(result.stderr)
@@ -92,6 +94,13 @@ class Sandbox:
             result.returncode,
         ), f"{words} ended with {result.returncode}\n{result.stdout}\n{result.stderr}"
         return result
+
+    def start(self, *words, env=None, cwd=".", **options):
+        """Runs a program beside the test, which it does not outlive."""
+        words = [str(word) for word in words]
+        process = Background(words, cwd=self.path / cwd, env=self.environment(env), **options)
+        self.started.append(process)
+        return process
 
     def flagman(self, *words, **options):
         return self.run(self.executable, *words, **options)

@@ -201,3 +201,207 @@ def test_a_baseline_passes_only_what_it_holds(box):
 def test_a_directory_without_records_says_how_to_start(box):
     for subcommand in ("audit", "db", "stats"):
         assert "flagman record" in box.flagman(subcommand, ".", status=2).stderr
+
+
+def rule(id, when, action='define = ["X"]'):
+    return f'[[rule]]\nid = "{id}"\nwhy = "w"\nwhen = {when}\n{action}\n'
+
+
+def evidence(finding):
+    return [at["evidence"] for at in finding["locations"]]
+
+
+def database(box, *commands):
+    entries = [
+        {"directory": str(box.path), "file": command.split()[-1], "command": command}
+        for command in commands
+    ]
+    return box.write("db.json", json.dumps(entries))
+
+
+@pytest.mark.parametrize(
+    ("when", "plain", "marked"),
+    [
+        ('{ mentions = "USE_SOLVER*" }', "-DOTHER", "-DUSE_SOLVER=1"),
+        ('{ mentions = "*/solver" }', "-I/x/other", "-I/x/solver"),
+        ('{ flag = "-isystem /x/*" }', "-isystem /y/a", "-isystem /x/a"),
+        ('{ flag = "-UNDEBUG" }', "-UOTHER", "-UNDEBUG"),
+        ('{ flag = "-MF x*" }', "-MD -MF y.d", "-MD -MF x.d"),
+        ('{ rocm = "6.2" }', "-I/opt/rocm-6.1.0/include", "-I/opt/rocm-6.2.4/include"),
+        ('{ mpi = "openmpi" }', "-I/opt/mpich/include", "-I/opt/openmpi/include"),
+        ('{ config = "Debug" }', "-DCMAKE_INTDIR=Release", "-DCMAKE_INTDIR=Debug"),
+        ('{ flag = "-frandom-seed=2" }', "-frandom-seed=1", "-frandom-seed=2"),
+        ('{ flag = "-ffinite-math-only" }', "-ffast-moth", "-ffast-math"),
+        ('{ gpu = "sycl" }', "-fsickle", "-fsycl"),
+        ('{ gpu = "hip" }', "-DOTHER", "-D__HIP_PLATFORM_AMD__"),
+        ('{ kokkos_has = "KOKKOS_ENABLE_CUDA" }', "-Iother/include", "-Ik/include"),
+    ],
+)
+def test_a_verdict_does_not_depend_on_the_order_of_the_commands(box, when, plain, marked):
+    box.kokkos()
+    box.rules(f'[[hazard]]\nid = "h"\nseverity = "note"\nwhy = "w"\nfix = "f"\nwhen = {when}')
+    commands = [f"g++ {plain} -o a.o -c a.cpp", f"g++ {marked} -o b.o -c b.cpp"]
+    for ordered in (commands, commands[::-1]):
+        assert files(box.audit(database(box, *ordered))["h"]) == ["b.cpp"]
+
+
+@pytest.mark.parametrize("name", ["PE_ENV", "ONE_THAT_RECORDS_LACK"])
+def test_a_variable_that_a_condition_reads_makes_objects_stale(project, name):
+    project.start_recording()
+    project.rules(rule("gnu", f'{{ env = {{ {name} = "GNU" }}, source = "plain.c" }}'))
+    env = {"FLAGMAN_MACHINE": "none"}
+    project.flagman("gcc", "-c", "plain.c", env={**env, name: "AMD"})
+    project.flagman("g++", "-c", "part.cpp", env={**env, name: "AMD"})
+    for same_outcome in ("AMD", "INTEL", None):
+        assert project.audit(".", env={**env, name: same_outcome}) == {}
+    stale = project.audit(".", env={**env, name: "GNU"})["stale-object"]
+    assert files(stale) == ["plain.c"] and "now gnu adds -DX" in evidence(stale)[0]
+    assert ("PE_ENV was AMD and is GNU" in evidence(stale)[0]) == (name == "PE_ENV")
+
+
+@pytest.mark.parametrize(
+    ("when", "told"),
+    [
+        ('{ source = "**/prat.cpp" }', "does not hold; the nearest source is part.cpp"),
+        ('{ source = "part.cpp", flag = "-Ofast" }', 'holds for part.cpp, but flag = "-Ofast"'),
+        ('{ compiler = "gcc", source = "none.c" }', 'but source = "none.c" does not'),
+        ('{ language = "c", source = "part.cpp" }', 'but source = "part.cpp" does not'),
+        ('[{ machine = "lumi" }, { source = "none.c" }]', 'source = "none.c" does not hold'),
+        ('{ source = "part.cpp" }\nunless = { flag = "-g" }', "`unless` vetoes it for part.cpp"),
+    ],
+)
+def test_an_unused_rule_is_named_with_its_nearest_condition(project, when, told):
+    project.start_recording()
+    project.rules(rule("dead", when))
+    project.flagman("gcc", "-c", "plain.c")
+    project.flagman("g++", "-g", "-c", "part.cpp")
+    [location] = project.audit(".")["unused-rule"]["locations"]
+    assert (location["subject"], location["line"]) == ("dead", 2) and told in location["evidence"]
+
+
+def test_a_rule_for_other_circumstances_is_not_unused(project):
+    project.start_recording()
+    conditions = [
+        '{ machine = "frontier", source = "none.c" }',
+        '{ compiler = "ifx" }',
+        '{ compiler = "gcc", version = "<5" }',
+        '{ compiler = "g++", source = "plain.c" }',
+        '{ config = "Release" }',
+        '{ language = "fortran" }',
+        '{ step = "link" }',
+        '{ env = { SITE = "x" } }',
+        '{ source = "plain.c" }\nunless = { compiler = "gcc" }',
+    ]
+    project.rules("".join(rule(f"r{i}", when) for i, when in enumerate(conditions)))
+    project.rules(rule("users", '{ source = "none.c" }'), project.home / ".config/flagman/a.toml")
+    project.flagman("gcc", "-c", "plain.c")
+    project.flagman("g++", "-c", "part.cpp")
+    assert project.audit(".") == {}
+
+
+def test_a_log_calls_no_rule_unused(box):
+    box.rules(rule("r", '{ source = "b.c" }'))
+    assert box.audit(box.write("a.log", "gcc -c a.c\n")) == {}
+    assert list(box.audit(database(box, "gcc -c a.c"))) == ["unused-rule"]
+
+
+def test_a_rule_that_changes_nothing_gets_a_note(project):
+    project.start_recording()
+    project.rules(rule("r", '{ source = "*.cpp" }', 'remove = ["-ffast-math"]'))
+    project.flagman("g++", "-c", "part.cpp")
+    findings = project.audit(".")
+    assert list(findings) == ["idle-rule"] and findings["idle-rule"]["severity"] == "note"
+    project.flagman("g++", "-ffast-math", "-c", "main.cpp")
+    assert project.audit(".") == {}
+
+
+def test_a_project_can_ask_for_agreement_on_any_option(box):
+    box.rules(
+        """
+        [[hazard]]
+        id = "one-cpu"
+        severity = "error"
+        why = "w"
+        fix = "f"
+        when = { step = "compile" }
+        agree = { on = "-march" }
+        """
+    )
+    log = """
+        gcc -march=znver3 -c a.c
+        gcc -march=znver3 -c b.c
+        gcc -march=znver4 {} -c c.c
+        gcc a.o b.o c.o -o app
+        """
+    assert box.audit(box.write("a.log", log.format("-march=znver3"))) == {}
+    assert evidence(box.audit(box.write("a.log", log.format("")))["one-cpu"]) == [
+        "-march is znver4, in app",
+        "-march is znver3 here and in others, in app",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("banner", "env"),
+    [
+        ("-- The Fortran compiler identification is Cray 17.0.0", {}),
+        ("Cray Fortran : Version 17.0.0", {}),
+        ("", {"PE_ENV": "CRAY"}),
+    ],
+)
+def test_a_log_is_read_in_the_dialect_that_it_shows(box, banner, env):
+    commands = "ftn -M 878 -s real64 -c a.F90\nftn -c b.F90\nftn a.o b.o -o app\n"
+    report = box.json("audit", box.write("a.log", f"{banner}\n{commands}"), env=env)
+    assert report["commands"] == {"compile": 2, "link": 1} and report["unchecked"] == []
+    assert [finding["id"] for finding in report["findings"]] == ["mixed-real-size"]
+
+
+def test_an_unclear_dialect_is_reported_as_unchecked(box):
+    [reason] = box.json("audit", box.write("a.log", "ftn -c a.F90\nCC -c b.cpp\n"))["unchecked"]
+    assert "which compiler is behind ftn" in reason
+
+
+@pytest.mark.parametrize("mpi", ["openmpi", "mpich"])
+def test_the_mpi_condition_holds_off_a_known_machine(project, mpi):
+    (project.path / "bin").mkdir()
+    (project.path / "bin/mpicc").symlink_to(need(f"mpicc.{mpi}"))
+    env = {"PATH": f"{project.path}/bin:{project.env['PATH']}"}
+    project.start_recording()
+    project.rules("".join(rule(name, f'{{ mpi = "{name}" }}') for name in ("openmpi", "mpich")))
+    assert project.explained("mpicc", "-c", "plain.c", env=env)[0] == [mpi]
+    assert project.json("doctor", env=env)["mpi"] == mpi
+    project.flagman("mpicc", "-c", "plain.c", env=env)
+    project.write("flagman.toml", project.read("flagman.toml") + "# edited\n")
+    assert project.audit(".") == {}, "the record knows its MPI, whatever is on PATH now"
+    behind = {"OMPI_CC": "flagman-cc", "MPICH_CC": "flagman-cc"}
+    project.run(f"mpicc.{mpi}", "-c", "plain.c", env=behind)
+    assert [applied["id"] for applied in project.records()[-1]["rules"]] == [mpi]
+
+
+def test_doctor_shows_the_profiles_gpu_and_mpi(box):
+    shown = box.flagman("doctor", "--machine=frontier").stdout
+    assert "gfx90a (hip)" in shown and "cray-mpich, from the profile" in shown
+
+
+def test_explain_leads_with_the_edits_and_ends_with_a_failures_output(box):
+    box.start_recording()
+    box.rules(rule("r", '{ source = "a.c" }'))
+    box.write("a.c", "#error the reason\n")
+    box.flagman("gcc", "-c", "a.c", status=1)
+    shown = box.flagman("explain", "--build=.", "a.c").stdout
+    places = [shown.index(text) for text in ("rule ", "+ -DX", "asked", "status 1", "the reason")]
+    assert places == sorted(places) and places[0] == 0
+
+
+def test_secrets_stay_out_of_records_and_reports(project):
+    project.start_recording()
+    project.rules(rule("r", '{ step = "compile" }', 'env = { STORE = "redis://${LOGIN}@cache" }'))
+    env = {"LOGIN": "made-up-1", "NVCC_APPEND_FLAGS": "-DA=ftp://me:made-up-2@host"}
+    project.flagman("gcc", "-DB=https://me:made-up-3@host/x", "-c", "plain.c", env=env)
+    project.write("a.log", "gcc -c plain.c\n")
+    shown = [project.read(".flagman/testhost.jsonl")]
+    for form in ("text", "json", "sarif", "html"):
+        shown.append(project.flagman("audit", f"--format={form}", ".", "a.log", env=env).stdout)
+    assert [text for text in shown if "made-up" in text] == []
+    assert "STORE=redis://${LOGIN}@cache" in shown[0] and "${LOGIN}" in shown[1]
+    project.write("flagman.toml", project.read("flagman.toml") + "# edited\n")
+    assert project.audit(".", env=env) == {}

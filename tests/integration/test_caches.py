@@ -9,6 +9,8 @@ import time
 
 import pytest
 from harness import need
+from processes import wait_until
+from projects import rule, wait_for_a_later_time_stamp
 
 # Device code cannot run here, so its constants are read out of the program's uncompressed PTX.
 SOURCE = """
@@ -40,21 +42,17 @@ def free_port():
         return probe.getsockname()[1]
 
 
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 @contextlib.contextmanager
 def server(box, port, *words, env=None):
     """Runs a server on loopback for as long as the block does."""
-    with subprocess.Popen(
-        [str(word) for word in words],
-        cwd=box.tmp,
-        env=box.environment(env),
-        stdout=subprocess.DEVNULL,
-    ) as process:
+    with box.start(*words, env=env, cwd=box.tmp, stdout=subprocess.DEVNULL) as process:
         try:
-            while process.poll() is None:
-                with socket.socket() as probe:
-                    if probe.connect_ex(("127.0.0.1", port)) == 0:
-                        break
-                time.sleep(0.02)
+            wait_until(lambda: process.poll() is not None or is_listening(port))
             assert process.poll() is None
             yield
         finally:
@@ -89,9 +87,14 @@ def write_old(box, name, text):
     return path
 
 
-def build(box, values, in_front, options):
-    write_old(box, "a.cpp", SOURCE % values)
-    write_old(box, "host_only.h", f"#define HEADER {values['header']}\n")
+def write_if_changed(box, name, text):
+    if not box.exists(name) or box.read(name).split() != text.split():
+        write_old(box, name, text)
+
+
+def build(box, values, in_front, options, write=write_old):
+    write(box, "a.cpp", SOURCE % values)
+    write(box, "host_only.h", f"#define HEADER {values['header']}\n")
     box.rules(f'[[rule]]\nid = "r"\nwhy = "w"\ndefine = ["RULE={values["rule"]}"]')
     host = box.path / f"host{values['compiler']}/g++"
     if not host.exists():
@@ -133,6 +136,79 @@ def test_no_edit_leaves_a_stale_object(box, request, cache, place, options):
     # Barred from its direct mode in front of flagman, a recent ccache stores nothing at all.
     stood_aside = place == "front" and ccache_count(box, "bad_input_file") > 0
     assert hits(box, cache) == (0 if stood_aside else before + 1)
+
+
+def kept(box):
+    """For each compile so far, whether flagman kept the object."""
+    compiles = [record for record in box.records() if record["step"] == "compile"]
+    return ["kept" in "".join(record.get("notes", [])) for record in compiles]
+
+
+@pytest.mark.parametrize("cache", ["", "ccache", "sccache"])
+def test_no_edit_is_lost_behind_an_edit_to_the_rules(box, request, cache):
+    """The rule file is new each time, so flagman always has to judge whether to keep the object."""
+    need("mpicc.openmpi", *cache.split())
+    if cache == "sccache":
+        request.getfixturevalue("sccache")
+    box.start_recording()
+    edits = ["source", "header", "rule", "command", "variable", "compiler", "environment"]
+    values = dict.fromkeys(edits, 1)
+    for edit in [None, *edits, None]:
+        values.update({edit: 2} if edit else {})
+        wait_for_a_later_time_stamp(box)
+        constants = "HEADER, RULE, COMMAND, VARIABLE, COMPILER, ENVIRONMENT"
+        text = f'#include "a.h"\nconst char all[] = {{77, {values["source"]}, {constants}}};\n'
+        write_if_changed(box, "a.c", text)
+        write_if_changed(box, "a.h", f"#define HEADER {values['header']}\n")
+        body = f'exec gcc -DCOMPILER={values["compiler"]} -DENVIRONMENT=$SETTING "$@"'
+        if edit == "compiler" or not box.exists("bin/gcc-12"):
+            os.utime(box.script("bin/gcc-12", body), (values["compiler"],) * 2)
+        actions = f'define = ["RULE={values["rule"]}"]\nenv.SETTING = {values["environment"]}'
+        box.rules(rule("r", actions))
+        env = {
+            "FLAGMAN_CHAIN": cache,
+            "OMPI_CC": box.path / "bin/gcc-12",
+            "OMPI_CFLAGS": f"-DVARIABLE={values['variable']}",
+        }
+        box.flagman("mpicc.openmpi", f"-DCOMMAND={values['command']}", "-MD", "-c", "a.c", env=env)
+        constant = bytes([77, *values.values()])
+        assert constant in (box.path / "a.o").read_bytes(), f"stale after the {edit} edit"
+    assert kept(box) == [False] * (1 + len(edits)) + [True]
+
+
+def test_nvccs_object_is_kept_only_while_no_pass_sees_an_edit(box):
+    need("nvcc")
+    box.start_recording()
+    values = dict.fromkeys(EDITS, 1)
+    for edit in (None, "header", None):
+        values.update({edit: 2} if edit else {})
+        wait_for_a_later_time_stamp(box)
+        assert build(box, values, [], ["-MD"], write=write_if_changed) == values
+    assert kept(box) == [False, False, True]
+
+
+@pytest.mark.parametrize("cache", ["ccache", "sccache"])
+@pytest.mark.parametrize("variable", ["ICPXCFG", None])
+def test_intels_file_of_options_is_part_of_the_key(box, request, cache, variable):
+    """The stand-in reads the file as icpx does: the one that ICPXCFG names, else its own."""
+    need(cache, "g++")
+    if cache == "sccache":
+        request.getfixturevalue("sccache")
+    icpx = box.script(
+        "bin/icpx",
+        """
+        [ "$1" = --version ] && echo 'Intel(R) oneAPI DPC++/C++ Compiler 2025.3.2' && exit
+        exec g++ $(cat "${ICPXCFG:-$0.cfg}") "$@"
+        """,
+    )
+    write_old(box, "a.cpp", "int a;\n")
+    options = box.path / ("my.cfg" if variable else "bin/icpx.cfg")
+    env = {"FLAGMAN_CHAIN": cache, "ICPXCFG": options if variable else None}
+    for option in ("-g0", "-g", "-g0"):
+        box.write(options, option)
+        box.flagman(icpx, "-c", "a.cpp", "-o", "a.o", env=env)
+        assert (".debug_info" in box.read("a.o")) == (option == "-g")
+    assert hits(box, cache) == 1
 
 
 @pytest.mark.parametrize("cache", ["ccache", "sccache"])

@@ -1,9 +1,10 @@
 """flagman.cmake routes every compile and link, or fails the configure."""
 
-import pytest
-from harness import need
+import re
 
-GENERATORS = ["Ninja", "Unix Makefiles"]
+import pytest
+from harness import ROOT, need
+from projects import GENERATORS
 
 
 def write_project(box, lines="", languages="C"):
@@ -72,6 +73,15 @@ def test_the_users_project_include_still_runs(box, hook):
     include = box.write("mine.cmake", 'message(STATUS "mine ran")\n')
     assert "mine ran" in box.cmake(f"-D{hook}={include}").stdout
     assert_routed(box)
+
+
+def test_the_preset_in_the_manual(box):
+    write_project(box)
+    [preset] = re.findall(r"```json\n(.*?)```", (ROOT / "docs/building.md").read_text(), re.DOTALL)
+    box.write("CMakeUserPresets.json", preset)
+    box.run(need("cmake", "ninja"), "--preset", "flagman", env={"FLAGMAN_ROOT": box.prefix})
+    assert_routed(box)
+    assert "nvcc_wrapper" in box.read("build/CMakeCache.txt")
 
 
 def test_with_every_hook_taken_the_configure_fails(box):

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from harness import need
 
 
 def diff(box, a, b, **options):
@@ -131,3 +132,75 @@ def test_stats_and_their_trace(box):
     assert [event["name"] for event in events] == ["quick.c", "slow.c"]
     assert events[0]["ts"] == 0 and events[0]["dur"] <= events[1]["ts"]
     assert "slow.c" in box.flagman("stats").stdout
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "shown"),
+    [
+        ("ifx -r8 -c a.f90", "ifx -real-size 64 -c a.f90", "no difference"),
+        ("ifx -r8 -c a.f90", "ifx -r8 -real-size 32 -c a.f90", "-r8 -> -real-size 32"),
+        ("ifx -xHost -c a.f90", "ifx -xCORE-AVX2 -c a.f90", "-xHost -> -xCORE-AVX2"),
+        (
+            "ifx -check bounds,uninit -c a.f90",
+            "ifx -check uninit -check bounds -c a.f90",
+            "no diff",
+        ),
+        ("crayftn -M 878 -hipa0 -c a.f90", "crayftn -M878 -h ipa0 -c a.f90", "no difference"),
+        ("crayftn -O2,ipa0 -c a.f90", "crayftn -O2,ipa3 -c a.f90", "ipa0 -> "),
+        ("xlf -WF,-DA,-DB -c a.F90", "xlf -WF,-DB -WF,-DA -c a.F90", "no difference"),
+        ("g++ -finline -c a.cpp", "g++ -fno-inline -c a.cpp", "-finline -> -fno-inline"),
+        ("g++ -march=a -c a.cpp", "g++ -march=b -c a.cpp", "-march=a -> -march=b"),
+    ],
+)
+def test_each_command_is_compared_in_its_own_dialect(box, a, b, shown):
+    assert shown in diff(box, a, b, status=None)
+
+
+def test_each_source_of_a_command_is_compared_alone(box):
+    together = "gcc -O2 -c a.c -x c++ b.c"
+    assert "no difference in 2" in diff(box, together, "gcc -O2 -c a.c\ngcc -O2 -c -x c++ b.c")
+    shown = diff(box, together, "gcc -O2 -c a.c b.c", status=1)
+    assert shown.endswith("\nb.c\n  language: c++ -> c\n")
+
+
+def test_many_sources_in_one_command(box):
+    sources = " ".join(f"routine{i}.f" for i in range(3000))
+    shown = diff(box, f"gfortran -O2 -c {sources}", f"gfortran -O3 -c {sources}", status=1)
+    assert shown.endswith("all 3000 files\n  -O2 -> -O3\n")
+
+
+def record_in(box, name, *words, **env):
+    box.write(f"{name}/{words[-1]}")
+    (box.path / name / ".flagman").mkdir()
+    box.flagman(*words, cwd=name, env=env)
+    return name
+
+
+def test_options_in_a_variable_count_as_options(box):
+    words = [need("nvcc"), "-arch=sm_80", "-c", "k.cu"]
+    plain = record_in(box, "plain", *words)
+    fast = record_in(box, "fast", *words, NVCC_APPEND_FLAGS="--use_fast_math")
+    shown = box.flagman("diff", plain, fast, status=1).stdout
+    assert "NVCC_APPEND_FLAGS: unset -> --use_fast_math" in shown and "  + -" in shown
+    log = box.write("fast/a.log", "NVCC_APPEND_FLAGS= nvcc -arch=sm_80 -use_fast_math -c k.cu\n")
+    box.flagman("diff", log, fast)
+
+
+def test_only_the_variables_that_the_compiler_reads_differ(box):
+    words = ["gcc", "-c", "a.c"]
+    plain = record_in(box, "plain", *words, LOADEDMODULES="gcc/12:cmake")
+    other = {"NVCC_APPEND_FLAGS": "-G", "OMPI_CFLAGS": "-g", "LIBRARY_PATH": "/x"}
+    box.flagman(
+        "diff", plain, record_in(box, "other", *words, LOADEDMODULES="cmake:gcc/12", **other)
+    )
+    changed = record_in(box, "changed", *words, CPATH="/sw/include", LOADEDMODULES="gcc/13:cmake")
+    shown = box.flagman("diff", plain, changed, status=1).stdout
+    assert "CPATH: unset -> /sw/include" in shown and "modules: gcc/12 -> gcc/13" in shown
+
+
+def test_a_variable_that_an_input_could_not_show_is_not_compared(box):
+    build = record_in(box, "new", "gcc", "-c", "a.c", CPATH="/sw/include")
+    box.flagman("diff", build, box.write("new/a.log", "gcc -c a.c\n"))
+    [record] = box.records(build)
+    del record["release"], record["environment"]["CPATH"]
+    box.flagman("diff", build, box.write("old.jsonl", json.dumps(record, separators=(",", ":"))))

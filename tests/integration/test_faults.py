@@ -13,30 +13,7 @@ from pathlib import Path
 
 import pytest
 from harness import need
-
-
-def start(box, *words, env=None, **options):
-    words = [str(word) for word in words]
-    return subprocess.Popen(words, cwd=box.path, env=box.environment(env), **options)
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-
-
-def processes_in(directory):
-    """The names of the live processes that work in `directory`."""
-    names = []
-    for entry in Path("/proc").glob("[0-9]*"):
-        try:
-            if (entry / "cwd").readlink() == directory:
-                names.append((entry / "comm").read_text().strip())
-        except OSError:
-            continue
-    return names
+from processes import blocked_on_the_pipe, processes_in, wait_until
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
@@ -49,31 +26,12 @@ def test_a_signal_ends_the_whole_tree_and_its_files(box, stop, compiler):
     box.write("a.cpp", '#include "never.h"\n')
     box.write("a.o", "from an earlier build")
     words = [box.executable, "g++"] if compiler == "g++" else [box.nvcc_wrapper]
-
-    def listen():
-        signal.signal(stop, signal.SIG_DFL)
-
-    with start(box, *words, "-c", "a.cpp", preexec_fn=listen) as launch:
+    with box.start(*words, "-c", "a.cpp") as launch:
         wait_until(lambda: any(box.tmp.iterdir()) and blocked_on_the_pipe(box))
         launch.send_signal(stop)
         assert launch.wait() == -stop
     assert processes_in(box.path) == [] and list(box.tmp.iterdir()) == [] and not box.exists("a.o")
     assert box.records()[0]["signal"] == stop
-
-
-def blocked_on_the_pipe(box):
-    for entry in Path("/proc").glob("[0-9]*"):
-        try:
-            words = (entry / "cmdline").read_bytes().split(b"\0")
-            if (
-                words[0].endswith(b"cc1plus")
-                and b"a.cpp" in words
-                and (entry / "cwd").readlink() == box.path
-            ):
-                return True
-        except OSError:
-            continue
-    return False
 
 
 def test_flagman_ends_as_a_compiler_that_crashed(box):
@@ -84,7 +42,7 @@ def test_flagman_ends_as_a_compiler_that_crashed(box):
 
 def test_a_killed_flagman_takes_its_compiler_along(box):
     box.script("cc", "exec sleep 600")
-    with start(box, box.executable, "./cc", "-c", "a.c") as launch:
+    with box.start(box.executable, "./cc", "-c", "a.c") as launch:
         wait_until(lambda: "sleep" in processes_in(box.path))
         launch.kill()
     wait_until(lambda: processes_in(box.path) == [])
@@ -117,8 +75,8 @@ def test_launchers_killed_at_random_cost_no_finished_record(box, idle_compiler):
     delays = [generator.choice([None, generator.random() / 100]) for _ in range(1500)]
 
     def finishes(i):
-        with start(
-            box, box.executable, idle_compiler, f"-DPAD={'x' * 9000}", "-c", f"{i}.c"
+        with box.start(
+            box.executable, idle_compiler, f"-DPAD={'x' * 9000}", "-c", f"{i}.c"
         ) as launch:
             if delays[i] is not None:
                 time.sleep(delays[i])
@@ -158,10 +116,54 @@ def test_the_journal_is_trimmed_during_a_build_without_loss(box, idle_compiler):
     assert sum(path.stat().st_size for path in box.path.glob(".flagman/*")) < 4 << 20
 
 
+def journal_bytes(box):
+    return sum(path.stat().st_size for path in box.path.glob(".flagman/*"))
+
+
+@pytest.mark.parametrize("idle", [True, False], ids=["idle", "just used"])
+def test_records_stay_near_their_limit_across_many_hosts(box, idle_compiler, idle):
+    """Twenty hosts write 600 KB each, and none passes the limit alone."""
+    names = [f"{i}.c" for i in range(6)]
+    for host in range(20):
+        env = {"FLAGMAN_RECORD_LIMIT": 1, "FLAGMAN_HOST": f"runner{host}"}
+        for name in names:
+            box.flagman(
+                idle_compiler, f"-DHOST={host}", f"-DPAD={'x' * 100000}", "-c", name, env=env
+            )
+        for path in box.path.glob(".flagman/*.jsonl") if idle else ():
+            os.utime(path, (time.time() - 3600,) * 2)
+        assert journal_bytes(box) < 3 << 20
+    entries = json.loads(box.flagman("db").stdout)
+    assert [entry["arguments"][1] for entry in entries] == ["-DHOST=19"] * len(names)
+
+
+def test_trims_that_run_at_once_leave_no_copies(box, idle_compiler):
+    box.flagman(idle_compiler, "-c", "a.c")
+    [record] = box.records()
+    lines = [json.dumps({**record, "output": f"{i}.o"}, separators=(",", ":")) for i in range(300)]
+    for _ in range(5):
+        for name in ("testhost", "a.kept-1", "b.kept-2"):
+            box.write(f".flagman/{name}.jsonl", "\n".join(lines) + "\n")
+        trims = [box.start(box.executable, "db", "--trim") for _ in range(8)]
+        assert [trim.wait() for trim in trims] == [0] * len(trims)
+        assert len(list(box.path.glob(".flagman/*"))) == 1 and len(box.records()) == len(lines)
+
+
+def test_what_an_interrupted_trim_took_is_read_and_later_taken_over(box, idle_compiler):
+    box.flagman(idle_compiler, "-c", "a.c")
+    journal = box.path / ".flagman"
+    (journal / "testhost.jsonl").rename(journal / f"b.taken-{int(time.time()) - 3600}-1.jsonl")
+    os.utime(box.write(".flagman/b.kept-1.jsonl.draft", "{"), (0, 0))
+    assert recorded_sources(box) == (["a.c"], "")
+    box.flagman("db", "--trim")
+    [kept] = journal.iterdir()
+    assert kept.name.startswith("testhost.kept-") and recorded_sources(box) == (["a.c"], "")
+
+
 def assert_compiles_with_at_most_one_warning(box, warnings, **options):
     source = box.write("a.c", "int a;\n")
     words = [box.executable, "gcc", "-c", source, "-o", box.tmp / "a.o"]
-    with start(box, *words, stderr=subprocess.PIPE, **options) as launch:
+    with box.start(*words, stderr=subprocess.PIPE, **options) as launch:
         lines = launch.communicate()[1].decode().splitlines()
     assert launch.returncode == 0 and (box.tmp / "a.o").exists()
     assert len(lines) == warnings and all(line.startswith("flagman: warning:") for line in lines)

@@ -2,7 +2,6 @@
 
 import os
 import pty
-import subprocess
 
 import pytest
 from harness import need
@@ -170,8 +169,8 @@ def test_colours_on_a_terminal_survive_above_the_note(box):
     box.write("a.cpp", "__global__ void kernel() {}\n")
     reader, writer = pty.openpty()
     words = [box.executable, need("g++"), "-c", "a.cpp"]
-    env = box.environment({"TERM": "xterm"})
-    assert subprocess.run(words, cwd=box.path, env=env, stderr=writer, check=False).returncode == 1
+    assert box.start(*words, env={"TERM": "xterm"}, stderr=writer).wait() == 1
+    os.close(writer)  # so that reading past the end fails, and does not wait
     shown = b""
     while b"fix:" not in shown:
         shown += os.read(reader, 65536)

@@ -40,7 +40,7 @@ def test_every_entry_gives_its_source():
 
 
 def test_the_installed_rule_files_load(box):
-    files = sorted((ROOT / "rules").glob("*/*.toml"))
+    files = sorted(set(ROOT.glob("rules/*/*.toml")) - set(ROOT.glob("rules/ladders/*")))
     assert box.flagman("rules", "check", *files).stderr == ""
 
 

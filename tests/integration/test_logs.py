@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import lzma
 import os
 import re
 import select
@@ -44,6 +45,7 @@ DISGUISES = {
     "github": each_line(lambda line: b"2026-03-04T05:06:07.1234567Z " + line),
     "gh": each_line(lambda line: b"build (gcc)\tRun make\t2026-03-04T05:06:07.1234567Z " + line),
     "gitlab": each_line(lambda line: b"2026-03-04T05:06:07.123456Z 01O " + line),
+    "xz": lzma.compress,
     "jenkins": each_line(lambda line: b"[2026-03-04 05:06:07] " + line),
     "ts": each_line(lambda line: b"Mar 04 05:06:07 " + line),
     "docker": each_line(lambda line: b"#12 34.56 " + line),
@@ -110,7 +112,7 @@ def test_one_compile_in_each_shape_of_line(box, line):
     box.write("a.log", line.format(command="g++ -DMARK=1 -c a.cpp -o a.o") + "\n")
     report = box.json("audit", "--fail-on=never", "a.log")
     assert report["commands"] == ONE_COMPILE
-    assert [finding["id"] for finding in report["findings"]] == ["seen"]
+    assert [finding["id"] for finding in report["findings"] if "failure" not in finding] == ["seen"]
 
 
 def test_nothing_in_a_log_is_run(box):
@@ -169,20 +171,54 @@ def test_bad_input_is_named_with_its_cause(box, subcommand, content, cause):
     assert "bad.input" in message and cause in message and message.count("\n") == 1
 
 
-def test_a_log_that_is_cut_off_says_so(box):
-    box.write("cut.log", LOG[:-12])
-    assert re.search("cut.log ends in the middle of line 9", box.flagman("audit", "cut.log").stdout)
+def test_a_log_is_cut_off_only_if_more_was_to_come(box):
+    box.write("cut.log", LOG[: LOG.index("   -c b.c")])
+    assert "cut.log ends in the middle of line 3" in box.flagman("audit", "cut.log").stdout
+    box.write("whole.log", LOG.rstrip())
+    assert "truncated" not in box.flagman("audit", "whole.log").stdout
+
+
+def test_lines_that_gitlab_has_cut_up_are_joined(box):
+    stamp = b"2026-03-04T05:06:07.123456Z 01O"
+    in_pieces = each_line(lambda line: b"%s %s\n%s+%s" % (stamp, line[:9], stamp, line[9:]))
+    box.write("clean", LOG.encode())
+    box.write("saved", in_pieces(LOG.encode()))
+    assert box.json("diff", "clean", "saved")["compared"] == 3
+
+
+def test_a_quiet_rule_of_automake_is_no_link(box):
+    box.write("a.log", "  CC       a.lo\n  CC       b.o\nCC -o app a.o\n")
+    assert counts(box, "a.log") == {"compile": 0, "link": 1}
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        "me@login05:~/build$ ",
+        "me@login05:~/build> ",
+        "me@login05:~/build>",
+        "(env) [me@login05 build]$ ",
+        "root@node:/b# ",
+        "login05:~> ",
+        "bash-4.4$ ",
+        "> ",
+        "> > ",
+        "> me@login05:~> ",
+        "[1,0]<stdout>:",
+        "12: [1,0]<stderr>: ",
+    ],
+)
+def test_a_prompt_a_quote_or_a_rank_is_no_part_of_the_command(box, start):
+    command = "nvcc -arch=sm_80 -O2 -c /src/k.cu -o /build/k.o\n"
+    box.write("plain.log", command)
+    box.write("pasted.log", start + command)
+    box.flagman("diff", "plain.log", "pasted.log")
 
 
 def test_a_long_read_shows_progress_on_a_terminal(box):
     screen, terminal = os.openpty()
-    with subprocess.Popen(
-        [box.executable, "audit", "-"],
-        cwd=box.path,
-        env=box.environment(),
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=terminal,
+    with box.start(
+        box.executable, "audit", "-", stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=terminal
     ) as audit:
         for _ in range(1000):
             audit.stdin.write(LOG.encode() * 1000)

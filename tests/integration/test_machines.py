@@ -157,32 +157,31 @@ def test_exec_ends_as_the_program_does(box):
     assert "no-such-app" in box.flagman("exec", "--", "no-such-app", status=127).stderr
 
 
-@pytest.mark.parametrize(
-    ("tags", "variables"),
-    [
-        ("-Wl,--enable-new-dtags,-rpath,$ORIGIN/top", {}),
-        ("-Wl,--disable-new-dtags,-rpath,$ORIGIN/top", {}),
-        ("-Wl,--enable-new-dtags,-rpath,$ORIGIN/top:$ORIGIN/mid", {}),
-        ("-Wl,--disable-new-dtags,-rpath,$ORIGIN/top:$ORIGIN/mid", {}),
-        ("-Wl,--enable-new-dtags,-rpath,$ORIGIN/top", {"LD_LIBRARY_PATH": "mid"}),
-        ("-Wl,--enable-new-dtags,-rpath,$ORIGIN/top", {"LD_LIBRARY_PATH": "plain"}),
-        ("-Wl,--enable-new-dtags,-rpath,$ORIGIN/top:$ORIGIN/mid", {"LD_LIBRARY_PATH": "plain"}),
-        ("-Wl,--disable-new-dtags,-rpath,$ORIGIN/top:$ORIGIN/mid", {"LD_LIBRARY_PATH": "plain"}),
-        ("-Wl,-rpath,$ORIGIN/top", {"LD_LIBRARY_PATH": "plain", "LD_PRELOAD": f"mid/{GTL}"}),
-    ],
-)
-def test_libraries_are_found_as_the_loader_finds_them(box, tags, variables):
-    """app needs libtop, which needs libmpi. The one in mid/ needs GTL; that in plain/ does not."""
-    empty = box.write("empty.c")
-    for path, needs in [
-        (f"mid/{GTL}", []),
-        ("mid/libmpi.so", [f"mid/{GTL}", "-Wl,-rpath,$ORIGIN"]),
-        ("plain/libmpi.so", []),
-        ("top/libtop.so", ["mid/libmpi.so"]),
-    ]:
-        soname = f"-Wl,-soname,{box.write(path).name}"
-        box.run(need("gcc"), "-shared", empty, soname, "-Wl,--no-as-needed", *needs, "-o", path)
-    box.program("app", options=["top/libtop.so", "-Wl,-rpath-link,mid", tags])
-    loads_gtl = GTL in box.run(need("ldd"), "./app", env=variables).stdout
-    [variable] = box.json("env", "./app", env={**CRAY, **variables})["variables"]
-    assert variable["value"] == str(int(loads_gtl))
+@pytest.mark.parametrize("kind", ["missing library", "static", "behind a tool", "behind a script"])
+def test_the_users_value_is_not_overridden_on_a_guess(box, kind):
+    box.program("app", GTL)
+    box.program("tool", source=PRINTS_VARIABLE)
+    box.program("static", source=PRINTS_VARIABLE, options=["-static"])
+    box.program("partial", "libwork.so")
+    (box.path / "lib/libwork.so").unlink()
+    box.script("job.sh", "./app")
+    words, reason = {
+        "missing library": (["./partial"], "libwork.so"),
+        "static": (["./static"], "statically"),
+        "behind a tool": (["./tool", "--profile", "./app"], "to start ./app"),
+        "behind a script": (["./tool", "./job.sh"], "to start ./job.sh"),
+    }[kind]
+    env = {**CRAY, "MPICH_GPU_SUPPORT_ENABLED": "1"}
+    if len(words) == 1:
+        result = box.flagman("env", *words, env=env)
+        assert result.stdout == ""
+    else:
+        result = box.flagman("exec", "--", *words, env=env)
+        assert result.stdout == "1\n"
+    assert "is left alone" in result.stderr and reason in result.stderr
+
+
+def test_an_argument_that_names_a_harmless_program_raises_no_doubt(box):
+    box.program("app", source=PRINTS_VARIABLE)
+    env = {**CRAY, "MPICH_GPU_SUPPORT_ENABLED": "1"}
+    assert box.flagman("exec", "--", "./app", "test", ".", env=env).stdout == "0\n"

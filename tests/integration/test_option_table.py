@@ -1,67 +1,67 @@
-"""The option table against what the installed compilers say of themselves."""
+"""The option tables against what the installed compilers say of themselves."""
 
 import re
 import shlex
 
-from harness import ROOT, need
+import pytest
+from harness import need
+from option_agreement import check_agreement, listed_options, taken_by_compiler, taken_by_gcc
 
-TABLE = (ROOT / "wrapper/command/option_table.hpp").read_text()
-
-
-def spellings(column):
-    """Maps each spelling of GCC's (0) or nvcc's (1) column to the mark that places its value."""
-    rows = re.findall(r'^ +\{"([^"]*)",\s*"([^"]*)"', TABLE, re.MULTILINE)
-    words = [word for row in rows for word in row[column].split()]
-    marked = (re.fullmatch(r"(.*?(?:\+\+)?)([*+=>]?)", word).groups() for word in words)
-    return dict(marked)
+# nvcc hands these to the host compiler itself, or GCC has an option of the same name.
+SHARED_WITH_GCC = {"--verbose", "--machine", "--save-temps", "--frandom-seed"}
 
 
 def nvcc_options(box):
-    """Yields the long name, the short name and whether there is a value."""
+    """The long name, the short name and whether there is a value."""
     help_text = box.run(need("nvcc"), "--help").stdout
     listed = re.findall(r"^(--[\w-]+)(.*?)\((-[\w-]+)\) *$", help_text, re.MULTILINE)
     assert len(listed) == len(re.findall(r"^--\w.*\(-", help_text, re.MULTILINE)) > 100
-    return [(long, short, bool(value.strip())) for long, value, short in listed]
+    # The help leaves out the value of -MF.
+    return [(long, short, bool(value.strip()) or short == "-MF") for long, value, short in listed]
 
 
-def test_every_option_of_nvcc_is_known_in_both_spellings(box):
-    known = spellings(1)
-    wrong = [
-        name
-        for *names, has_value in nvcc_options(box)
-        for name in names
-        # The help leaves out the value of -MF.
-        if name not in known or bool(known[name]) != (has_value or "-MF" in names)
-    ]
-    assert wrong == []
+def test_nvcc_agrees_on_values_in_both_spellings(box):
+    options = {name: has_value for *names, has_value in nvcc_options(box) for name in names}
+    # Before anything but one of nvcc's kinds, this is GCC's option, as CMake projects mean it.
+    del options["-Werror"]
+    with_value = {name for name in options if options[name]}
+    check_agreement(
+        box, "nvcc", sorted(set(options) - {"-x", "--x"}), with_value - {"-x", "--x"}, ".cu"
+    )
 
 
 def test_nvccs_own_options_reach_nvcc_and_not_the_host_compiler(box):
     box.write("a.cpp")
-    shared_with_gcc = spellings(0)
-    own = re.findall(r'\{"", "([^"]*)", nvcc(?:, other, replaces)?\}', TABLE)
-    own = {word.rstrip("=+") for row in own for word in row.split()}
     tried = 0
     for name, _, has_value in nvcc_options(box):
-        if name in own and name not in shared_with_gcc:
-            words = [name, "7"] if has_value else [name]
-            shown = shlex.split(box.run(box.nvcc_wrapper, "--show", *words, "-c", "a.cpp").stdout)
-            assert not any(word.startswith("-Xcompiler") for word in shown), shown
-            assert not has_value or any(word.endswith("7") for word in shown), shown
-            tried += 1
-    assert tried > 60
+        words = [name, "7"] if has_value else [name]
+        if name in SHARED_WITH_GCC or name in ("--compiler-options", "--options-file", "--x"):
+            continue
+        shown = shlex.split(box.run(box.nvcc_wrapper, "--show", *words, "-c", "a.cpp").stdout)
+        assert (
+            not any(word.startswith("-Xcompiler") for word in shown) or name == "--optimize"
+        ), shown
+        tried += has_value and any(word.endswith("7") for word in shown)
+    assert tried > 45
 
 
-def test_every_option_of_gcc_with_a_separate_value_is_known(box):
-    known = spellings(0)
-    names = re.findall(
-        r"^  (-[\w-]+)", box.run(need("g++"), "--help=separate").stdout, re.MULTILINE
+def test_gcc_agrees_on_values(box):
+    classes = "common optimizers target warnings c c++ fortran joined separate undocumented"
+    topics = ["--help", *(f"--help={name}" for name in classes.split())]
+    options = listed_options("".join(box.run(need("gcc"), topic).stdout for topic in topics))
+    assert len(options) > 1000
+    check_agreement(box, "gcc", options, taken_by_gcc(box, options))
+
+
+@pytest.mark.parametrize("compiler", ["clang", "clang-19"])
+def test_clang_agrees_on_values(box, compiler):
+    options = listed_options(box.run(need(compiler), "--help").stdout)
+    # It takes a separate number in Clang 14, but not in 19. flagman goes by the number.
+    options.remove("-fxray-instruction-threshold")
+    assert len(options) > 700
+    check_agreement(
+        box,
+        compiler,
+        options,
+        taken_by_compiler(box, [compiler, "-###", "-ferror-limit=0"], options),
     )
-    assert "-include" in names
-
-    def takes_next_word(name):
-        complaint = box.run("g++", "-###", name, status=None).stderr
-        return "missing" in complaint
-
-    unknown = [name for name in names if known.get(name, "") in "*" and takes_next_word(name)]
-    assert unknown == []

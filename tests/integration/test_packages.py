@@ -75,6 +75,9 @@ COMPLETIONS = [
     ("flagman aud", "audit"),
     ("flagman audit --base", "--baseline"),
     ("flagman audit --format sa", "sarif"),
+    ("flagman bisect build --wr", "--write"),
+    ("flagman diff --format ht", "html"),
+    ("flagman rete", "retest"),
     ("flagman rules ch", "check"),
 ]
 

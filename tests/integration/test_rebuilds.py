@@ -1,10 +1,19 @@
 """A changed rule rebuilds what it affects, and nothing else rebuilds."""
 
 import os
-import time
+import shutil
 
 import pytest
 from harness import need
+from projects import (
+    COMPILERS,
+    GENERATORS,
+    WatchedCompiler,
+    edit_rules,
+    rule,
+    wait_for_a_later_time_stamp,
+    write_project,
+)
 
 DEFAULT = "#ifndef VALUE\n#define VALUE 0\n#endif\n"
 
@@ -12,12 +21,6 @@ DEFAULT = "#ifndef VALUE\n#define VALUE 0\n#endif\n"
 def set_value(box, value, more=""):
     wait_for_a_later_time_stamp(box)
     box.rules(f'[[rule]]\nid = "r"\nwhy = "w"\ndefine = ["VALUE={value}"]\n{more}')
-
-
-def wait_for_a_later_time_stamp(box):
-    first = box.write("clock").stat().st_mtime_ns
-    while box.write("clock", "tick").stat().st_mtime_ns == first:
-        time.sleep(0.005)
 
 
 def assert_builds_then_idles(box, build, program, expected):
@@ -28,7 +31,7 @@ def assert_builds_then_idles(box, build, program, expected):
     assert os.stat(box.path / program).st_mtime_ns == before
 
 
-@pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
+@pytest.mark.parametrize("generator", GENERATORS)
 def test_the_cmake_module_follows_a_rule_file_through_its_life(box, generator):
     need("gfortran")
     box.write("c.cpp", DEFAULT + 'extern "C" int in_cxx_() { return VALUE; }\n')
@@ -88,3 +91,249 @@ def test_the_linkers_dependency_file_has_the_rules_and_no_scratch_file(box, comp
     set_value(box, 1, '[[rule]]\nid = "map"\nwhy = "w"\nadd = ["-Wl,-Map=app.map"]')
     assert_builds_then_idles(box, lambda: box.run("make"), "./app", "1")
     assert box.exists("app.map")
+
+
+MAKEFILE = """
+    app: a.o b.o ; $(CXX) $^ -o $@
+    CXXFLAGS = -MMD -Wall
+    -include a.d b.d
+"""
+FOR_B = rule("b", 'define = ["VALUE=1"]', source="b.cpp")
+
+
+def write_two_files(box, directory="."):
+    box.write(f"{directory}/a.h", "const int offset = 48;\n")
+    box.write(
+        f"{directory}/a.cpp",
+        '#include "a.h"\nextern "C" int putchar(int);\nint b();\n'
+        "int main() { putchar(offset + b()); }\n",
+    )
+    box.write(f"{directory}/b.cpp", DEFAULT + "int b() { return VALUE; }\n")
+    box.write(f"{directory}/Makefile", MAKEFILE)
+    write_project(box, "add_executable(app a.cpp b.cpp)", directory=directory)
+
+
+@pytest.mark.parametrize(
+    ("tool", "name"),
+    [(tool, name) for tool in GENERATORS for name in COMPILERS]
+    + [("Ninja Multi-Config", "g++"), ("launcher", "g++"), ("make", "g++"), ("make", "clang++")],
+)
+def test_an_edit_to_the_rules_compiles_only_the_files_whose_command_changes(box, tool, name):
+    compiler = WatchedCompiler(box, name)
+    write_two_files(box)
+    box.rules("")
+    words, program = ["cmake", "--build", "build"], "build/app"
+    if tool == "make":
+        words, program = [need("make"), f"CXX=flagman {compiler.path}"], "./app"
+    elif tool == "launcher":
+        launcher = "-DCMAKE_CXX_COMPILER_LAUNCHER=flagman"
+        box.cmake(f"-DCMAKE_CXX_COMPILER={compiler.path}", launcher, module=False)
+    else:
+        box.cmake(f"-DCMAKE_CXX_COMPILER={compiler.path}", generator=tool)
+        program = "build/Debug/app" if "Multi" in tool else program
+
+    def compiled_for(expected):
+        compiler.commands()
+        assert_builds_then_idles(box, lambda: box.run(*words), program, expected)
+        return compiler.compiled()
+
+    assert compiled_for("0") == ["a.cpp", "b.cpp"]
+    edit_rules(box, FOR_B)
+    assert compiled_for("1") == ["b.cpp"]
+    edit_rules(box, "# A comment.\n", FOR_B)
+    assert compiled_for("1") == []
+    edit_rules(box, FOR_B, rule("idle", 'remove = ["-Ofast"]'))
+    assert compiled_for("1") == []
+    # An object that was kept still depends on its headers.
+    wait_for_a_later_time_stamp(box)
+    box.write("a.h", "const int offset = 50;\n")
+    assert compiled_for("3") == ["a.cpp"]
+    (box.path / "flagman.toml").unlink()
+    assert compiled_for("2") == ["b.cpp"]
+    if tool != "make":
+        assert box.audit("build") == {}
+
+
+@pytest.mark.parametrize("generator", GENERATORS)
+def test_a_dry_run_lists_the_work_and_a_comment_makes_none(box, generator):
+    compiler = WatchedCompiler(box, "g++")
+    write_two_files(box)
+    box.cmake(f"-DCMAKE_CXX_COMPILER={compiler.path}", generator=generator)
+
+    def listed():
+        text = box.run("ninja" if generator == "Ninja" else "make", "-n", cwd="build").stdout
+        return [name for name in ("a.cpp", "b.cpp") if f"object CMakeFiles/app.dir/{name}" in text]
+
+    assert listed() == ["a.cpp", "b.cpp"]
+    box.build()
+    box.write("notes.txt")
+    assert listed() == []
+    wait_for_a_later_time_stamp(box)
+    (box.path / "b.cpp").touch()
+    assert listed() == ["b.cpp"]
+    box.build()
+    edit_rules(box, FOR_B)
+    assert "b.cpp" in listed()
+    box.build()
+    compiler.commands()
+    edit_rules(box, FOR_B, "# A comment.\n")
+    assert "Configuring" not in box.build().stdout
+    assert compiler.commands() == [] and listed() == []
+
+
+@pytest.mark.parametrize("generator", GENERATORS)
+def test_a_rule_file_is_seen_wherever_and_however_it_arrives(box, generator):
+    write_two_files(box, "label=gpu")
+    os.utime(box.rules(FOR_B, "old.toml"), (1e9, 1e9))
+    box.cmake(source="label=gpu", build="label=gpu/build", generator=generator)
+
+    def check(expected):
+        build = "label=gpu/build"
+        assert_builds_then_idles(box, lambda: box.build(build), f"{build}/app", expected)
+        wait_for_a_later_time_stamp(box)
+
+    check("0")
+    for place in ("label=gpu/flagman.toml", "flagman.toml", box.home / ".config/flagman/my.toml"):
+        (box.path / place).parent.mkdir(parents=True, exist_ok=True)
+        (box.path / "old.toml").rename(box.path / place)
+        check("1")
+        (box.path / place).rename(box.path / "old.toml")
+        check("0")
+    box.rules(FOR_B)
+    box.run("cmake", "--build", "label=gpu/build", "--target", "clean")
+    assert box.exists("flagman.toml")
+    check("1")
+    shutil.rmtree(box.path / "label=gpu/build/.flagman")
+    edit_rules(box, "")
+    check("0")
+
+
+@pytest.mark.parametrize("generator", GENERATORS)
+def test_a_broken_edit_stops_the_build_and_other_variables_start_none(box, generator):
+    write_two_files(box)
+    chosen = {"FLAGMAN_RULES": box.rules(FOR_B, "chosen.toml")}
+    box.cmake(generator=generator, env=chosen)
+    box.build(env=chosen)
+    assert "Building" not in box.build().stdout
+    edit_rules(box, "[[rule]]\nid = 1\n")
+    result = box.build(status=None)
+    assert result.returncode != 0 and "flagman.toml:3" in result.stdout + result.stderr
+
+
+@pytest.mark.parametrize("generator", GENERATORS)
+def test_fortran_compiles_only_what_a_rule_or_a_module_changes(box, generator):
+    compiler = WatchedCompiler(box, "gfortran")
+    box.write("kinds.F90", DEFAULT + "module kinds\ninteger, parameter :: k = VALUE\nend\n")
+    box.write("main.f90", "use kinds\nprint '(2i1)', k, other()\ncontains\ninclude 'o.inc'\nend\n")
+    box.write("o.inc", "integer function other()\nother = 0\nend\n")
+    box.write("alone.F90", DEFAULT + "function alone()\nalone = VALUE\nend\n")
+    write_project(box, "add_executable(app main.f90 kinds.F90 alone.F90)", "Fortran")
+    box.cmake(f"-DCMAKE_Fortran_COMPILER={compiler.path}", generator=generator)
+
+    def compiled_for(expected):
+        compiler.commands()
+        assert_builds_then_idles(box, box.build, "build/app", expected + "\n")
+        return sorted({name.partition(".")[0] for name in compiler.compiled()})
+
+    assert compiled_for("00") == ["alone", "kinds", "main"]
+    edit_rules(box, rule("r", 'define = ["VALUE=1"]', source="alone.F90"))
+    assert compiled_for("00") == ["alone"]
+    edit_rules(box, rule("r", 'define = ["VALUE=1"]', source="*.F90"))
+    assert compiled_for("10") == ["kinds", "main"]
+    edit_rules(box, rule("renamed", 'define = ["VALUE=1"]', source="*.F90"))
+    box.write("o.inc", "integer function other()\nother = 2\nend\n")
+    assert compiled_for("12") == ["main"]
+
+
+@pytest.mark.parametrize("directory", ["label=gpu", "a:b", "it's;so|odd"])
+@pytest.mark.parametrize("place", ["beside", "elsewhere"])
+def test_a_rule_file_whose_path_make_cannot_read(box, directory, place):
+    sources = directory if place == "beside" else "plain"
+    write_two_files(box, sources)
+    env = {"FLAGMAN_PROJECT": box.path / directory / "flagman.toml"}
+
+    def build():
+        assert box.run(need("make"), "CXX=flagman g++", cwd=sources, env=env).stderr == ""
+
+    for rules, expected in (("", "0"), (FOR_B, "1")):
+        edit_rules(box, rules, name=f"{directory}/flagman.toml")
+        assert_builds_then_idles(box, build, f"{sources}/app", expected)
+
+
+def test_a_compile_that_a_new_rule_breaks_is_tried_again(box):
+    write_two_files(box)
+    box.write("b.cpp", "int b() { int unused; return 0; }\n")
+    box.rules("")
+    box.run(need("make"), "CXX=flagman g++")
+    edit_rules(box, rule("strict", 'add = ["-Werror"]'))
+    for _ in range(2):
+        assert "unused" in box.run("make", "CXX=flagman g++", status=2).stderr
+
+
+def replace_with_an_older_header(box):
+    os.utime(box.write("older.h", "const int offset = 49;\n"), (1e9, 1e9))
+    (box.path / "older.h").rename(box.path / "a.h")
+
+
+# Each comes together with an edit to the rules that changes no command.
+DOUBTS = {
+    "an older header": replace_with_an_older_header,
+    "another object": lambda box: box.run("g++", "-O2", "-c", "a.cpp"),
+    "a new compiler": lambda box: (box.tmp / "bin/g++").touch(),
+    "a variable": lambda box: box.env.update(CPATH="/elsewhere"),
+    "a file that an option names": lambda box: box.write("specs.txt", "\n"),
+    "a precompiled header": lambda box: box.run("g++", "-x", "c++-header", "a.h"),
+    "make -B": lambda box: box.env.update(MAKEFLAGS="B"),
+    "a torn receipt": lambda box: [
+        os.truncate(path, path.stat().st_size - 1) for path in box.path.glob(".flagman/receipts/*")
+    ],
+}
+
+
+@pytest.mark.parametrize("doubt", [None, *DOUBTS])
+def test_in_doubt_it_compiles(box, doubt):
+    compiler = WatchedCompiler(box, "g++")
+    box.start_recording()
+    write_two_files(box)
+    box.write("a.cpp", box.read("a.cpp") + "static int unused;\n")
+    box.write("specs.txt")
+    box.rules("")
+    words = [compiler.path, "-MD", "-Wall", "-specs=specs.txt", "-c", "a.cpp"]
+    wait_for_a_later_time_stamp(box)
+    warning = box.flagman(*words).stderr
+    compiler.commands()
+    edit_rules(box, "# A comment.\n")
+    if doubt:
+        DOUBTS[doubt](box)
+    assert box.flagman(*words).stderr == warning != ""
+    assert compiler.compiled() == (["a.cpp"] if doubt else [])
+    first, second = box.records()
+    if not doubt:
+        assert second["cpu_seconds"] == first["cpu_seconds"] and "kept" in second["notes"][0]
+    # With the rules as they were, whoever asks for a compile has a reason of their own.
+    box.flagman(*words)
+    assert compiler.compiled() == ["a.cpp"]
+
+
+@pytest.mark.parametrize("generator", GENERATORS)
+def test_a_build_that_release_1_0_0_configured_goes_on(box, generator):
+    """That module left a bare stamp, and had CMake run again after each edit to the rules."""
+    write_two_files(box)
+    box.rules(FOR_B)
+    hook = box.write(
+        box.tmp / "flagman-project.cmake",
+        """
+        set_property(GLOBAL PROPERTY RULE_LAUNCH_COMPILE "${FLAGMAN_EXECUTABLE}")
+        file(CONFIGURE OUTPUT "${CMAKE_BINARY_DIR}/.flagman/rules.stamp" CONTENT "0123\\n")
+        file(GLOB unused CONFIGURE_DEPENDS "${CMAKE_SOURCE_DIR}/flagman.toml")
+        """,
+    )
+    options = [f"-DCMAKE_PROJECT_INCLUDE={hook}", f"-DFLAGMAN_EXECUTABLE={box.executable}"]
+    box.cmake(*options, generator=generator, module=False)
+    assert_builds_then_idles(box, box.build, "build/app", "1")
+    edit_rules(box, "")
+    assert_builds_then_idles(box, box.build, "build/app", "0")
+    box.write(hook, f'include("{box.cmake_module.parent}/flagman-project.cmake")\n')
+    assert_builds_then_idles(box, box.build, "build/app", "0")
+    edit_rules(box, FOR_B)
+    assert_builds_then_idles(box, box.build, "build/app", "1")

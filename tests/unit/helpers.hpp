@@ -3,8 +3,8 @@
 
 #include "catch.hpp"
 #include "command/quoting.hpp"
-#include "launch/plan.hpp"
-#include "policy/rule_file.hpp"
+#include "config/rule_file.hpp"
+#include "plan/plan.hpp"
 
 #include <random>
 
@@ -23,13 +23,17 @@ inline Plan plan_for(const Words& words, const Policy& policy, Facts& facts) {
   return llvm::cantFail(make_plan({words, "/work-dir"}, policy, facts, "/scratch"));
 }
 
-// The commands that would run, with " && " between them.
+// The commands that would run, with " && " between them, or else "error: " and the message.
 inline std::string planned(const std::string& line, const Policy& policy,
                            Variables variables = {}) {
   Facts facts;
   facts.assume(std::move(variables), {});
+  Result<Plan> plan = make_plan({split_shell_words(line), "/work-dir"}, policy, facts, "/scratch");
+  if (!plan) {
+    return "error: " + take_failure(plan.takeError()).message;
+  }
   Words lines;
-  for (const Job& job : plan_for(split_shell_words(line), policy, facts).jobs) {
+  for (const Job& job : plan->jobs) {
     lines.push_back(shell_line(job.words));
   }
   return join(lines, " && ");

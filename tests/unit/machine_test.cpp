@@ -1,5 +1,6 @@
 #include "catch.hpp"
-#include "policy/rule_file.hpp"
+#include "config/profiles.hpp"
+#include "config/rule_file.hpp"
 #include "support/paths.hpp"
 
 namespace flagman {
@@ -8,6 +9,9 @@ namespace flagman {
 TEST_CASE("each built-in machine file holds the one profile that it is named after") {
   size_t count = 0;
   for (const BuiltinFile& builtin : builtin_files()) {
+    if (builtin.name.starts_with("rules/ladders/")) {
+      continue;
+    }
     const RuleFile file = llvm::cantFail(read_rule_file(*builtin.root, builtin.name));
     CAPTURE(file.path);
     REQUIRE(file.profiles.size() == (file.path.starts_with("rules/machines/") ? 1 : 0));

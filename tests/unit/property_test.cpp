@@ -1,4 +1,6 @@
+#include "command/dialects.hpp"
 #include "helpers.hpp"
+#include "record/record.hpp"
 
 #include <algorithm>
 
@@ -6,20 +8,22 @@ using namespace flagman;
 
 namespace {
 
-const Words drivers = {"g++", "gcc", "gfortran", "nvcc", "nvcc_wrapper", "hipcc", "mpicxx"};
-
-// Spellings from the table, cut and joined in ways that no build would.
-Words hostile_words(Random& random) {
+// Spellings from the tables, cut and joined in ways that no build would.
+Words hostile_words(Random& random, Dialect dialect) {
+  std::vector<Spelling> spellings;
+  for_each_table(dialect, [&](const tables::Table& table) { append(spellings, table.spellings); });
   Words words;
   for (size_t count = random.below(20); count > 0; --count) {
-    const Option& option = option_table()[random.below(option_table().size())];
-    const std::string spelling(preferred_spelling(option, random.below(2) == 0).text);
+    const std::string spelling(spellings[random.below(spellings.size())].text);
     words.push_back(
         random.one_of({spelling, spelling + random.bytes(), spelling + "=" + random.bytes(),
                        random.bytes(), "a.cpp", "b.o", "-Xcompiler", "-Wl," + random.bytes()}));
   }
   return words;
 }
+
+const Words drivers = {"g++",  "gfortran", "nvcc",      "nvcc_wrapper", "hipcc", "mpicxx", "ifx",
+                       "icpx", "crayftn",  "nvfortran", "flang",        "xlf90", "xlc"};
 
 const Words options = {
     "-O0",      "-O2",        "-O3",           "-g",    "-DA",      "-DA=2",       "-UA",
@@ -50,20 +54,21 @@ std::string random_rules(Random& random) {
 
 } // namespace
 
-TEST_CASE("a command that no rule touches arrives byte for byte") {
+TEST_CASE("a command that no rule touches arrives byte for byte", "[property]") {
   const Policy policy = rule_with("when = { source = 'never.cpp' }\nadd = ['-g']");
   Facts facts;
   for (unsigned seed = 0; seed < 3000; ++seed) {
     Random random(seed);
-    Words words = hostile_words(random);
-    words.insert(words.begin(), random.one_of(drivers));
+    const std::string& driver = random.one_of(drivers);
+    Words words = hostile_words(random, facts.dialect_of(driver));
+    words.insert(words.begin(), driver);
     CAPTURE(seed, words);
     REQUIRE(Command::parse(words, facts.dialect_of(words.front())).words() == words);
     REQUIRE(plan_for(words, policy, facts).as_asked);
   }
 }
 
-TEST_CASE("making the same edits twice equals making them once") {
+TEST_CASE("making the same edits twice equals making them once", "[property]") {
   Facts facts;
   size_t edited = 0;
   for (unsigned seed = 0; seed < 3000; ++seed) {
@@ -84,7 +89,7 @@ TEST_CASE("making the same edits twice equals making them once") {
   CHECK(edited > 2000);
 }
 
-TEST_CASE("each kind of quoting is undone by its reader") {
+TEST_CASE("each kind of quoting is undone by its reader", "[property]") {
   for (unsigned seed = 0; seed < 3000; ++seed) {
     Random random(seed);
     Words words(1 + random.below(5));
@@ -106,8 +111,9 @@ TEST_CASE("each kind of quoting is undone by its reader") {
   }
 }
 
-TEST_CASE("no part of a record passes for a whole one") {
-  const Record record = {.directory = "/d", .step = "compile", .asked = {"g++", "-DA=}", "\xff"}};
+TEST_CASE("no part of a record passes for a whole one", "[property]") {
+  const Record record = {
+      .directory = "/d", .step = Step::compile, .asked = {"g++", "-DA=}", "\xff"}};
   const std::string line(trim(record_line(record)));
   Record read;
   for (size_t length = 0; length < line.size(); ++length) {
@@ -117,7 +123,7 @@ TEST_CASE("no part of a record passes for a whole one") {
   CHECK(read.asked == record.asked);
 }
 
-TEST_CASE("a time of any size survives a record") {
+TEST_CASE("a time of any size survives a record", "[property]") {
   for (const double start : {0.0, -0.25, 1798200000.125, 1.8e13, 9e17}) {
     Record read;
     REQUIRE(parse_record(record_line({.start = start, .asked = {"g++"}}), read));

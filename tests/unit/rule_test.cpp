@@ -129,16 +129,3 @@ TEST_CASE("a fault in a rule file is named with its place") {
     CHECK(contains(message, expected));
   }
 }
-
-TEST_CASE("no two rows of the option table claim one spelling") {
-  std::set<std::string> seen;
-  for (const Option& option : option_table()) {
-    for (const auto& [side, spellings] :
-         {std::pair("gcc ", option.gcc), std::pair("nvcc ", option.nvcc)}) {
-      for (const std::string& spelling : split(spellings, " ")) {
-        CAPTURE(spelling);
-        CHECK(seen.insert(side + spelling).second);
-      }
-    }
-  }
-}

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "audit/finding.hpp"
-#include "audit/input.hpp"
+#include "ingest/input.hpp"
 
 namespace flagman {
 
@@ -17,9 +17,10 @@ struct Report {
   bool is_quiet_build = false; // one of those is of a build that hid its commands
 };
 
-// Gets each command, with the rules that would still change it.
-using CommandObserver =
-    std::function<void(const Record& record, std::span<const AppliedRule> would_apply)>;
+// Gets each command, with the location that findings give it and the rules that would still change
+// it.
+using CommandObserver = std::function<void(const Record& record, const Location& where,
+                                           std::span<const AppliedRule> would_apply)>;
 
 // `request` holds the machine and the packs that the user has named. `observer` may be empty.
 Status audit_input(const std::string& name, const PolicyRequest& request,

@@ -5,32 +5,48 @@
 namespace flagman {
 namespace {
 
-// The fingerprints, and the id of each finding that has none.
-std::set<std::string> read_known(JsonReader& json, bool& has_findings) {
-  std::set<std::string> known;
-  const auto read_finding = [&] {
-    std::string id;
-    bool has_fingerprint = false;
-    const auto read_location = [&](std::string_view key) {
-      has_fingerprint = has_fingerprint || key == "fingerprint";
-      key == "fingerprint" ? void(known.insert(json.string())) : json.skip();
-    };
-    json.object([&](std::string_view key) {
-      if (key == "locations") {
-        json.array([&] { json.object(read_location); });
-      } else {
-        key == "id" ? json.read(id) : json.skip();
-      }
-    });
-    if (!has_fingerprint) {
-      known.insert(id);
+// What an earlier report holds.
+struct Baseline {
+  std::set<std::string> known; // fingerprints, and the id of each finding that has none
+  bool has_findings = false;
+};
+
+void read_finding(JsonReader& json, Baseline& baseline) {
+  std::string id;
+  bool has_fingerprint = false;
+  const auto read_location = [&](std::string_view key) {
+    if (key == "fingerprint") {
+      has_fingerprint = true;
+      baseline.known.insert(json.string());
+    } else {
+      json.skip();
     }
   };
   json.object([&](std::string_view key) {
-    has_findings = has_findings || key == "findings";
-    key == "findings" ? json.array(read_finding) : json.skip();
+    if (key == "locations") {
+      json.array([&] { json.object(read_location); });
+    } else if (key == "id") {
+      json.read(id);
+    } else {
+      json.skip();
+    }
   });
-  return known;
+  if (!has_fingerprint) {
+    baseline.known.insert(id);
+  }
+}
+
+Baseline read_baseline(JsonReader& json) {
+  Baseline baseline;
+  json.object([&](std::string_view key) {
+    if (key == "findings") {
+      baseline.has_findings = true;
+      json.array([&] { read_finding(json, baseline); });
+    } else {
+      json.skip();
+    }
+  });
+  return baseline;
 }
 
 } // namespace
@@ -47,9 +63,9 @@ std::string fingerprint(const Finding& finding, const Location& location) {
 Status apply_baseline(const std::string& path, Report& report) {
   const std::string text = TRY(read_file(path));
   JsonReader json(without_bom(text));
-  bool has_findings = false;
-  const std::set<std::string> known = read_known(json, has_findings);
-  if (!json.ok() || !has_findings) {
+  const Baseline baseline = read_baseline(json);
+  const std::set<std::string>& known = baseline.known;
+  if (!json.ok() || !baseline.has_findings) {
     return fail("the baseline {} is not a report of flagman audit --format json: {}", path,
                 json.ok() ? R"(it has no "findings")" : json.problem());
   }

@@ -1,7 +1,7 @@
 // What an audit reports. One cause is one finding, however many places show it.
 #pragma once
 
-#include "support/text.hpp"
+#include "diagnose/diagnosis.hpp"
 
 #include <set>
 #include <unordered_set>
@@ -23,6 +23,7 @@ struct Finding {
   std::string fix;
   std::string link;
   std::vector<Location> locations;
+  std::optional<Diagnosis> diagnosis; // when it is the cause of a failure
 };
 
 // Higher for what is worse, and highest for "never".

@@ -9,46 +9,7 @@
 namespace flagman {
 namespace {
 
-constexpr size_t k_max_evidence = 400;
-
-// The macros that `glob` covers, with their values.
-Variables macros_matching(const Command& command, std::string_view glob) {
-  Variables macros;
-  for (const Argument& argument : command.arguments) {
-    const bool defines = argument.meaning() == Meaning::define;
-    if ((defines || argument.meaning() == Meaning::undefine) &&
-        glob_matches(glob, macro_name(argument.value))) {
-      const std::string name(macro_name(argument.value));
-      macros.erase(name);
-      if (defines) {
-        macros[name] =
-            contains(argument.value, "=") ? llvm::StringRef(argument.value).split('=').second : "1";
-      }
-    }
-  }
-  return macros;
-}
-
-// Names with their values. An empty value is none.
-Variables values_for(const Agreement& agreement, const Command& command) {
-  if (agreement.on == "arch") {
-    Words targets = gpu_targets(command);
-    std::ranges::sort(targets);
-    return {{"architecture", join(targets, " ")}};
-  }
-  if (agreement.on == "standard") {
-    return {{"standard", iso_standard(command.value_of(Meaning::standard))}};
-  }
-  if (agreement.on == "rdc") {
-    return {{"relocatable device code", is_relocatable(command) ? "on" : "off"}};
-  }
-  const std::string glob = agreement.on.substr(2);
-  Variables macros = macros_matching(command, glob);
-  if (!contains_any(glob, "*?[")) {
-    macros.try_emplace(glob);
-  }
-  return macros;
-}
+constexpr size_t k_max_evidence = size_t{16} << 10;
 
 // nvcc writes "FILE(LINE): error", and GCC "FILE:LINE:COLUMN: error".
 std::optional<Location> place_in_diagnostic(std::string_view text) {
@@ -68,58 +29,60 @@ Finding finding_for(const Hazard& hazard, const Symptom& symptom) {
   return {hazard.id, symptom.severity, symptom.why, symptom.fix, hazard.link};
 }
 
-HazardChecks::HazardChecks(std::vector<Hazard> hazards, const Machine& machine, AuditFacts& facts,
+HazardChecks::HazardChecks(std::vector<Hazard> hazards, const Machine& machine, PastFacts& facts,
                            Findings& findings)
     : m_hazards(std::move(hazards)), m_machine(machine), m_facts(facts), m_findings(findings) {
-  listen_for(subject_without_command({}));
+  listen_for(context_without_command({}));
 }
 
 std::optional<Finding> HazardChecks::finding_named(std::string_view id) const {
   const auto hazard = std::ranges::find(m_hazards, id, &Hazard::id);
-  return hazard == m_hazards.end() ? std::nullopt
-                                   : std::optional(finding_for(*hazard, hazard->symptoms.front()));
+  if (hazard == m_hazards.end()) {
+    return std::nullopt;
+  }
+  return finding_for(*hazard, hazard->symptoms.front());
 }
 
-Subject HazardChecks::subject_without_command(Evidence evidence) const {
-  Subject subject(m_no_command, m_no_shape, nullptr, "/", m_machine, m_facts);
-  subject.evidence = std::move(evidence);
-  return subject;
+MatchContext HazardChecks::context_without_command(Evidence evidence) const {
+  MatchContext context(m_no_command, m_no_summary, nullptr, "/", m_machine, m_facts);
+  context.evidence = std::move(evidence);
+  return context;
 }
 
-void HazardChecks::listen_for(const Subject& subject) {
+void HazardChecks::listen_for(const MatchContext& context) {
   for (const Hazard& hazard : m_hazards) {
     for (const Symptom& symptom : hazard.symptoms) {
-      if (!m_listening.contains(&symptom) && symptom.reads_output_of(subject)) {
+      if (!m_listening.contains(&symptom) && symptom.reads_output_of(context)) {
         m_listening[&symptom] = &hazard;
       }
     }
   }
 }
 
-void HazardChecks::check_command(const Subject& subject, std::vector<Hit>& hits,
+void HazardChecks::check_command(const MatchContext& context, std::vector<CommandFinding>& findings,
                                  std::vector<Trait>& traits) {
-  listen_for(subject);
-  if (subject.kokkos() != nullptr) {
-    check_kokkos(*subject.kokkos());
+  listen_for(context);
+  if (context.kokkos() != nullptr) {
+    check_kokkos(*context.kokkos());
   }
   for (const Hazard& hazard : m_hazards) {
     for (const Symptom& symptom : hazard.symptoms) {
-      if (symptom.shows_in("command", subject)) {
-        hits.push_back(
-            {m_findings.index_of(finding_for(hazard, symptom)), symptom.guard.evidence(subject)});
-      } else if (symptom.agreement && symptom.guard.admits(subject)) {
-        for (const auto& [name, value] : values_for(*symptom.agreement, subject.command)) {
-          if (!value.empty() || !symptom.agreement->fallback.empty()) {
-            traits.push_back(
-                {&hazard, &symptom, name, value.empty() ? symptom.agreement->fallback : value});
-          }
+      if (symptom.shows_in("command", context)) {
+        const size_t index = m_findings.index_of(finding_for(hazard, symptom));
+        findings.push_back({index, symptom.guard.evidence(context)});
+      } else if (symptom.agreement && symptom.guard.admits(context)) {
+        const Agreement& agreement = *symptom.agreement;
+        const AgreementReader& reader = m_agreements.try_emplace(&symptom, agreement).first->second;
+        for (const auto& [name, value] : reader.values_in(context)) {
+          traits.push_back({&hazard, &symptom, &agreement, name, value});
         }
       }
     }
   }
 }
 
-void HazardChecks::check_line(std::string_view text, const Location& where) {
+HazardSign HazardChecks::check_line(std::string_view text, const Location& where) {
+  HazardSign error;
   for (const auto& [symptom, hazard] : m_listening) {
     if (symptom->shows_in_line(text)) {
       Location location = where;
@@ -129,15 +92,20 @@ void HazardChecks::check_line(std::string_view text, const Location& where) {
       }
       location.evidence = trim(text).substr(0, k_max_evidence);
       m_findings.add(finding_for(*hazard, *symptom), std::move(location));
+      if (symptom->severity == "error") {
+        error = {hazard, symptom};
+      }
     }
   }
+  return error;
 }
 
-void HazardChecks::check(std::string_view kind, const Subject& subject, const std::string& file) {
+void HazardChecks::check(std::string_view kind, const MatchContext& context,
+                         const std::string& file) {
   for (const Hazard& hazard : m_hazards) {
     for (const Symptom& symptom : hazard.symptoms) {
-      if (symptom.shows_in(kind, subject)) {
-        m_findings.add(finding_for(hazard, symptom), {file, 0, symptom.guard.evidence(subject)});
+      if (symptom.shows_in(kind, context)) {
+        m_findings.add(finding_for(hazard, symptom), {file, 0, symptom.guard.evidence(context)});
       }
     }
   }
@@ -146,7 +114,7 @@ void HazardChecks::check(std::string_view kind, const Subject& subject, const st
 void HazardChecks::check_kokkos(const Kokkos& kokkos) {
   const std::string header = absolute_path("", kokkos.header);
   if (m_kokkos.try_emplace(header, kokkos).second) {
-    check("kokkos", subject_without_command({.kokkos = &kokkos}), header);
+    check("kokkos", context_without_command({.kokkos = &kokkos}), header);
   }
 }
 
@@ -159,13 +127,13 @@ Status HazardChecks::check_rest(const Input& input) {
         m_findings.unchecked.insert(
             formatted("{}, which {} needs, was not found, so what it loads was not seen",
                       library.name, library.needed_by));
-      } else if (const auto kokkos = library.name.starts_with("libkokkoscore.")
-                                         ? Kokkos::under(parent_path(parent_path(library.path)))
-                                         : std::nullopt) {
-        check_kokkos(*kokkos);
+      } else if (library.name.starts_with("libkokkoscore.")) {
+        if (const auto kokkos = Kokkos::under(parent_path(parent_path(library.path)))) {
+          check_kokkos(*kokkos);
+        }
       }
     }
-    check("program", subject_without_command({.program = input.path, .libraries = libraries}),
+    check("program", context_without_command({.program = input.path, .libraries = libraries}),
           input.name);
   }
   if (const std::optional<Kokkos> kokkos = input.kokkos()) {
@@ -173,7 +141,7 @@ Status HazardChecks::check_rest(const Input& input) {
   }
   if (const std::string cache = input.cmake_cache(); !cache.empty()) {
     const Kokkos* kokkos = m_kokkos.empty() ? nullptr : &m_kokkos.begin()->second;
-    check("cache", subject_without_command({.kokkos = kokkos, .cmake_cache = cache}),
+    check("cache", context_without_command({.kokkos = kokkos, .cmake_cache = cache}),
           input.cmake_root.empty() ? input.name : input.cmake_root + "/CMakeCache.txt");
   }
   return success();

@@ -1,32 +1,25 @@
 // Looks for the hazards of the rule files in each kind of evidence.
 #pragma once
 
-#include "audit/audit_facts.hpp"
+#include "audit/agreements.hpp"
 #include "audit/finding.hpp"
+#include "audit/traits.hpp"
+#include "diagnose/scanner.hpp"
+#include "ingest/past_facts.hpp"
 
 namespace flagman {
 
-// A finding that a command has earned, as have all others of its family.
-struct Hit {
-  size_t finding = 0; // its index among the findings
+// A finding that a command has earned, as have all others of its kind.
+struct CommandFinding {
+  size_t index = 0; // among the findings
   std::string evidence;
-};
-
-// What one file has of something that a whole program must agree on.
-struct Trait {
-  const Hazard* hazard = nullptr;
-  const Symptom* symptom = nullptr;
-  std::string name; // a macro's, or the agreement's own
-  std::string value;
-
-  auto operator<=>(const Trait&) const = default;
 };
 
 Finding finding_for(const Hazard& hazard, const Symptom& symptom);
 
 class HazardChecks {
 public:
-  HazardChecks(std::vector<Hazard> hazards, const Machine& machine, AuditFacts& facts,
+  HazardChecks(std::vector<Hazard> hazards, const Machine& machine, PastFacts& facts,
                Findings& findings);
 
   const std::vector<Hazard>& hazards() const { return m_hazards; }
@@ -34,27 +27,29 @@ public:
   std::optional<Finding> finding_named(std::string_view id) const;
 
   // One source, or one link, as it really ran.
-  void check_command(const Subject& subject, std::vector<Hit>& hits, std::vector<Trait>& traits);
-  // A line of a log, or of the diagnostics of a failed command.
-  void check_line(std::string_view text, const Location& where);
+  void check_command(const MatchContext& context, std::vector<CommandFinding>& findings,
+                     std::vector<Trait>& traits);
+  // A line of a log, or of the diagnostics of a failed command. Returns an error that it shows.
+  HazardSign check_line(std::string_view text, const Location& where);
   // What the input shows apart from commands and lines: a CMake cache, a Kokkos header, or the
   // libraries that a program loads.
   Status check_rest(const Input& input);
 
 private:
-  Subject subject_without_command(Evidence evidence) const;
-  void check(std::string_view kind, const Subject& subject, const std::string& file);
+  MatchContext context_without_command(Evidence evidence) const;
+  void check(std::string_view kind, const MatchContext& context, const std::string& file);
   void check_kokkos(const Kokkos& kokkos);
-  void listen_for(const Subject& subject);
+  void listen_for(const MatchContext& context);
 
   std::vector<Hazard> m_hazards;
   const Machine& m_machine;
-  AuditFacts& m_facts;
+  PastFacts& m_facts;
   Findings& m_findings;
   Command m_no_command;
-  Shape m_no_shape;
+  CommandSummary m_no_summary;
   std::map<const Symptom*, const Hazard*> m_listening; // those whose signatures count
-  std::map<std::string, Kokkos> m_kokkos;              // those already checked, by header
+  std::map<const Symptom*, AgreementReader> m_agreements;
+  std::map<std::string, Kokkos> m_kokkos; // those already checked, by header
 };
 
 } // namespace flagman

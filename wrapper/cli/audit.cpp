@@ -1,6 +1,6 @@
 #include "audit/baseline.hpp"
-#include "audit/report.hpp"
 #include "cli/common.hpp"
+#include "report/report.hpp"
 #include "support/console.hpp"
 
 #include <algorithm>
@@ -12,13 +12,16 @@ Result<int> run(const Arguments& arguments) {
   const std::string format = arguments.value("format");
   Report report;
   HtmlReport html;
-  const CommandObserver observer =
-      format == "html" ? std::bind_front(&HtmlReport::add_command, &html) : CommandObserver();
+  CommandObserver observer;
+  if (format == "html") {
+    observer = std::bind_front(&HtmlReport::add_command, &html);
+  }
   for (const std::string& name : arguments.operands) {
     TRY_STATUS(audit_input(name, policy_request(arguments), observer, report));
   }
-  TRY_STATUS(arguments.has("baseline") ? apply_baseline(arguments.value("baseline"), report)
-                                       : success());
+  if (arguments.has("baseline")) {
+    TRY_STATUS(apply_baseline(arguments.value("baseline"), report));
+  }
   put_in_order(report);
 
   const std::map<std::string, std::function<std::string()>> formats = {

@@ -1,7 +1,6 @@
 #include "cli/common.hpp"
 
-#include "launch/build_tree.hpp"
-#include "launch/launcher.hpp"
+#include "config/build_tree.hpp"
 #include "support/console.hpp"
 #include "support/files.hpp"
 #include "support/paths.hpp"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/subcommand.hpp"
-#include "policy/policy.hpp"
+#include "config/policy.hpp"
 #include "support/json_writer.hpp"
 
 #include <llvm/ADT/STLExtras.h>

@@ -1,24 +1,46 @@
 #include "cli/common.hpp"
 #include "launch/nesting.hpp"
-#include "launch/recorded_build.hpp"
 #include "nvcc/for_clang.hpp"
+#include "plan/unity.hpp"
 #include "record/database.hpp"
+#include "record/recorded_build.hpp"
 #include "support/console.hpp"
 #include "support/files.hpp"
+#include "support/paths.hpp"
 #include "toolchain/live_facts.hpp"
+
+#include <algorithm>
 
 namespace flagman {
 namespace {
 
-void write_entries(JsonWriter& json, const Record& record, std::string_view view, Facts& facts) {
-  if (record.step != "compile" || (view == "clangd" && record.language == "fortran")) {
-    return;
+// Each source with the command that compiled it.
+std::vector<Run> compiles_of(const Record& record, bool as_asked) {
+  const bool is_in_parts = !as_asked && record.sources.size() == 1 && record.runs.size() > 1 &&
+                           is_unity_source(absolute_path(record.directory, record.sources.front()));
+  std::vector<Run> compiles;
+  if (is_in_parts) {
+    std::ranges::copy_if(record.runs, std::back_inserter(compiles),
+                         [](const Run& run) { return !run.source.empty(); });
+    return compiles;
   }
   for (const std::string& source : record.sources) {
-    const Words& words = view == "asked" ? record.asked : record.as_run(source);
-    view == "clangd"
-        ? write_entry(json, record, source, words_for_clang(words, source, record.directory, facts))
-        : write_entry(json, record, source, words);
+    compiles.push_back({as_asked ? record.asked : record.as_run(source), source});
+  }
+  return compiles;
+}
+
+void write_entries(JsonWriter& json, const Record& record, std::string_view view, Facts& facts) {
+  const bool for_clangd = view == "clangd";
+  if (record.step != Step::compile || (for_clangd && record.language == "fortran")) {
+    return;
+  }
+  for (Run& compile : compiles_of(record, view == "asked")) {
+    if (for_clangd) {
+      compile.arguments =
+          words_for_clang(compile.arguments, compile.source, record.directory, facts);
+    }
+    write_entry(json, record, compile.source, compile.arguments);
   }
 }
 
@@ -37,7 +59,9 @@ Result<int> run(const Arguments& arguments) {
   json.array([&] {
     read.emplace(read_recorded_build(journal, [&](const Record& record) {
       write_entries(json, record, view, facts);
-      print(to_file ? "" : json.take());
+      if (!to_file) {
+        print(json.take());
+      }
       return success();
     }));
   });

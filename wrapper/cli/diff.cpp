@@ -1,5 +1,6 @@
-#include "audit/difference.hpp"
 #include "cli/common.hpp"
+#include "diff/difference.hpp"
+#include "report/diff_page.hpp"
 #include "support/console.hpp"
 #include "support/paths.hpp"
 
@@ -12,8 +13,11 @@ std::string some_names(const Words& files) {
   constexpr size_t shown = 3;
   Words names(std::min(files.size(), shown));
   std::ranges::transform(std::span(files).first(names.size()), names.begin(), file_name);
-  return join(names, ", ") +
-         (files.size() > shown ? formatted(" and {} more", files.size() - shown) : "");
+  std::string text = join(names, ", ");
+  if (files.size() > shown) {
+    text += formatted(" and {} more", files.size() - shown);
+  }
+  return text;
 }
 
 std::string removed(std::string_view text) {
@@ -24,46 +28,62 @@ std::string added(std::string_view text) {
   return styled(Stream::out, Style::green, text);
 }
 
-void print_group(const ChangeGroup& group, size_t compared) {
+std::string heading_of(const ChangeGroup& group, size_t compared) {
+  if (group.files.empty()) {
+    return "the whole build";
+  }
   const bool is_all = group.files.size() == compared && compared > 1;
-  print_line("{}", styled(Stream::out, Style::bold,
-                          group.files.empty() ? "the whole build"
-                                              : (is_all ? formatted("all {} files", compared)
-                                                        : some_names(group.files))));
-  Words gone;
-  Words come;
+  std::string heading = is_all ? formatted("all {} files", compared) : some_names(group.files);
+  if (!group.configuration.empty()) {
+    heading += formatted(", in {}", group.configuration);
+  }
+  return heading;
+}
+
+void print_group(const ChangeGroup& group, size_t compared) {
+  print_line("{}", styled(Stream::out, Style::bold, heading_of(group, compared)));
+  Words only_before;
+  Words only_after;
   for (const Change& change : group.changes) {
     const std::string topic = change.topic.empty() ? "" : change.topic + ": ";
-    if (!change.before.empty() && !change.after.empty()) {
-      print_line("  {}{} -> {}", topic, removed(change.before), added(change.after));
+    if (change.after.empty()) {
+      only_before.push_back(topic + change.before);
+    } else if (change.before.empty()) {
+      only_after.push_back(topic + change.after);
     } else {
-      (change.after.empty() ? gone : come).push_back(topic + change.before + change.after);
+      print_line("  {}{} -> {}", topic, removed(change.before), added(change.after));
     }
   }
-  print(gone.empty() ? "" : formatted("  {}\n", removed("- " + join(gone, " "))));
-  print(come.empty() ? "" : formatted("  {}\n", added("+ " + join(come, " "))));
+  if (!only_before.empty()) {
+    print_line("  {}", removed("- " + join(only_before, " ")));
+  }
+  if (!only_after.empty()) {
+    print_line("  {}", added("+ " + join(only_after, " ")));
+  }
 }
 
 void print_as_text(const Difference& difference, const std::string& a, const std::string& b) {
   if (difference.exists()) {
     print_line("{} -> {}", removed(a), added(b));
+  } else if (difference.compared > 0) {
+    print_line("no difference in {}", counted(difference.compared, "command"));
   } else {
-    print_line("no difference{}",
-               difference.compared > 0 ? " in " + counted(difference.compared, "command") : "");
+    print_line("no difference");
   }
   for (const ChangeGroup& group : difference.groups) {
     print_group(group, difference.compared);
   }
-  print(difference.only_in_a.empty()
-            ? ""
-            : formatted("only in {}: {}\n", a, some_names(difference.only_in_a)));
-  print(difference.only_in_b.empty()
-            ? ""
-            : formatted("only in {}: {}\n", b, some_names(difference.only_in_b)));
-  if (!difference.unchecked.empty()) {
-    const size_t others = difference.unchecked.size() - 1;
-    print_line("not compared: {}{}", *difference.unchecked.begin(),
-               others > 0 ? formatted(", and {} more", others) : "");
+  if (!difference.only_in_a.empty()) {
+    print_line("only in {}: {}", a, some_names(difference.only_in_a));
+  }
+  if (!difference.only_in_b.empty()) {
+    print_line("only in {}: {}", b, some_names(difference.only_in_b));
+  }
+  if (difference.unchecked.size() == 1) {
+    print_line("not compared: {}", *difference.unchecked.begin());
+  } else if (!difference.unchecked.empty()) {
+    print_line("not compared: {}, and {} more", *difference.unchecked.begin(),
+               difference.unchecked.size() - 1);
   }
 }
 
@@ -76,6 +96,7 @@ void write_json(JsonWriter& json, const Difference& difference) {
   });
   json.key("groups").objects(difference.groups, [&](const ChangeGroup& group) {
     json.field("files", group.files);
+    json.field_unless_empty("configuration", group.configuration);
     json.key("changes").objects(group.changes, [&](const Change& change) {
       json.field("topic", change.topic.empty() ? "option" : change.topic);
       json.field("a", change.before);
@@ -91,7 +112,12 @@ Result<int> run(const Arguments& arguments) {
   const Snapshot a = TRY(Snapshot::take(arguments.operands.front()));
   const Snapshot b = TRY(Snapshot::take(arguments.operands.back()));
   const Difference difference = TRY(find_difference(a, b, arguments.value("view") == "asked"));
-  if (arguments.wants_json()) {
+  if (arguments.value("format") == "html") {
+    TRY_STATUS(deliver(arguments.value("output"),
+                       difference_as_page(difference, a.input.name, b.input.name)));
+  } else if (arguments.has("output")) {
+    return fail("--output is for --format html; redirect the other formats with >");
+  } else if (arguments.wants_json()) {
     print_json(4, [&](JsonWriter& json) { write_json(json, difference); });
   } else {
     print_as_text(difference, a.input.name, b.input.name);
@@ -105,10 +131,11 @@ Subcommand diff_subcommand() {
   return {
       .name = "diff",
       .operands = "A B",
-      .summary = "Compare two builds by meaning: compilers, options, rules and Kokkos",
+      .summary = "Compare two builds by meaning: compilers, options, variables, rules and Kokkos",
       .example = "flagman diff build-that-fails make-that-works.log",
       .options = {{"view", "run|asked", "compare recorded commands after their rules, or before"},
-                  k_format_option},
+                  {"format", "text|json|html", "how to print the result"},
+                  {"output", "FILE", "write the HTML page to FILE", 'o'}},
       .min_operands = 2,
       .max_operands = 2,
       .run = run};

@@ -1,5 +1,5 @@
 #include "cli/common.hpp"
-#include "launch/run_variables.hpp"
+#include "runtime/run_variables.hpp"
 #include "support/console.hpp"
 #include "support/process.hpp"
 

@@ -1,10 +1,14 @@
 #include "cli/common.hpp"
-#include "launch/build_tree.hpp"
-#include "launch/chain.hpp"
-#include "launch/launcher.hpp"
-#include "launch/recorded_build.hpp"
-#include "launch/recorder.hpp"
-#include "launch/runner.hpp"
+#include "config/build_tree.hpp"
+#include "launch/nesting.hpp"
+#include "launch/roles.hpp"
+#include "plan/unity.hpp"
+#include "record/recorded_build.hpp"
+#include "record/recorder.hpp"
+#include "record/redaction.hpp"
+#include "run/chain.hpp"
+#include "run/forecast.hpp"
+#include "run/supervisor.hpp"
 #include "support/console.hpp"
 #include "support/paths.hpp"
 
@@ -14,8 +18,8 @@ namespace flagman {
 namespace {
 
 void print_edit(const Edit& edit) {
-  if (listed("language compiler env warn deny runtime", edit.action)) {
-    print_row("", formatted("{}: {}", edit.action, join(edit.added, " ")));
+  if (!edits_options(edit.action)) {
+    print_row("", formatted("{}: {}", name_of(edit.action), join(edit.added, " ")));
     return;
   }
   if (!edit.removed.empty()) {
@@ -26,7 +30,45 @@ void print_edit(const Edit& edit) {
   }
 }
 
+void print_rule(const AppliedRule& rule) {
+  const std::string id = styled(Stream::out, Style::bold, rule.id);
+  print_row("rule", formatted("{} ({})", id, rule.origin.text()));
+  print_row("", replace_all(trim(rule.why), "\n", " "));
+  std::ranges::for_each(rule.edits, print_edit);
+  if (rule.edits.empty()) {
+    print_row("", "(matches, but the command needs no change)");
+  }
+  print("\n");
+}
+
+void print_failure(const Record& record) {
+  print("\n");
+  if (record.signal != 0) {
+    print_row("failed", formatted("on signal {}", record.signal));
+  } else {
+    print_row("failed", formatted("with status {}", record.exit_status));
+  }
+  const std::string output = without_colours(record.diagnostics);
+  for (std::string_view rest = output; !rest.empty();) {
+    print_row("", llvm::StringRef(take_line(rest)).rtrim('\r'));
+  }
+}
+
+// What was changed, and why, comes before the commands, which may fill the screen.
 void print_text(const Record& record) {
+  for (const bool has_edits : {true, false}) {
+    for (const AppliedRule& rule : record.rules) {
+      if (rule.edits.empty() != has_edits) {
+        print_rule(rule);
+      }
+    }
+  }
+  for (const std::string& note : record.notes) {
+    print_row("note", note);
+  }
+  if (!record.machine.empty()) {
+    print_row("machine", record.machine);
+  }
   print_row("asked", shell_line(record.asked));
   for (const Run& run : record.runs) {
     print_row("runs", shell_line(run.arguments));
@@ -37,28 +79,17 @@ void print_text(const Record& record) {
   if (!record.chain.empty()) {
     print_row("through", shell_line(record.chain));
   }
-  if (!record.machine.empty()) {
-    print_row("machine", record.machine);
-  }
-  for (const std::string& note : record.notes) {
-    print_row("note", note);
-  }
-  for (const AppliedRule& rule : record.rules) {
-    print("\n");
-    print_row("rule",
-              formatted("{} ({})", styled(Stream::out, Style::bold, rule.id), rule.origin.text()));
-    print_row("", replace_all(trim(rule.why), "\n", " "));
-    std::ranges::for_each(rule.edits, print_edit);
-    if (rule.edits.empty()) {
-      print_row("", "(matches, but the command needs no change)");
-    }
+  if (record.failed()) {
+    print_failure(record);
   }
 }
 
 void print_records(const std::vector<Record>& records, const Arguments& arguments) {
   if (!arguments.wants_json()) {
     for (const Record& record : records) {
-      print(&record == records.data() ? "" : "\n");
+      if (&record != records.data()) {
+        print("\n");
+      }
       print_text(record);
     }
     return;
@@ -68,17 +99,26 @@ void print_records(const std::vector<Record>& records, const Arguments& argument
       json.field("directory", record.directory);
       json.field("machine", record.machine);
       json.field("asked", record.asked);
-      json.key("run").objects(record.runs.empty() ? std::vector<Run>{{record.asked}} : record.runs,
+      std::vector<Run> runs = record.runs;
+      if (runs.empty()) {
+        runs.push_back({record.asked});
+      }
+      json.key("run").objects(runs,
                               [&](const Run& run) { json.field("arguments", run.arguments); });
       json.field("chain", record.chain);
       json.field("notes", record.notes);
       write_rules(json.key("rules"), record.rules);
+      if (record.failed()) {
+        json.field("exit_status", record.exit_status);
+        json.field("signal", record.signal);
+        json.field("diagnostics", record.diagnostics);
+      }
     });
   });
 }
 
-Result<int> print_why_not(const Arguments& arguments, const Request& request, const Policy& policy,
-                          Facts& facts) {
+Result<int> print_why_not(const Arguments& arguments, const CompileRequest& request,
+                          const Policy& policy, Facts& facts) {
   const std::string id = arguments.value("why-not");
   const auto disabled = std::ranges::find(policy.disabled, id, &Reference::name);
   std::string reason;
@@ -112,10 +152,12 @@ Result<int> explain_command(const Arguments& arguments, Words words, const std::
   // flagman-c++ and its like stand for the compiler that they would run.
   const std::string argv0 = words.front();
   const bool is_role = role_of(file_name(argv0)) == Role::compiler;
-  words.front() = is_role ? std::string(file_name(argv0)) : argv0;
-  const Call call = is_role ? TRY(read_call(words, argv0)) : call_of(words);
+  if (is_role) {
+    words.front() = file_name(argv0);
+  }
+  const Invocation invocation = is_role ? TRY(read_invocation(words, argv0)) : invocation_of(words);
   LiveFacts facts(Nesting{.depth = 1}.variables());
-  const Request request = TRY(make_request(call, directory, facts));
+  const CompileRequest request = TRY(make_request(invocation, directory, facts));
   const Policy policy = TRY(policy_for(find_build_tree(directory).project_candidates));
   if (arguments.has("why-not")) {
     return print_why_not(arguments, request, policy, facts);
@@ -124,12 +166,35 @@ Result<int> explain_command(const Arguments& arguments, Words words, const std::
       TRY(make_plan(request, policy, facts, join_path(temporary_directory(), "flagman-XXXX")));
   Record record = record_of(request, plan, policy, facts);
   for (const Job& job : plan.jobs) {
-    const ChainChoice choice = choose_chain(merge_chains(call.chain, policy.chain), job, facts);
-    record.chain = choice.words.empty() ? record.chain : choice.words;
+    const ChainChoice choice =
+        choose_chain(merge_chains(invocation.chain, policy.chain), job, facts);
+    if (!choice.words.empty()) {
+      record.chain = choice.words;
+    }
     append(record.notes, choice.notes);
   }
+  TRY_STATUS(add_speed_forecast(record, plan, policy, merge_chains(invocation.chain, policy.chain),
+                                find_build_tree(directory).journal, Nesting{.depth = 1}.variables(),
+                                facts));
+  redact(record, policy);
   print_records({record}, arguments);
   return 0;
+}
+
+// The absolute paths by which a user may name a record.
+Words files_of(const Record& record) {
+  Words files = {absolute_path(record.directory, record.output)};
+  for (const std::string& source : record.sources) {
+    const std::string path = absolute_path(record.directory, source);
+    files.push_back(path);
+    if (is_unity_source(path)) {
+      DiskFacts facts;
+      facts.assume(record.environment, record.toolchain);
+      const Command command = Command::parse(record.asked, facts.dialect_of(record.asked.front()));
+      append(files, unity_members(path, command, record.directory, facts));
+    }
+  }
+  return files;
 }
 
 Result<int> explain_recorded(const Arguments& arguments) {
@@ -139,11 +204,7 @@ Result<int> explain_recorded(const Arguments& arguments) {
   std::vector<Record> by_ending;
   const std::string journal = TRY(find_journal(arguments.value("build")));
   TRY(read_recorded_build(journal, [&](const Record& record) {
-    Words files = record.sources;
-    files.push_back(record.output);
-    for (std::string& file : files) {
-      file = absolute_path(record.directory, file);
-    }
+    const Words files = files_of(record);
     if (has(files, path)) {
       exact.push_back(record);
     } else if (std::ranges::any_of(
@@ -180,7 +241,7 @@ Subcommand explain_subcommand() {
   return {
       .name = "explain",
       .operands = "COMPILER ARGS... | --build DIR SOURCE",
-      .summary = "Show the command that would run, and each edit with its rule and reason",
+      .summary = "Show each edit with its rule and reason, and the command that would run",
       .example = "flagman explain g++ -O3 -c kernel.cpp",
       .options = {{"build", "DIR", "explain what was recorded for a source or an output in DIR"},
                   {"why-not", "ID", "name the condition that keeps this rule from applying"},

@@ -1,4 +1,5 @@
 #include "cli/subcommand.hpp"
+#include "diagnose/failure_notes.hpp"
 #include "launch/launcher.hpp"
 #include "support/console.hpp"
 
@@ -18,11 +19,15 @@ constexpr auto k_subcommands = std::to_array<NamedSubcommand>({
     {"record", record_subcommand},
     {"db", db_subcommand},
     {"audit", audit_subcommand},
+    {"why", why_subcommand},
+    {"bundle", bundle_subcommand},
     {"diff", diff_subcommand},
     {"stats", stats_subcommand},
     {"exec", exec_subcommand},
     {"env", env_subcommand},
     {"rules", rules_subcommand},
+    {"bisect", bisect_subcommand},
+    {"retest", retest_subcommand},
     {"doctor", doctor_subcommand},
 });
 
@@ -63,7 +68,7 @@ Result<int> run(Words words) {
       return fail("expected a compiler or a subcommand, not {}; see flagman --help", first);
     }
   }
-  return launch(TRY(read_call(std::move(words), argv0)));
+  return launch(TRY(read_invocation(std::move(words), argv0)), notes_on_failure);
 }
 
 Result<int> run_and_flush(Words words) {

@@ -1,6 +1,6 @@
 #include "cli/subcommand.hpp"
-#include "launch/build_tree.hpp"
-#include "launch/launcher.hpp"
+#include "config/build_tree.hpp"
+#include "launch/roles.hpp"
 #include "record/journal.hpp"
 #include "support/console.hpp"
 #include "support/paths.hpp"

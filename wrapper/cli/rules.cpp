@@ -1,4 +1,5 @@
 #include "cli/common.hpp"
+#include "config/rules_stamp.hpp"
 #include "record/record.hpp"
 #include "support/console.hpp"
 #include "support/paths.hpp"
@@ -117,10 +118,19 @@ Result<int> check(const Arguments& arguments) {
   return 0;
 }
 
+// flagman.cmake calls this, when it configures and as a step of the build.
+Result<int> stamp(const Arguments& arguments) {
+  const std::string here = TRY(working_directory());
+  const std::string source =
+      arguments.has("source") ? absolute_path(here, arguments.value("source")) : "";
+  TRY_STATUS(refresh_rules_stamp(absolute_path(here, arguments.value("build")), source));
+  return 0;
+}
+
 Result<int> run(const Arguments& arguments) {
   const std::string action = arguments.operands.empty() ? "list" : arguments.operands.front();
-  for (const auto& [name, handler] :
-       {std::pair("list", &list), std::pair("show", &show), std::pair("check", &check)}) {
+  for (const auto& [name, handler] : {std::pair("list", &list), std::pair("show", &show),
+                                      std::pair("check", &check), std::pair("stamp", &stamp)}) {
     if (action == name) {
       return handler(arguments);
     }

@@ -45,11 +45,15 @@ Subcommand explain_subcommand();
 Subcommand record_subcommand();
 Subcommand db_subcommand();
 Subcommand audit_subcommand();
+Subcommand why_subcommand();
+Subcommand bundle_subcommand();
 Subcommand diff_subcommand();
 Subcommand stats_subcommand();
 Subcommand exec_subcommand();
 Subcommand env_subcommand();
 Subcommand rules_subcommand();
+Subcommand bisect_subcommand();
+Subcommand retest_subcommand();
 Subcommand doctor_subcommand();
 
 // `words` starts with the subcommand's name.

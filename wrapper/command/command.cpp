@@ -3,6 +3,8 @@
 #include "command/parser.hpp"
 #include "command/quoting.hpp"
 
+#include <llvm/ADT/StringRef.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -57,31 +59,51 @@ Words spell_with(const Spelling& spelling, std::string_view value) {
       return {name.append("=").append(value)};
     }
     break;
+  case ValueForm::keyword_next:
+    if (value.empty()) {
+      return {name};
+    }
+    break;
+  case ValueForm::joined_and_next: {
+    const auto [joined, next] = llvm::StringRef(value).split(' ');
+    return {name.append(joined), next.str()};
+  }
   case ValueForm::next:
     break;
   }
   return {name, std::string(value)};
 }
 
-Words spell_for_linker(const Argument& argument) {
+// A word that a comma list cannot hold goes through an option that takes it whole.
+Words spell_carried(const Argument& argument) {
   const Words words = written_words(argument);
   if (std::ranges::none_of(words, [](auto& word) { return word.empty() || contains(word, ","); })) {
-    return {"-Wl," + join(words, ",")};
+    const std::string_view list = argument.goes_to_linker() ? "-Wl," : argument.carrier;
+    return {std::string(list) + join(words, ",")};
   }
   Words result;
   for (const std::string& word : words) {
-    append(result, Words{"-Xlinker", word});
+    append(result, Words{argument.goes_to_linker() ? "-Xlinker" : "-Xpreprocessor", word});
   }
   return result;
 }
 
-Words spell_for_gcc(const Argument& argument) {
-  if (argument.meaning() == Meaning::linker_option) {
-    return spell_for_linker(argument);
+Words spell_for_host(const Argument& argument) {
+  if (!argument.carrier.empty()) {
+    return spell_carried(argument);
   }
-  return argument.word.empty()
-             ? spell_with(preferred_spelling(*argument.option, false), argument.value)
-             : written_words(argument);
+  if (argument.word.empty()) {
+    return spell_with(preferred_spelling(*argument.option, false), argument.value);
+  }
+  return written_words(argument);
+}
+
+// What was meant for the host compiler alone stays so, and a variable in it stays a variable.
+Words respell_for_host(const Argument& argument) {
+  if (argument.shell_text.empty()) {
+    return through_xcompiler(spell_for_host(argument));
+  }
+  return {"-Xcompiler", quote_nvcc_list_item(argument.shell_text)};
 }
 
 // Whether nvcc's own spelling of the option can carry this value.
@@ -98,20 +120,18 @@ bool nvcc_can_take(const Argument& argument) {
 }
 
 Words spell_for_nvcc(const Argument& argument) {
-  const Meaning meaning = argument.meaning();
-  if (meaning == Meaning::input && !argument.for_host) {
+  if (argument.meaning() == Meaning::input && !argument.for_host) {
     return {std::string(argument.value)};
   }
   // Unlike -Xcompiler, this lands after the objects.
-  if (meaning == Meaning::linker_option && !contains_any(argument.value, ", \t\n'\"\\`;&|<>()")) {
+  if (argument.goes_to_linker() && !contains_any(argument.value, ", \t\n'\"\\`;&|<>()")) {
     return {"-Xlinker", join(written_words(argument), ",")};
   }
-  if (!nvcc_can_take(argument)) {
-    return through_xcompiler(spell_for_gcc(argument));
+  if (argument.goes_to_linker() || !nvcc_can_take(argument)) {
+    return through_xcompiler(spell_for_host(argument));
   }
-  const bool is_macro = meaning == Meaning::define || meaning == Meaning::undefine;
   return spell_with(preferred_spelling(*argument.option, true),
-                    is_macro ? quote_nvcc_macro(argument.value) : argument.value);
+                    argument.is_macro() ? quote_nvcc_macro(argument.value) : argument.value);
 }
 
 } // namespace
@@ -138,11 +158,19 @@ std::vector<Argument> Command::read(std::span<const std::string> words, Dialect 
 void Command::set_program(std::string name, Dialect its_dialect) {
   program = keep(std::move(name));
   driver = find_driver(program);
-  if (std::exchange(dialect, its_dialect) != its_dialect) {
+  if (its_dialect == dialect) {
+    return;
+  }
+  if (drives_nvcc(dialect) || drives_nvcc(its_dialect)) {
+    dialect = its_dialect;
     for (Argument& argument : arguments) {
       argument.origin = {};
     }
+    return;
   }
+  Command reread = parse(words(), its_dialect);
+  reread.redirected_to = reread.keep(std::string(redirected_to));
+  *this = std::move(reread);
 }
 
 Words Command::words() const {
@@ -166,10 +194,8 @@ Words Command::words() const {
       continue;
     }
     for (const size_t end = i + together; i < end; ++i) {
-      // What was meant for the host compiler alone stays so.
-      const bool carried = arguments[i].for_host && origin.sharers != 0;
-      append(result, carried ? through_xcompiler(spell_for_gcc(arguments[i]))
-                             : spell(arguments[i], dialect));
+      const bool was_for_host = arguments[i].for_host && origin.sharers != 0;
+      append(result, was_for_host ? respell_for_host(arguments[i]) : spell(arguments[i], dialect));
     }
   }
   return result;
@@ -201,7 +227,7 @@ std::string_view Command::keep(std::string text) {
 }
 
 Words spell(const Argument& argument, Dialect dialect) {
-  return dialect == Dialect::nvcc ? spell_for_nvcc(argument) : spell_for_gcc(argument);
+  return dialect == Dialect::nvcc ? spell_for_nvcc(argument) : spell_for_host(argument);
 }
 
 Words through_xcompiler(std::span<const std::string> words) {

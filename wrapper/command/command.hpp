@@ -22,16 +22,21 @@ struct Argument {
   // Unquoted. An input's path; an unknown option's whole word; "-rpath=DIR" for the linker's
   // options.
   std::string_view value;
-  // How GCC would be given it, where that was written: the option, and its value if that is a word
-  // of its own. For a linker option, the words that the linker gets.
+  // How the compiler would be given it, where that was written: the option, and its value if that
+  // is a word of its own. Behind a carrier, the words that the linker or the preprocessor gets.
   std::string_view word;
   std::optional<std::string_view> next_word;
   Origin origin;
-  bool for_host = false;   // it came through -Xcompiler
-  bool through_wl = false; // it came through -Wl, rather than -Xlinker
+  std::string_view carrier;    // "-Wl,", "-Xlinker", "-Wp," or "-WF,", if it came through one
+  bool for_host = false;       // it came through -Xcompiler
+  std::string_view shell_text; // and then, what nvcc's shell was to read for it, such as -I$SITE
 
   Meaning meaning() const { return option->meaning; }
   bool is(std::string_view name) const { return option->name() == name; }
+  bool is_macro() const { return meaning() == Meaning::define || meaning() == Meaning::undefine; }
+  bool goes_to_linker() const { return carrier == "-Wl," || carrier == "-Xlinker"; }
+  // The table lacks the option, and the word after it is no file. The two are kept together.
+  bool is_guess() const { return meaning() == Meaning::unknown && next_word.has_value(); }
 };
 
 class Command {
@@ -52,7 +57,7 @@ public:
   std::string_view keep(std::string text);
   // Reads `words` as further arguments, in this command's memory but without adding them.
   std::vector<Argument> read(std::span<const std::string> words, Dialect read_as);
-  // Starts it with another program. If that has another dialect, all arguments are spelled anew.
+  // Starts it with another program. Between nvcc and any other, all arguments are spelled anew.
   void set_program(std::string name, Dialect its_dialect);
 
   std::string_view program;
@@ -61,6 +66,8 @@ public:
   std::vector<Argument> arguments;
   // The last option lacks its value, so nothing can be added after it.
   bool incomplete = false;
+  // The file that the shell sends its output to, where a build system is known to do that.
+  std::string_view redirected_to;
 
 private:
   struct Storage {

@@ -36,6 +36,7 @@ struct Job {
   Words launch_words; // what is really started, when that differs
   Dialect dialect = Dialect::gcc;
   VariableEdits environment;
+  std::vector<size_t> after; // the jobs of its plan that have to succeed first
 
   std::string source; // empty unless it compiles
   Language language = Language::none;
@@ -49,13 +50,5 @@ struct Job {
 
   const Words& words_to_start() const { return launch_words.empty() ? words : launch_words; }
 };
-
-// The kernel limits one word to 128 KiB, and nvcc and MPICH's wrappers pass whole commands to a
-// shell as one word.
-constexpr size_t k_long_command = size_t{96} * 1024;
-
-size_t command_length(std::span<const std::string> words);
-// Moves the arguments of a long job of GCC's dialect into a response file at `path`.
-void shorten(Job& job, const std::string& path);
 
 } // namespace flagman

@@ -1,87 +1,72 @@
 #include "command/options.hpp"
 
-#include "command/option_table.hpp"
+#include "command/dialects.hpp"
+#include "support/paths.hpp"
 #include "support/text.hpp"
-
-#include <algorithm>
 
 namespace flagman {
 namespace {
 
-// Removes the first spelling from `list`.
-constexpr Spelling take_spelling(std::string_view& list, const Option& option, bool nvcc) {
-  size_t length = 0;
-  while (length < list.size() && list[length] != ' ') {
-    ++length;
-  }
-  Spelling spelling = {list.substr(0, length), ValueForm::none, nvcc, &option};
-  list.remove_prefix(std::min(length + 1, list.size()));
-  const char mark = spelling.text.back();
-  const bool marked = mark == '*' || mark == '+' || mark == '=' || mark == '>';
-  if (marked && !spelling.text.ends_with("++")) {
-    spelling.form = static_cast<ValueForm>(mark);
-    spelling.text.remove_suffix(1);
-  }
-  return spelling;
-}
-
-template <typename Visit>
-constexpr void for_each_spelling(const Visit& visit) {
-  for (const Option& option : table::k_options) {
-    for (std::string_view list = option.gcc; !list.empty();) {
-      visit(take_spelling(list, option, false));
-    }
-    for (std::string_view list = option.nvcc; !list.empty();) {
-      visit(take_spelling(list, option, true));
-    }
-  }
-}
-
-// Words are looked up by their first letter, with short and long options apart.
-constexpr size_t k_buckets = 512;
-constexpr size_t bucket_of(std::string_view word) {
-  const bool is_long = word.size() > 2 && word[1] == '-';
-  return is_long ? 256 + static_cast<unsigned char>(word[2]) : static_cast<unsigned char>(word[1]);
-}
-
-// Bucket b is k_spellings[k_starts[b]] up to k_spellings[k_starts[b + 1]]. The compiler builds
-// both, so that a launch does not have to.
-constexpr auto k_starts = [] {
-  std::array<uint16_t, k_buckets + 1> starts{};
-  for_each_spelling([&](const Spelling& spelling) { ++starts[bucket_of(spelling.text) + 1]; });
-  for (size_t bucket = 1; bucket < starts.size(); ++bucket) {
-    starts[bucket] += starts[bucket - 1];
-  }
-  return starts;
-}();
-
-constexpr auto k_spellings = [] {
-  std::array<Spelling, k_starts.back()> spellings{};
-  auto next = k_starts;
-  for_each_spelling(
-      [&](const Spelling& spelling) { spellings[next[bucket_of(spelling.text)]++] = spelling; });
-  return spellings;
-}();
+// Spellings that GCC reads too, but which Kokkos's script hands to nvcc.
+constexpr std::string_view k_given_to_nvcc =
+    "--verbose -time -lib -link -lto -ltoir -ldir -Xlinker";
+// Spellings of nvcc that GCC reads otherwise: as -l and a library, or with no separate value.
+constexpr std::string_view k_lookalikes =
+    "-lib -link -lto -ltoir -ldir -std -frandom-seed -ftemplate-depth -ftemplate-backtrace-limit";
 
 bool fits(const Spelling& spelling, std::string_view word) {
   if (!word.starts_with(spelling.text)) {
     return false;
   }
-  if (word.size() == spelling.text.size() || spelling.form == ValueForm::joined) {
+  if (word.size() == spelling.text.size()) {
     return true;
   }
-  if (spelling.form == ValueForm::joined_or_next) {
+  const char first = word[spelling.text.size()];
+  switch (spelling.form) {
+  case ValueForm::joined:
+  case ValueForm::joined_and_next:
+    return true;
+  case ValueForm::joined_or_next:
     // nvcc's -t4 must not swallow another compiler's -traceback.
-    const char first = word[spelling.text.size()];
     return spelling.text != "-t" || first == '=' || (first >= '0' && first <= '9');
+  case ValueForm::equals_or_next:
+  case ValueForm::keyword_next:
+    return first == '=';
+  default:
+    return false;
   }
-  return spelling.form == ValueForm::equals_or_next && word[spelling.text.size()] == '=';
+}
+
+bool takes_this_value(const Spelling& spelling, std::string_view word, std::string_view next) {
+  if (spelling.option->values.empty()) {
+    return true;
+  }
+  std::string_view value = word.substr(spelling.text.size());
+  if (value.empty()) {
+    value = next;
+  } else if (spelling.form == ValueForm::equals_or_next) {
+    value.remove_prefix(1);
+  }
+  // A rule's pattern may have no value or a glob, and then means the first row.
+  return value.empty() || contains_any(value.substr(0, 1), "*?[") ||
+         any_glob_matches(spelling.option->values, value);
+}
+
+bool reads_nvccs_spelling(const Spelling& spelling, Dialect dialect) {
+  if (drives_nvcc(dialect)) {
+    return true;
+  }
+  return has(traits_of(dialect).foreign, &tables::k_nvcc) && !listed(k_lookalikes, spelling.text);
 }
 
 bool prefers_nvcc(std::string_view word, Dialect dialect) {
   const std::string_view name = word.substr(0, word.find('='));
-  return dialect == Dialect::nvcc ||
-         (dialect == Dialect::wrapper && listed(table::k_given_to_nvcc, name));
+  return dialect == Dialect::nvcc || (dialect == Dialect::wrapper && listed(k_given_to_nvcc, name));
+}
+
+// A spelling's "=" is not counted.
+size_t length_of(const Spelling& spelling) {
+  return spelling.text.size() - (spelling.text.back() == '=' ? 1 : 0);
 }
 
 } // namespace
@@ -89,43 +74,54 @@ bool prefers_nvcc(std::string_view word, Dialect dialect) {
 const Option k_input = {.meaning = Meaning::input};
 const Option k_unknown_option = {.meaning = Meaning::unknown};
 const Option k_linker_option = {
-    .gcc = "-Wl,*", .route = Route::link, .meaning = Meaning::linker_option};
+    .spellings = "-Wl,*", .route = Route::link, .meaning = Meaning::linker_option};
+const Option k_preprocessor_option = {.spellings = "-Wp,*", .repeat = Repeat::sequence};
 
 std::string_view Option::name() const {
   return preferred_spelling(*this, false).text;
 }
 
-std::span<const Option> option_table() {
-  return table::k_options;
+bool Spelling::needs_next(std::string_view word) const {
+  const bool value_may_follow = form == ValueForm::joined_or_next ||
+                                form == ValueForm::equals_or_next || form == ValueForm::next;
+  return form == ValueForm::joined_and_next || (value_may_follow && word == text);
 }
 
 Spelling preferred_spelling(const Option& option, bool for_nvcc) {
-  const bool nvcc = option.gcc.empty() || (for_nvcc && !option.nvcc.empty());
-  std::string_view list = nvcc ? option.nvcc : option.gcc;
-  return list.empty() ? Spelling{.form = ValueForm::joined} : take_spelling(list, option, nvcc);
+  const bool nvcc = option.spellings.empty() || (for_nvcc && !option.nvcc.empty());
+  std::string_view list = nvcc ? option.nvcc : option.spellings;
+  return list.empty() ? Spelling{.form = ValueForm::joined}
+                      : tables::take_spelling(list, option, nvcc);
 }
 
-const Spelling* find_spelling(std::string_view word, Dialect dialect) {
+const Spelling* find_spelling(std::string_view word, Dialect dialect, std::string_view next) {
   if (word.size() < 2 || word[0] != '-') {
     return nullptr;
   }
-  // The longest spelling wins, and the dialect settles a tie. A spelling's "=" is not counted.
-  const auto length = [](const Spelling& s) {
-    return s.text.size() - (s.text.back() == '=' ? 1 : 0);
-  };
   const Spelling* best = nullptr;
-  const size_t bucket = bucket_of(word);
-  for (size_t i = k_starts[bucket]; i < k_starts[bucket + 1]; ++i) {
-    const Spelling& spelling = k_spellings[i];
-    if (!fits(spelling, word) || (dialect == Dialect::gcc && word[1] == 'l' &&
-                                  listed(table::k_library_lookalikes, spelling.text))) {
-      continue;
+  // The longest spelling wins, and the dialect settles a tie between nvcc's and another.
+  const auto is_better = [&](const Spelling& spelling) {
+    if (best == nullptr) {
+      return true;
     }
-    if (best == nullptr || length(spelling) > length(*best) ||
-        (length(spelling) == length(*best) && spelling.nvcc != best->nvcc &&
-         spelling.nvcc == prefers_nvcc(word, dialect))) {
-      best = &spelling;
+    if (length_of(spelling) != length_of(*best)) {
+      return length_of(spelling) > length_of(*best);
     }
+    return spelling.nvcc != best->nvcc && spelling.nvcc == prefers_nvcc(word, dialect);
+  };
+  const size_t bucket = tables::bucket_of(word);
+  for_each_table(dialect, [&](const tables::Table& table) {
+    for (size_t i = table.starts[bucket]; i < table.starts[bucket + 1]; ++i) {
+      const Spelling& spelling = table.spellings[i];
+      if (fits(spelling, word) && is_better(spelling) && takes_this_value(spelling, word, next) &&
+          (!spelling.nvcc || reads_nvccs_spelling(spelling, dialect))) {
+        best = &spelling;
+      }
+    }
+  });
+  // Such a row only keeps a shorter spelling from claiming the word, as -o would claim -openmp.
+  if (best != nullptr && best->option->meaning == Meaning::unknown) {
+    return nullptr;
   }
   return best;
 }

@@ -1,5 +1,8 @@
 // What is known about each option. Parsing, rules, the nvcc rewrite and the audit all read this.
+// The rows themselves are in tables/.
 #pragma once
+
+#include "support/names.hpp"
 
 #include <cstdint>
 #include <span>
@@ -9,10 +12,30 @@ namespace flagman {
 
 // Whose reading of a command line applies.
 enum class Dialect : uint8_t {
-  gcc,     // GCC's and its many imitators'; nvcc's own options are still recognised
+  unknown, // read as Clang's, but an option that the table lacks may own the next word
+  gcc,
+  clang,
+  nvcc,
   wrapper, // GCC's, except where Kokkos's nvcc_wrapper gives a spelling nvcc's meaning
-  nvcc,    // nvcc's; GCC's options are still recognised
+  intel_fortran,
+  intel_c,
+  cray_fortran,
+  nvhpc,
+  flang,
+  xl_fortran,
+  xl_c,
 };
+
+constexpr auto names_of(Dialect) {
+  return std::to_array<std::string_view>({"", "gcc", "clang", "nvcc", "nvcc_wrapper",
+                                          "intel-fortran", "intel-c", "cray-fortran", "nvhpc",
+                                          "flang", "xl-fortran", "xl-c"});
+}
+
+// Whether it is that of nvcc, or of the wrapper in front of it.
+inline bool drives_nvcc(Dialect dialect) {
+  return dialect == Dialect::nvcc || dialect == Dialect::wrapper;
+}
 
 // What the code needs to tell apart. Every other option is `other`.
 enum class Meaning : uint8_t {
@@ -53,6 +76,7 @@ enum class Meaning : uint8_t {
   // Options that carry other options.
   for_host,
   for_linker,
+  for_preprocessor,
   options_file,
 };
 
@@ -67,27 +91,49 @@ enum class Route : uint8_t {
 };
 
 // What a second occurrence does.
-enum class Repeat : uint8_t { adds, replaces };
+enum class Repeat : uint8_t {
+  adds,
+  replaces,
+  keywords, // the value is a comma list, of which each word is a setting: -check all,nouninit
+  letters,  // each letter of the value is a setting: Cray's -emf
+  sequence, // it carries another tool's words, which may repeat with reason: -Xclang
+};
 
-// Spellings are separated by spaces. The last character says where the value is:
-//   -c  nowhere     -O*  joined     -I+  joined or next     -arch=  after "=" or next     -z>  next
+// Spellings are separated by spaces, and a row that stands for several options has "|" between
+// them. The last character of a spelling says where the value is; see ValueForm.
 struct Option {
-  std::string_view gcc;
-  std::string_view nvcc;
+  std::string_view spellings;
+  std::string_view nvcc; // nvcc's spellings
   Route route = Route::host;
   Meaning meaning = Meaning::other;
   Repeat repeat = Repeat::adds;
+  // Options that set one thing are rivals, of which the last counts. "real-size" takes the option's
+  // value, and "real-size=64" has its own.
+  std::string_view sets;
+  // Globs. With any other value the spelling belongs to a later row.
+  std::string_view values;
 
   // The first spelling, without its mark: "-I", "-std=", "-arch".
   std::string_view name() const;
 };
 
+// Options that stand for others, or undo them, as -ffast-math does. All lists are separated by
+// spaces, and a glob sees a separate value behind "=".
+struct Umbrella {
+  std::string_view options;   // globs
+  std::string_view implies;   // options
+  std::string_view overrides; // globs over further options that count only if they come later
+  bool is_shorthand = false;  // what it implies can stand in its place
+};
+
 enum class ValueForm : char {
-  none = 0,
-  joined = '*',
-  joined_or_next = '+',
-  equals_or_next = '=',
-  next = '>',
+  none = 0,              // -c
+  joined = '*',          // -O2
+  joined_or_next = '+',  // -Idir, -I dir
+  equals_or_next = '=',  // -arch=sm_80, -arch sm_80
+  next = '>',            // -module dir
+  keyword_next = '?',    // -check, -check bounds, but -check a.f90 has no value
+  joined_and_next = '%', // -Xarch_gfx90a -O3
 };
 
 struct Spelling {
@@ -95,18 +141,21 @@ struct Spelling {
   ValueForm form = ValueForm::none;
   bool nvcc = false;
   const Option* option = nullptr;
+
+  // Whether `word`, which has this spelling, is incomplete without the next one.
+  bool needs_next(std::string_view word) const;
 };
 
-std::span<const Option> option_table();
-// The first spelling that nvcc, or else GCC, has for it. Falls back on the other's.
+// The first spelling that nvcc, or else the others, have for it. Falls back on the other's.
 Spelling preferred_spelling(const Option& option, bool for_nvcc);
-// The spelling that `word` starts with, or null.
-const Spelling* find_spelling(std::string_view word, Dialect dialect);
+// The spelling that `word` starts with, or null. `next` is the word after it.
+const Spelling* find_spelling(std::string_view word, Dialect dialect, std::string_view next = "");
 
 // Stand-ins for what has no row in the table.
 extern const Option k_input;
 extern const Option k_unknown_option;
 extern const Option k_linker_option;
+extern const Option k_preprocessor_option;
 
 // Whether the linker's own option takes the next word, as -rpath does.
 bool linker_option_takes_value(std::string_view name);

@@ -1,34 +1,36 @@
 // Finds options by meaning, whatever their spelling.
 #pragma once
 
-#include "command/command.hpp"
+#include "command/settings.hpp"
 
 namespace flagman {
 
-// Whether the two would do the same: -DX and "-D X=1", or two spellings of one option.
-bool same_meaning(const Argument& a, const Argument& b);
-
-// The kind of options among which this one's place matters; empty when it does not.
-std::string_view order_of(const Argument& argument);
-
-// The words that a list in a rule stands for. Each string is one word, except that an option may
-// be followed by a space and its value, as in "-isystem /opt/include".
-Words rule_words(std::span<const std::string> texts);
+// Takes apart each string of a rule's list that holds several options, such as "-g -O1". An option
+// keeps its value, as in "-isystem /opt/include".
+Words separate_options(std::span<const std::string> texts, Dialect dialect);
+// Whether `word` is the value of `option` when it follows it.
+bool takes_as_value(std::string_view option, std::string_view word, Dialect dialect);
+// The words that a list of single options stands for. Each string is one word, except that an
+// option may be followed by a space and its value.
+Words rule_words(std::span<const std::string> texts, Dialect dialect);
 
 // An option whose value is a glob, such as -march=* or -Wl,-rpath,/opt/*. Without a value it
-// matches any, and -DNAME matches any definition of NAME.
+// matches any, and -DNAME matches any definition of NAME. It is read in the dialect of the command
+// that it is tried on.
 class Pattern {
 public:
-  explicit Pattern(const std::string& text);
+  explicit Pattern(std::string text) : m_text(std::move(text)) {}
 
-  // Whether the arguments from `index` on are what the pattern describes.
+  // What the pattern describes: more than one argument only for lists such as -Wl,A,B.
+  const std::vector<Argument>& wanted(const Command& command) const;
+  // Whether the arguments from `index` on are those.
   bool matches_at(const Command& command, size_t index) const;
+  // Whether the command has the option, or another that implies it.
   bool found_in(const Command& command) const;
-  // How many arguments a match covers: more than one only for lists such as -Wl,A,B.
-  size_t length() const { return m_wanted.arguments.size(); }
 
 private:
-  Command m_wanted;
+  std::string m_text;
+  mutable std::optional<Command> m_parsed; // on first use, and again for another dialect
 };
 
 } // namespace flagman

@@ -42,8 +42,8 @@ size_t split_words(std::string_view text, std::string_view quotes, const Escapes
   return text.size();
 }
 
-std::string quote_list_item(std::string_view item) {
-  return backslash_before("\\,\"", item);
+bool shell_escapes(char quote, char next) {
+  return quote == 0 || (quote == '"' && has(k_special_in_quotes, next));
 }
 
 } // namespace
@@ -53,10 +53,33 @@ void split_quoted(std::string_view text, std::string_view quotes,
   split_words(text, quotes, [](char, char) { return true; }, take);
 }
 
-std::string response_file_text(std::span<const std::string> words) {
+void split_response_file(std::string_view text, ResponseFileSyntax syntax,
+                         llvm::function_ref<bool(std::string&& word)> take) {
+  if (syntax != ResponseFileSyntax::intel) {
+    split_quoted(text, syntax == ResponseFileSyntax::gnu ? "'\"" : "\"", take);
+    return;
+  }
+  bool wants_more = true;
+  for (llvm::StringRef rest = llvm::StringRef(text).ltrim(); wants_more && !rest.empty();
+       rest = rest.ltrim()) {
+    if (rest.front() == '#') {
+      rest = rest.split('\n').second;
+      continue;
+    }
+    const auto take_one = [&](std::string&& word) {
+      wants_more = take(std::move(word));
+      return false;
+    };
+    rest = rest.substr(
+        split_words(rest, "\"", [](char, char next) { return next == '"'; }, take_one) + 1);
+  }
+}
+
+std::string response_file_text(std::span<const std::string> words, ResponseFileSyntax syntax) {
+  const std::string_view special = syntax == ResponseFileSyntax::intel ? "\"" : "\\\"";
   std::string text;
   for (const std::string& word : words) {
-    text += '"' + backslash_before("\\\"", word) + "\"\n";
+    text += '"' + backslash_before(special, word) + "\"\n";
   }
   return text;
 }
@@ -72,9 +95,6 @@ void split_shell_words(std::string_view line, Words& words) {
   const auto take = [&](std::string_view word) {
     (count++ < words.size() ? words[count - 1] : words.emplace_back()) = word;
   };
-  const auto escapes = [](char quote, char next) {
-    return quote == 0 || (quote == '"' && has(k_special_in_quotes, next));
-  };
   // Nearly all words of a large database need no unquoting, and end at the next space.
   std::array<size_t, 5> specials{};
   for (size_t start = 0; start < line.size();) {
@@ -83,8 +103,10 @@ void split_shell_words(std::string_view line, Words& words) {
       specials.at(i) = specials.at(i) > start ? specials.at(i) : line.find("\"'\\\t\n"[i], start);
     }
     if (std::ranges::min(specials) < end) {
-      start += split_words(line.substr(start), "'\"", escapes,
-                           [&](std::string&& word) { return take(word), false; });
+      start += split_words(line.substr(start), "'\"", shell_escapes, [&](std::string&& word) {
+        take(word);
+        return false;
+      });
       continue;
     }
     if (end > start) {
@@ -93,6 +115,20 @@ void split_shell_words(std::string_view line, Words& words) {
     start = end + 1;
   }
   words.resize(count);
+}
+
+std::vector<ShellWord> split_shell_text(std::string_view line) {
+  std::vector<ShellWord> words;
+  for (line = trim(line); !line.empty();) {
+    ShellWord& found = words.emplace_back();
+    const size_t length = split_words(line, "'\"", shell_escapes, [&](std::string&& word) {
+      found.word = std::move(word);
+      return false;
+    });
+    found.text = line.substr(0, length);
+    line = llvm::StringRef(line).substr(length + 1).ltrim();
+  }
+  return words;
 }
 
 Words split_nvcc_list(std::string_view value) {
@@ -112,13 +148,17 @@ Words split_nvcc_list(std::string_view value) {
   return items;
 }
 
+std::string quote_nvcc_list_item(std::string_view item) {
+  return backslash_before("\\,\"", item);
+}
+
 std::string quote_for_xcompiler(std::string_view word) {
-  return quote_list_item(shell_quote(word));
+  return quote_nvcc_list_item(shell_quote(word));
 }
 
 // nvcc puts the definition in double quotes, and itself escapes only the double quotes within.
 std::string quote_nvcc_macro(std::string_view definition) {
-  return quote_list_item(backslash_before("\\$`", definition));
+  return quote_nvcc_list_item(backslash_before("\\$`", definition));
 }
 
 std::string unquote_nvcc_macro(std::string_view item) {

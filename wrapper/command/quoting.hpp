@@ -7,13 +7,22 @@
 
 namespace flagman {
 
+enum class ResponseFileSyntax : uint8_t {
+  gnu,   // both kinds of quotes, and a backslash protects anything
+  nvcc,  // the same with only double quotes
+  intel, // double quotes, a backslash only before one, and # starts a comment
+};
+
 // Splits text at white space outside quotes. A backslash protects the next character anywhere, as
 // in GCC's response files. LLVM's tokeniser would drop the empty word "", which GCC keeps. Stops
 // early when `take` returns false.
 void split_quoted(std::string_view text, std::string_view quotes,
                   llvm::function_ref<bool(std::string&& word)> take);
-// The text of a response file that GCC reads as `words`.
-std::string response_file_text(std::span<const std::string> words);
+void split_response_file(std::string_view text, ResponseFileSyntax syntax,
+                         llvm::function_ref<bool(std::string&& word)> take);
+// The text of a response file that is read as `words`.
+std::string response_file_text(std::span<const std::string> words,
+                               ResponseFileSyntax syntax = ResponseFileSyntax::gnu);
 
 // The words of a line of shell that holds no expansions, such as a compiler and its options.
 Words split_shell_words(std::string_view line);
@@ -21,8 +30,15 @@ Words split_shell_words(std::string_view line);
 // The same into `words`, whose memory is reused.
 void split_shell_words(std::string_view line, Words& words);
 
+struct ShellWord {
+  std::string word;
+  std::string_view text; // as it stands in the line, with its quotes
+};
+std::vector<ShellWord> split_shell_text(std::string_view line);
+
 // nvcc reads most values as lists, divided at commas outside double quotes.
 Words split_nvcc_list(std::string_view value);
+std::string quote_nvcc_list_item(std::string_view item);
 
 // nvcc pastes each item of a list into a line for sh. These undo both of its steps in advance.
 std::string quote_for_xcompiler(std::string_view word);

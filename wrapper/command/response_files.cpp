@@ -1,6 +1,7 @@
 #include "command/response_files.hpp"
 
-#include "command/quoting.hpp"
+#include "command/command.hpp"
+#include "command/dialects.hpp"
 #include "support/paths.hpp"
 
 #include <algorithm>
@@ -16,6 +17,17 @@ bool is_options_file_option(std::string_view word) {
   return spelling != nullptr && spelling->option->meaning == Meaning::options_file;
 }
 
+// The "-Wl," of -Wl,@FILE or the "-Xcompiler=" of -Xcompiler=@FILE; empty for any other word.
+std::string_view list_before_file(std::string_view word) {
+  for (const std::string_view list : {"-Wl,", "-Xcompiler="}) {
+    if (word.starts_with(list) && word.substr(list.size()).starts_with('@') &&
+        !contains(word.substr(list.size()), ",")) {
+      return list;
+    }
+  }
+  return "";
+}
+
 class Expander {
 public:
   Expander(Dialect dialect, std::string_view directory)
@@ -25,16 +37,30 @@ public:
     if (std::exchange(m_awaits_names, false)) {
       return add_options_files(word);
     }
+    const DialectTraits& traits = traits_of(m_dialect);
     if (is_options_file_option(word)) {
       const size_t sign = word.find('=');
       m_awaits_names = sign == std::string::npos;
       return m_awaits_names ? success() : add_options_files(word.substr(sign + 1));
     }
-    // nvcc does not read @FILE, but hands it on after -Xcompiler or -Xlinker.
-    const bool handed_on = m_dialect == Dialect::nvcc && !m_result.words.empty() &&
-                           m_result.words.back().starts_with("-X");
-    if (word.size() > 1 && word[0] == '@' && !handed_on) {
-      return add_file(word.substr(1), "'\"", {word});
+    if (const std::string_view list = list_before_file(word); !list.empty()) {
+      return add_carried_file(list, word.substr(list.size() + 1), {word});
+    }
+    if (word.size() > 1 && word[0] == '@') {
+      const bool is_carried = m_dialect == Dialect::nvcc && !m_result.words.empty() &&
+                              m_result.words.back().starts_with("-X");
+      if (!is_carried) {
+        return add_file(word.substr(1), traits.response_file_syntax, {word});
+      }
+      // nvcc does not read @FILE, but hands it on.
+      if (m_result.words.back() == "-Xcompiler" && !contains(word, ",")) {
+        m_result.words.pop_back();
+        return add_carried_file("-Xcompiler=", word.substr(1), {"-Xcompiler", word});
+      }
+    }
+    if (traits.response_file != "@" && word.starts_with(traits.response_file)) {
+      return add_file(word.substr(traits.response_file.size()), traits.response_file_syntax,
+                      {word});
     }
     if (m_result.words.size() >= k_max_response_words) {
       return fail("{} takes the command past the limit of {} words", current_file(),
@@ -61,9 +87,31 @@ private:
     return m_open.empty() ? "the command line" : "response file " + m_open.back().name;
   }
 
+  // The linker or the host compiler would read this file, so each of its words is carried to it.
+  Status add_carried_file(std::string_view list, const std::string& name, const Words& as_written) {
+    Words before = std::exchange(m_result.words, {});
+    const size_t unread = m_result.unread.size();
+    TRY_STATUS(add_file(name, ResponseFileSyntax::gnu, {}));
+    const Words carried = std::exchange(m_result.words, std::move(before));
+    if (m_result.unread.size() > unread) {
+      append(m_result.words, as_written);
+      return success();
+    }
+    for (const std::string& word : carried) {
+      if (list != "-Wl,") {
+        append(m_result.words, through_xcompiler({&word, 1}));
+      } else if (contains(word, ",")) {
+        append(m_result.words, Words{"-Xlinker", word});
+      } else {
+        m_result.words.push_back("-Wl," + word);
+      }
+    }
+    return success();
+  }
+
   Status add_options_files(const std::string& names) {
     for (const std::string& name : split(names, ",")) {
-      TRY_STATUS(add_file(name, "\"", {"--options-file", name}));
+      TRY_STATUS(add_file(name, ResponseFileSyntax::nvcc, {"--options-file", name}));
     }
     return success();
   }
@@ -90,7 +138,7 @@ private:
     return success();
   }
 
-  Status add_file(const std::string& name, std::string_view quotes, const Words& as_written) {
+  Status add_file(const std::string& name, ResponseFileSyntax syntax, const Words& as_written) {
     const std::string path = join_path(m_directory, name);
     const std::optional<FileStatus> status = file_status(path);
     // Reading a pipe would take its words away from the compiler.
@@ -103,7 +151,7 @@ private:
     const MappedFile content = TRY(MappedFile::open(path));
     m_open.push_back({name, *status});
     std::optional<Status> failure;
-    split_quoted(without_bom(content.bytes()), quotes, [&](std::string&& word) {
+    split_response_file(without_bom(content.bytes()), syntax, [&](std::string&& word) {
       if (Status added = add(std::move(word))) {
         failure = std::move(added);
       }
@@ -126,7 +174,8 @@ private:
 
 bool names_response_file(std::span<const std::string> words) {
   return std::ranges::any_of(words, [](const std::string& word) {
-    return word.starts_with('@') || is_options_file_option(word);
+    return word.starts_with('@') || !list_before_file(word).empty() ||
+           word.starts_with("-qoptfile=") || is_options_file_option(word);
   });
 }
 

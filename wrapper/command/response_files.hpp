@@ -1,4 +1,4 @@
-// Replaces @FILE, and nvcc's --options-file FILE, with the words in the file.
+// Replaces @FILE, nvcc's --options-file FILE and XL's -qoptfile=FILE with the words in the file.
 #pragma once
 
 #include "command/options.hpp"

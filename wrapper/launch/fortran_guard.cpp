@@ -1,15 +1,12 @@
 #include "launch/fortran_guard.hpp"
 
 #include "support/files.hpp"
+#include "support/paths.hpp"
 
 #include <algorithm>
 
 namespace flagman {
 namespace {
-
-std::string mark_for(std::string_view preprocessed) {
-  return formatted("{}.flagman", preprocessed);
-}
 
 std::string stamp_of(const std::string& path) {
   return file_status(path).value_or(FileStatus{}).stamp();
@@ -32,11 +29,12 @@ bool edits_macros(const Rule* rule) {
 } // namespace
 
 Status check_macros_come_in_time(const Plan& plan) {
-  for (const Part& part : plan.decision.parts) {
-    const std::string source(part.shape.sources.empty() ? "" : part.shape.sources.front().path);
+  for (const EditedCommand& part : plan.decision.parts) {
+    const std::string source(part.summary.sources.empty() ? "" : part.summary.sources.front().path);
     const auto rule = std::ranges::find_if(part.matched, edits_macros);
     if (is_ninja_fortran_intermediate(source) && rule != part.matched.end() &&
-        optional_of(read_file(mark_for(source))) != stamp_of(source)) {
+        first_line(optional_of(read_file(preprocessing_mark(source))).value_or("")) !=
+            stamp_of(source)) {
       return fail(
           "{}: rule {} edits a macro, but Ninja preprocessed {} without flagman; configure with "
           "cmake -C {}/share/flagman/flagman.cmake instead of CMAKE_Fortran_COMPILER_LAUNCHER",
@@ -47,9 +45,13 @@ Status check_macros_come_in_time(const Plan& plan) {
 }
 
 Status mark_preprocessed(const Plan& plan) {
-  const std::string& output = plan.decision.shape.output;
-  return is_ninja_fortran_intermediate(output) ? write_file(mark_for(output), stamp_of(output))
-                                               : success();
+  const CommandSummary& summary = plan.decision.summary;
+  if (!is_ninja_fortran_intermediate(summary.output) || summary.sources.empty()) {
+    return success();
+  }
+  const std::string source = absolute_path(TRY(working_directory()), summary.sources.front().path);
+  return write_file(preprocessing_mark(summary.output),
+                    formatted("{}\n{}", stamp_of(summary.output), source));
 }
 
 } // namespace flagman

@@ -1,11 +1,13 @@
 #include "launch/launcher.hpp"
 
-#include "launch/build_tree.hpp"
-#include "launch/cache_in_front.hpp"
-#include "launch/failure_notes.hpp"
+#include "config/build_tree.hpp"
+#include "launch/execution.hpp"
 #include "launch/fortran_guard.hpp"
-#include "launch/recorder.hpp"
-#include "record/journal.hpp"
+#include "launch/nesting.hpp"
+#include "launch/rule_dependencies.hpp"
+#include "run/cache_in_front.hpp"
+#include "run/dependency_file.hpp"
+#include "run/shortcuts.hpp"
 #include "support/console.hpp"
 #include "support/paths.hpp"
 #include "support/process_tree.hpp"
@@ -16,21 +18,10 @@
 namespace flagman {
 namespace {
 
-// Kokkos's scripts print these on standard output, where they would spoil -E and -M.
-void trace(const Call& call, const Words& words, bool rewritten) {
-  if (call.kokkos && variable_is_on("KOKKOS_DEBUG_LAUNCH_COMPILER")) {
-    print_to_error(
-        formatted("##### kokkos_launch_compiler executing: \"{}\"... #####\n", shell_line(words)));
-  }
-  if (rewritten && variable("NVCC_WRAPPER_SHOW_COMMANDS_BEING_RUN") == "1") {
-    print_to_error(
-        formatted("TMPDIR={} {}\n", shell_quote(temporary_directory()), shell_line(words)));
-  }
-}
-
 // For what is not a compile or a link: no rules, no record, and no process left in between.
-Status hand_over(const Call& call, Words words, VariableEdits environment, LiveFacts& facts) {
-  trace(call, words, false);
+Status hand_over(const Invocation& invocation, Words words, VariableEdits environment,
+                 LiveFacts& facts) {
+  trace(invocation, words, false);
   const std::string& path = facts.locate(words.front());
   if (path.empty()) {
     return fail_with(k_exit_not_found, formatted("cannot find {}{}", words.front(),
@@ -43,16 +34,16 @@ Status hand_over(const Call& call, Words words, VariableEdits environment, LiveF
 }
 
 // An MPI wrapper that is the compiler behind this role must not lead back to the role.
-VariableEdits loop_breakers(const Call& call) {
+VariableEdits loop_breakers(const Invocation& invocation) {
   VariableEdits edits;
-  for (const Driver& driver : call.role == Role::launcher && !call.own_wrapper
+  for (const Driver& driver : invocation.role == Role::launcher && !invocation.own_wrapper
                                   ? std::span<const Driver>()
                                   : driver_table()) {
     for (const std::string& name : split(driver.is_mpi_wrapper() ? driver.variables : "", " ")) {
       const std::string value = variable(name);
-      if (call.own_wrapper
+      if (invocation.own_wrapper
               ? file_name(value) == "nvcc_wrapper"
-              : call.role == Role::compiler && role_of(file_name(value)) == Role::compiler) {
+              : invocation.role == Role::compiler && role_of(file_name(value)) == Role::compiler) {
         edits[name] = std::nullopt;
       }
     }
@@ -61,7 +52,7 @@ VariableEdits loop_breakers(const Call& call) {
 }
 
 // Meson knows no compiler by nvcc's banner, and Kokkos's makefiles are misled by any other.
-bool meson_asks_for_version(const Request& request) {
+bool meson_asks_for_version(const CompileRequest& request) {
   if (!request.own_wrapper || request.words.size() != 2 || request.words.back() != "--version") {
     return false;
   }
@@ -75,8 +66,9 @@ bool meson_asks_for_version(const Request& request) {
 
 class Launch {
 public:
-  explicit Launch(const Call& call)
-      : m_call(call), m_nesting(Nesting::inherited()), m_environment(loop_breakers(call)),
+  Launch(const Invocation& invocation, FailureExplainer explain_failure)
+      : m_invocation(invocation), m_explain_failure(explain_failure),
+        m_nesting(Nesting::inherited()), m_environment(loop_breakers(invocation)),
         m_facts(query_environment()) {}
 
   Result<int> run() {
@@ -84,39 +76,44 @@ public:
       return fail(
           "{} leads back to flagman again and again; check FLAGMAN_CXX, OMPI_CXX, MPICH_CXX and "
           "NVCC_WRAPPER_DEFAULT_COMPILER",
-          m_call.words.front());
+          m_invocation.words.front());
     }
-    if (is_build_tool(m_call.words.front())) {
+    if (m_nesting.depth > 0 && is_behind_chain(m_invocation.words)) {
+      return run_behind_chain(m_invocation.words, m_facts);
+    }
+    if (is_build_tool(m_invocation.words.front())) {
       return pass_on({});
     }
     TRY_STATUS(read_request());
-    const Command command =
-        Command::parse(m_request.words, m_facts.dialect_of(m_request.words.front()));
-    const Shape shape = shape_of(command);
-    const bool compiles = is_compiler_command(command, shape) ||
-                          (m_call.role == Role::compiler && shape.stage != Stage::query);
-    if (!compiles && !m_call.own_wrapper && !(m_call.kokkos && depends_on_kokkos(command))) {
+    const Command command = parse_request(m_request, m_facts);
+    const CommandSummary summary = summarize(command);
+    const bool compiles = is_build_step(m_request, command, summary);
+    if (!compiles && !m_invocation.own_wrapper &&
+        !(m_invocation.kokkos && depends_on_kokkos(command))) {
       return pass_on(command.driver != nullptr ? child_environment() : VariableEdits{});
     }
     if (compiles && m_nesting.depth == 0) {
-      TRY_STATUS(find_rules(command, shape));
+      TRY_STATUS(find_rules(command, summary));
     }
     const std::string scratch = absolute_path(
         m_request.directory, formatted("{}/flagman-{}", temporary_directory(), unique_name()));
     Plan plan = TRY(make_plan(m_request, m_policy, m_facts, scratch));
-    if (plan.as_asked && m_request.words != m_call.words) {
-      plan.jobs.front().launch_words = m_call.words; // with its response files
+    if (plan.as_asked && m_request.words != m_invocation.words) {
+      plan.jobs.front().launch_words = m_invocation.words; // with its response files
     }
     if (plan.decision.parts.front().toolchain.rewrite &&
         plan.decision.parts.front().command.find_last("--show") != nullptr) {
       return show(plan);
     }
     if (!compiles) {
-      return hand_over(m_call, plan.jobs.front().words_to_start(), child_environment(), m_facts);
+      return hand_over(m_invocation, plan.jobs.front().words_to_start(), child_environment(),
+                       m_facts);
     }
     TRY_STATUS(voice_rules(plan));
     TRY_STATUS(check_macros_come_in_time(plan));
-    const Outcome outcome = TRY(carry_out(plan, scratch));
+    const Execution execution = {m_invocation, m_request,     m_policy,
+                                 m_nesting,    m_environment, m_explain_failure};
+    const Outcome outcome = TRY(execute(plan, scratch, execution, m_place, m_facts));
     if (outcome.signal != 0) {
       die_by_signal(outcome.signal);
     }
@@ -126,14 +123,9 @@ public:
   }
 
 private:
-  Nesting child_nesting() const {
-    return {.depth = m_nesting.depth + 1,
-            .below_nvcc = m_nesting.below_nvcc || m_request.from_nvcc};
-  }
-
   VariableEdits child_environment() const {
     VariableEdits edits = m_environment;
-    edits.merge(child_nesting().variables());
+    edits.merge(m_nesting.for_child(m_request.from_nvcc).variables());
     return edits;
   }
 
@@ -144,16 +136,16 @@ private:
   }
 
   Status pass_on(VariableEdits environment) {
-    Words words = m_call.chain;
+    Words words = m_invocation.chain;
     std::erase_if(words, is_cache_or_distributor);
-    append(words, m_call.words);
-    return hand_over(m_call, std::move(words), std::move(environment), m_facts);
+    append(words, m_invocation.words);
+    return hand_over(m_invocation, std::move(words), std::move(environment), m_facts);
   }
 
   Status read_request() {
-    m_request = TRY(make_request(m_call, TRY(working_directory()), m_facts));
+    m_request = TRY(make_request(m_invocation, TRY(working_directory()), m_facts));
     m_request.from_nvcc = m_nesting.below_nvcc || called_by_bare_nvcc();
-    if (m_call.role == Role::nvcc_wrapper && m_request.from_nvcc) {
+    if (m_invocation.role == Role::nvcc_wrapper && m_request.from_nvcc) {
       m_request.words.insert(m_request.words.begin() + 1, "--host-only");
     } else if (meson_asks_for_version(m_request)) {
       m_request.words.back() = "--host-version";
@@ -161,13 +153,13 @@ private:
     return success();
   }
 
-  Status find_rules(const Command& command, const Shape& shape) {
+  Status find_rules(const Command& command, const CommandSummary& summary) {
     if (variable_is_on("FLAGMAN_DISABLE")) {
       return success();
     }
     BuildTree tree = find_build_tree(m_request.directory);
     // The links that `record` made go on serving its build when they are used without it.
-    if (const std::string_view home = parent_path(m_call.link_directory);
+    if (const std::string_view home = parent_path(m_invocation.link_directory);
         tree.journal.empty() && file_name(home) == k_journal_name) {
       tree.journal = absolute_path(m_request.directory, home);
     }
@@ -175,9 +167,22 @@ private:
     // Of the several times that nvcc calls its host compiler, one makes the object or the program.
     const bool is_inner_step =
         m_request.from_nvcc &&
-        (shape.only_preprocesses() || command.value_of(Meaning::input).ends_with("link.stub"));
-    m_is_real_work = !is_inner_step && !is_configure_check(m_request.directory, command, shape);
-    m_journal = m_is_real_work ? tree.journal : "";
+        (summary.only_preprocesses() || command.value_of(Meaning::input).ends_with("link.stub"));
+    m_place.is_real_work =
+        !is_inner_step && !is_configure_check(m_request.directory, command, summary);
+    m_place.journal = m_place.is_real_work ? tree.journal : "";
+    m_place.keeping = {.rules = rule_dependencies(m_policy, tree, m_request.directory),
+                       .host_only = m_policy.speed.host_only};
+    if (m_place.is_real_work) {
+      m_place.trial = TRY(Trial::inherited());
+    }
+    if (m_place.trial) {
+      m_place.journal = m_place.trial->journal();
+      return m_place.trial->amend(m_policy, summary, m_request.directory);
+    }
+    if (m_place.is_real_work && !m_request.from_nvcc) {
+      m_place.keeping.store = {state_directory(tree), tree.journal.empty()};
+    }
     return success();
   }
 
@@ -192,13 +197,20 @@ private:
 
   // A check that failed or warned for a rule's sake would be cached as a fact about the compiler.
   Status voice_rules(const Plan& plan) const {
-    if (!m_is_real_work) {
+    if (!m_place.is_real_work) {
       return success();
     }
-    if (const Words denials = messages_of(plan, "deny"); !denials.empty()) {
+    if (const Words denials = messages_of(plan, Action::deny); !denials.empty()) {
       return fail_with(k_exit_findings, join(denials, "\n"));
     }
-    std::ranges::for_each(messages_of(plan, "warn"), report_warning);
+    std::ranges::for_each(messages_of(plan, Action::warn), report_warning);
+    for (const std::string& file : m_place.keeping.rules.files) {
+      if (!fits_dependency_file(file) && !plan.jobs.front().dependency_file.empty()) {
+        report_warning(formatted("make and Ninja cannot read the name {}, so an edit to that file "
+                                 "will not rebuild this one",
+                                 file));
+      }
+    }
     if (variable_is_on("CCACHE_DISABLE") && variable_is_on("CCACHE_DEPEND") &&
         cache_in_front() == "ccache") {
       report_warning(
@@ -208,95 +220,20 @@ private:
     return success();
   }
 
-  Runner::Settings runner_settings(const std::string& scratch, const File& report) const {
-    Runner::Settings settings = {
-        .scratch_directory = scratch,
-        .chain =
-            merge_chains(m_call.chain, m_nesting.depth == 0 ? m_policy.chain : m_nesting.chain),
-        .nesting = child_nesting(),
-        .environment = m_environment};
-    settings.nesting.report = report ? report.path() : "";
-    for (const LoadedFile& file : m_policy.files) {
-      settings.rule_files.push_back(file.path);
-    }
-    settings.capture = m_is_real_work ? Capture::diagnostics : Capture::nothing;
-    return settings;
-  }
-
-  Result<Outcome> carry_out(const Plan& plan, const std::string& scratch) {
-    const bool reports = !m_journal.empty() || (!m_nesting.report.empty() && !m_request.from_nvcc);
-    Record record = reports ? record_of(m_request, plan, m_policy, m_facts) : Record{};
-    const Driver* driver = plan.decision.asked.driver;
-    const bool may_have_inner = reports && (driver == nullptr || driver->family.empty() ||
-                                            contains(m_request.words.front(), "/.flagman/bin/"));
-    const File report = may_have_inner ? optional_of(File::in_memory()).value_or(File()) : File();
-    for (const Job& job : plan.jobs) {
-      trace(m_call, job.words, plan.decision.parts.front().toolchain.rewrite);
-    }
-
-    const HeldSignals signals;
-    Runner runner(runner_settings(scratch, report), m_facts, signals);
-    record.start = now();
-    Outcome outcome = TRY(runner.run_plan(plan));
-    record.wall_seconds = now() - record.start;
-    if (outcome.succeeded()) {
-      TRY_STATUS(mark_preprocessed(plan));
-      if (plan.decision.shape.stage == Stage::preprocess && !m_request.from_nvcc &&
-          !cache_in_front().empty()) {
-        TRY_STATUS(reveal_hidden_inputs(plan, m_policy, runner, m_facts));
-        return outcome; // the cache's own step, not the build's
-      }
-    } else if (!outcome.output.empty()) {
-      const Subject subject = subject_of(plan.decision.parts.front(), m_request, m_policy, m_facts);
-      std::ranges::for_each(notes_on_failure(TRY(m_policy.hazards()), subject, outcome.output),
-                            report_note);
-    }
-    if (reports) {
-      record.chain = runner.chain_used;
-      append(record.notes, runner.notes);
-      add_outcome(record, outcome);
-      add_inner_report(record, report ? optional_of(report.read()).value_or("") : "");
-      if (Status status = store(record)) {
-        runner.troubles.push_back(take_failure(std::move(status)).message +
-                                  "; this command is not recorded");
-      }
-    }
-    if (!runner.troubles.empty()) {
-      report_warning(join(runner.troubles, "; "));
-    }
-    return outcome;
-  }
-
-  Status store(const Record& record) const {
-    if (!m_journal.empty()) {
-      return append_record(m_journal, record);
-    }
-    // Without the report the outer record only lacks detail, as under a wrapper that changes user.
-    const std::optional<File> report =
-        optional_of(File::open(m_nesting.report, File::Mode::append));
-    return report ? report->write(record_line(record)) : success();
-  }
-
-  const Call& m_call;
+  const Invocation& m_invocation;
+  FailureExplainer m_explain_failure;
   Nesting m_nesting;
   VariableEdits m_environment; // for every child
   LiveFacts m_facts;
-  Request m_request;
+  CompileRequest m_request;
   Policy m_policy;
-  std::string m_journal;       // empty when this launch is not recorded
-  bool m_is_real_work = false; // the outermost launch of a command that builds the project
+  PlaceInBuild m_place;
 };
 
 } // namespace
 
-Result<Policy> policy_for(const Words& project_candidates) {
-  return variable_is_on("FLAGMAN_DISABLE")
-             ? Policy{.machine = {.reason = "FLAGMAN_DISABLE is set"}}
-             : load_policy({.project_candidates = project_candidates});
-}
-
-Result<int> launch(const Call& call) {
-  return Launch(call).run();
+Result<int> launch(const Invocation& invocation, FailureExplainer explain_failure) {
+  return Launch(invocation, explain_failure).run();
 }
 
 } // namespace flagman

@@ -17,6 +17,10 @@ struct Nesting {
   Words chain;
 
   static Nesting inherited();
+  // One level further down. `from_nvcc` says that nvcc is what called this flagman.
+  Nesting for_child(bool from_nvcc) const {
+    return {.depth = depth + 1, .below_nvcc = below_nvcc || from_nvcc};
+  }
   // What a child process must have in its environment to inherit this.
   VariableEdits variables() const;
 };

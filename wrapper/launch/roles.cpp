@@ -2,6 +2,7 @@
 
 #include "command/quoting.hpp"
 #include "command/response_files.hpp"
+#include "policy/match_context.hpp"
 #include "support/paths.hpp"
 
 #include <algorithm>
@@ -51,6 +52,26 @@ Words real_compiler(std::string_view name) {
   return words.empty() ? Words{std::string(default_compiler(driver.language))} : words;
 }
 
+// The compiler is the next program of that name on PATH. If that is a link to ccache, ccache would
+// look the name up in turn and find flagman again, so it joins the chain and the search goes on.
+Invocation masquerade_invocation(Words words) {
+  Invocation invocation = {.words = std::move(words)};
+  for (const std::string& directory : split(variable("PATH"), ":")) {
+    const std::optional<std::string> found =
+        find_program(invocation.words.front(), directory, true);
+    if (!found) {
+      continue;
+    }
+    if (std::string target = real_path(*found); !is_cache_or_distributor(target)) {
+      invocation.words.front() = *found;
+      break;
+    } else if (!has(invocation.chain, target)) {
+      invocation.chain.push_back(std::move(target));
+    }
+  }
+  return invocation;
+}
+
 } // namespace
 
 std::string role_name(const std::string& argv0) {
@@ -75,64 +96,71 @@ Role role_of(std::string_view name) {
   return named != k_roles.end() ? named->role : Role::masquerade;
 }
 
-Call call_of(Words words) {
-  Front front = find_front(words);
-  words.erase(words.begin(), words.begin() + static_cast<ptrdiff_t>(front.length));
-  Call call = {.words = std::move(words),
-               .chain = std::move(front.chain),
-               .kokkos = std::move(front.kokkos)};
-  if (call.kokkos && file_name(call.words.front()) != "nvcc_wrapper") {
-    const std::string& wrapper = call.kokkos->kokkos_compiler;
-    call.own_wrapper = is_own_wrapper(wrapper) ||
-                       (file_name(wrapper) == "nvcc_wrapper" && is_kokkos_script(wrapper));
+Invocation invocation_of(Words words) {
+  LauncherPrefix prefix = find_launcher_prefix(words);
+  words.erase(words.begin(), words.begin() + static_cast<ptrdiff_t>(prefix.length));
+  Invocation invocation = {.words = std::move(words),
+                           .chain = std::move(prefix.chain),
+                           .kokkos = std::move(prefix.kokkos)};
+  if (invocation.kokkos && file_name(invocation.words.front()) != "nvcc_wrapper") {
+    const std::string& wrapper = invocation.kokkos->kokkos_compiler;
+    invocation.own_wrapper = is_own_wrapper(wrapper) ||
+                             (file_name(wrapper) == "nvcc_wrapper" && is_kokkos_script(wrapper));
   } else {
-    call.own_wrapper = is_own_wrapper(call.words.front());
+    invocation.own_wrapper = is_own_wrapper(invocation.words.front());
   }
-  return call;
+  return invocation;
 }
 
-Result<Call> read_call(Words argv, const std::string& argv0) {
+Result<Invocation> read_invocation(Words argv, const std::string& argv0) {
   const Role role = role_of(argv.front());
-  Call call;
+  Invocation invocation;
   switch (role) {
   case Role::launcher:
     argv.erase(argv.begin(), argv.begin() + (argv[1] == "--" ? 2 : 1));
     if (argv.empty()) {
       return fail("no program follows --");
     }
-    call = call_of(std::move(argv));
+    invocation = invocation_of(std::move(argv));
     break;
   case Role::compiler: {
     Words words = real_compiler(argv.front());
     append(words, std::span(argv).subspan(1));
-    call = call_of(std::move(words));
+    invocation = invocation_of(std::move(words));
     break;
   }
   case Role::nvcc_wrapper:
-    call = {.words = std::move(argv), .own_wrapper = true};
+    invocation = {.words = std::move(argv), .own_wrapper = true};
     break;
   case Role::kokkos_launcher:
     if (argv.size() < 3) {
       return fail_with(1, "usage: kokkos_launch_compiler KOKKOS_COMPILER CXX_COMPILER COMMAND...");
     }
-    call = argv.size() == 3 ? Call{.words = {"true"}} : call_of(std::move(argv));
+    invocation = argv.size() == 3 ? Invocation{.words = {"true"}} : invocation_of(std::move(argv));
     break;
   case Role::masquerade:
-    argv.front() = find_program(argv.front(), variable("PATH"), true).value_or(argv.front());
-    call = {.words = std::move(argv), .link_directory = std::string(parent_path(path_of(argv0)))};
+    invocation = masquerade_invocation(std::move(argv));
+    invocation.link_directory = parent_path(path_of(argv0));
   }
-  call.role = role;
-  return call;
+  invocation.role = role;
+  return invocation;
 }
 
-Result<Request> make_request(const Call& call, std::string directory, const Facts& facts) {
-  Request request = {
-      .directory = std::move(directory), .kokkos = call.kokkos, .own_wrapper = call.own_wrapper};
-  request.words = names_response_file(call.words)
-                      ? TRY(expand_response_files(call.words, facts.dialect_of(call.words.front()),
-                                                  request.directory))
-                            .words
-                      : call.words;
+Result<CompileRequest> make_request(const Invocation& invocation, std::string directory,
+                                    Facts& facts) {
+  CompileRequest request = {.directory = std::move(directory),
+                            .kokkos = invocation.kokkos,
+                            .own_wrapper = invocation.own_wrapper,
+                            .is_compiler = invocation.role == Role::compiler};
+  request.words = invocation.words;
+  if (names_response_file(invocation.words)) {
+    const Dialect dialect = dialect_of(invocation.words, facts);
+    request.words = TRY(expand_response_files(invocation.words, dialect, request.directory)).words;
+  }
+  if (has(request.words, "-E") && std::ranges::any_of(request.words, is_fortran_source)) {
+    const std::string output = link_target("/proc/self/fd/1").value_or("");
+    request.redirected_to = is_ninja_fortran_intermediate(output) ? output : "";
+  }
   return request;
 }
 

@@ -1,7 +1,7 @@
 // The ways in. One executable picks its role from the name it is called by.
 #pragma once
 
-#include "launch/request.hpp"
+#include "plan/request.hpp"
 
 namespace flagman {
 
@@ -14,7 +14,7 @@ enum class Role : uint8_t {
 };
 
 // What every role comes down to.
-struct Call {
+struct Invocation {
   Role role = Role::launcher;
   Words words; // from the compiler on, as written
   Words chain; // launchers that stood in front of it
@@ -28,11 +28,12 @@ std::string role_name(const std::string& argv0);
 Role role_of(std::string_view name);
 
 // `argv` is main's, with its first word replaced by role_name().
-Result<Call> read_call(Words argv, const std::string& argv0);
+Result<Invocation> read_invocation(Words argv, const std::string& argv0);
 // The launcher's call for a command such as `ccache g++ -c a.cpp`.
-Call call_of(Words words);
+Invocation invocation_of(Words words);
 
 // Expands the call's response files.
-Result<Request> make_request(const Call& call, std::string directory, const Facts& facts);
+Result<CompileRequest> make_request(const Invocation& invocation, std::string directory,
+                                    Facts& facts);
 
 } // namespace flagman

@@ -1,3 +1,4 @@
+#include "command/long_command.hpp"
 #include "command/quoting.hpp"
 #include "nvcc/common.hpp"
 #include "support/paths.hpp"
@@ -14,8 +15,8 @@ namespace {
 // order matters, all options of a kind therefore take the same way.
 class CompileRewriter {
 public:
-  CompileRewriter(Command command, const Shape& shape, const Rewrite& rewrite)
-      : m_command(std::move(command)), m_shape(shape), m_source(shape.sources.front()),
+  CompileRewriter(Command command, const CommandSummary& summary, const Rewrite& rewrite)
+      : m_command(std::move(command)), m_summary(summary), m_source(summary.sources.front()),
         m_rewrite(rewrite) {
     const std::vector<Argument> hosts_own =
         m_command.read(std::span(rewrite.host).subspan(1), Dialect::gcc);
@@ -37,12 +38,12 @@ public:
 
     std::vector<Job> jobs;
     const bool lists_dependencies = m_command.find_last(Meaning::write_dependencies) != nullptr;
-    if (m_shape.stage == Stage::dependencies ||
-        (m_shape.stage == Stage::preprocess && lists_dependencies)) {
+    if (m_summary.stage == Stage::dependencies ||
+        (m_summary.stage == Stage::preprocess && lists_dependencies)) {
       jobs.push_back(dependency_job()); // nvcc refuses -MD with -E
     }
-    if (m_shape.stage != Stage::dependencies) {
-      jobs.push_back(main_job(lists_dependencies && m_shape.stage != Stage::preprocess));
+    if (m_summary.stage != Stage::dependencies) {
+      jobs.push_back(main_job(lists_dependencies && m_summary.stage != Stage::preprocess));
     }
     for (Job& job : jobs) {
       shorten_for_nvcc(job);
@@ -53,6 +54,14 @@ public:
 private:
   void give_nvcc(const Argument& argument) { append(m_job.words, spell(argument, Dialect::nvcc)); }
   void give_host(const Argument& argument) { append(m_host, spell(argument, Dialect::gcc)); }
+
+  void give(const Argument& argument, Route route) {
+    if (route == Route::host) {
+      give_host(argument);
+    } else {
+      give_nvcc(argument);
+    }
+  }
 
   std::string stand_in(StandIn::Kind kind, std::string original, std::string_view suffix) {
     std::string path =
@@ -97,10 +106,10 @@ private:
     std::map<std::string_view, const Argument*> last_undefine;
     std::map<std::string_view, const Argument*> last_define;
     for (const Argument& argument : m_command.arguments) {
-      if (argument.meaning() == Meaning::define || argument.meaning() == Meaning::undefine) {
-        (argument.meaning() == Meaning::define ? last_define
-                                               : last_undefine)[macro_name(argument.value)] =
-            &argument;
+      if (argument.meaning() == Meaning::define) {
+        last_define[macro_name(argument.value)] = &argument;
+      } else if (argument.meaning() == Meaning::undefine) {
+        last_undefine[macro_name(argument.value)] = &argument;
       }
     }
     const auto precedes = [](const Argument& argument, const auto& lasts) {
@@ -112,7 +121,7 @@ private:
         argument.value = first_line(argument.value); // GCC ends a definition there too
         give_nvcc(argument);
       } else if (argument.meaning() == Meaning::undefine) {
-        precedes(argument, last_define) ? give_host(argument) : give_nvcc(argument);
+        give(argument, precedes(argument, last_define) ? Route::host : Route::nvcc);
       }
     }
   }
@@ -163,16 +172,16 @@ private:
       const Route route = argument.option->route;
       if (meaning == Meaning::forced_include) {
         TRY_STATUS(add_forced_include(argument));
-      } else if (meaning == Meaning::optimise) {
-        &argument == optimise ? give_nvcc(argument) : void();
+      } else if (&argument == optimise) {
+        give_nvcc(argument);
       } else if (meaning == Meaning::include_directory) {
-        directories_by_host || route == Route::host ? give_host(argument) : give_nvcc(argument);
+        give(argument, directories_by_host ? Route::host : route);
       } else if (meaning == Meaning::debug) {
-        debug_by_host ? give_host(argument) : give_nvcc(argument);
+        give(argument, debug_by_host ? Route::host : Route::nvcc);
       } else if (meaning == Meaning::input && argument.value.starts_with('@')) {
         return fail("cannot read the response file {}", argument.value.substr(1));
       } else if (is_passed_on(argument)) {
-        route == Route::both && !argument.for_host ? give_nvcc(argument) : give_host(argument);
+        give(argument, argument.for_host ? Route::host : route);
       }
     }
     return success();
@@ -189,7 +198,7 @@ private:
   }
 
   void add_host_options() {
-    if (m_shape.stage == Stage::assembly) {
+    if (m_summary.stage == Stage::assembly) {
       m_host.emplace_back("-S"); // it outranks the -c that nvcc gives the last pass
     }
     if (!m_host.empty()) {
@@ -206,11 +215,11 @@ private:
       }
     }
     if (targets.empty()) {
-      const bool names_object = !m_shape.only_preprocesses() && !m_shape.output.empty();
-      targets = {
-          quote_for_make(names_object ? m_shape.output : default_output(Stage::compile, m_source))};
+      const bool names_object = !m_summary.only_preprocesses() && !m_summary.output.empty();
+      targets = {quote_for_make(names_object ? m_summary.output
+                                             : default_output(Stage::compile, m_source))};
     }
-    job.dependency_file = dependency_file(m_command, m_shape);
+    job.dependency_file = dependency_file(m_command, m_summary);
     if (job.dependency_file.empty()) {
       job.dependency_file =
           job.moves.emplace_back(Move{m_rewrite.scratch + "dependencies.d", ""}).from;
@@ -243,16 +252,17 @@ private:
       return argument.meaning() == Meaning::compile && argument.option->route == Route::nvcc;
     });
     if (!has_mode) {
-      job.words.emplace_back(m_shape.stage == Stage::preprocess ? "-E" : "-c");
+      job.words.emplace_back(m_summary.stage == Stage::preprocess ? "-E" : "-c");
     }
     const bool nvcc_names_it =
         has_mode && m_command.find_last(Meaning::output) == nullptr && job.stand_ins.empty();
-    if (m_shape.stage == Stage::syntax) {
+    if (m_summary.stage == Stage::syntax) {
       append(job.words, Words{"-o", m_rewrite.scratch + "unused.o"});
-    } else if (!nvcc_names_it && (!m_shape.output.empty() || m_shape.stage != Stage::preprocess)) {
-      append(job.words, Words{"-o", output_for_nvcc(job, m_shape.output, m_rewrite)});
+    } else if (!nvcc_names_it &&
+               (!m_summary.output.empty() || m_summary.stage != Stage::preprocess)) {
+      append(job.words, Words{"-o", output_for_nvcc(job, m_summary.output, m_rewrite)});
     }
-    job.makes_one_object = m_shape.stage == Stage::compile && !m_source.is_header;
+    job.makes_one_object = m_summary.stage == Stage::compile && !m_source.is_header;
     return job;
   }
 
@@ -264,9 +274,12 @@ private:
     Command command = Command::parse(job.words, Dialect::nvcc);
     Words moved;
     const auto move_out = [&](const auto& test) {
-      std::erase_if(command.arguments, [&](const Argument& argument) {
-        return test(argument) && (append(moved, spell(argument, Dialect::gcc)), true);
-      });
+      for (const Argument& argument : command.arguments) {
+        if (test(argument)) {
+          append(moved, spell(argument, Dialect::gcc));
+        }
+      }
+      std::erase_if(command.arguments, test);
     };
     move_out(
         [](const Argument& a) { return a.for_host || a.meaning() == Meaning::include_directory; });
@@ -280,7 +293,7 @@ private:
   }
 
   Command m_command;
-  const Shape& m_shape;
+  const CommandSummary& m_summary;
   const Source& m_source;
   const Rewrite& m_rewrite;
   Job m_job;    // what all jobs for this source have in common
@@ -289,9 +302,9 @@ private:
 
 } // namespace
 
-Result<std::vector<Job>> rewrite_compile(const Command& command, const Shape& shape,
+Result<std::vector<Job>> rewrite_compile(const Command& command, const CommandSummary& summary,
                                          const Rewrite& rewrite) {
-  return CompileRewriter(command, shape, rewrite).jobs();
+  return CompileRewriter(command, summary, rewrite).jobs();
 }
 
 } // namespace flagman

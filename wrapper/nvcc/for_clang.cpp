@@ -1,6 +1,6 @@
 #include "nvcc/for_clang.hpp"
 
-#include "command/shape.hpp"
+#include "command/summary.hpp"
 #include "support/files.hpp"
 #include "support/paths.hpp"
 
@@ -50,13 +50,14 @@ Words toolkit_options(const std::string& toolkit) {
 Words words_for_clang(const Words& words, std::string_view source, std::string_view directory,
                       Facts& facts) {
   const Driver* driver = find_driver(words.front());
-  if (driver == nullptr || driver->dialect == Dialect::gcc) {
+  if (driver == nullptr || !drives_nvcc(driver->dialect)) {
     return words;
   }
   const Command command = Command::parse(words, driver->dialect);
-  const Shape shape = shape_of(command);
+  const CommandSummary summary = summarize(command);
   Words result = {"clang++", "-Wno-unknown-warning-option"};
-  const Language language = shape.sources.empty() ? Language::cuda : shape.sources.front().language;
+  const Language language =
+      summary.sources.empty() ? Language::cuda : summary.sources.front().language;
   if (language == Language::cuda) {
     // No architecture is named, since the host pass needs none and Clang may not know a new one.
     append(result, Words{"-x", "cuda", "--cuda-host-only", "-nocudalib", "--no-cuda-version-check",

@@ -1,3 +1,4 @@
+#include "command/long_command.hpp"
 #include "command/quoting.hpp"
 #include "nvcc/common.hpp"
 #include "support/paths.hpp"
@@ -90,7 +91,8 @@ Result<Job> nvcc_link_job(const Command& command, const Rewrite& rewrite, const 
   return job;
 }
 
-Result<Job> link_by_nvcc(const Command& command, const Shape& shape, const Rewrite& rewrite) {
+Result<Job> link_by_nvcc(const Command& command, const CommandSummary& summary,
+                         const Rewrite& rewrite) {
   Words inputs;
   Words options;
   for (const Argument& argument : command.arguments) {
@@ -100,8 +102,7 @@ Result<Job> link_by_nvcc(const Command& command, const Shape& shape, const Rewri
       if (argument.meaning() == Meaning::library && !nvcc_can_take_file(argument.value)) {
         return fail("nvcc cannot be given the library {}", shell_quote(argument.value));
       }
-      const bool is_literal =
-          argument.meaning() != Meaning::linker_option || is_inert_in_quotes(argument.value);
+      const bool is_literal = !argument.goes_to_linker() || is_inert_in_quotes(argument.value);
       append(options, is_literal ? spell(argument, Dialect::nvcc)
                                  : through_xcompiler(spell(argument, Dialect::gcc)));
     }
@@ -109,7 +110,7 @@ Result<Job> link_by_nvcc(const Command& command, const Shape& shape, const Rewri
   Job job = TRY(nvcc_link_job(command, rewrite, inputs, {}));
   append(job.words, options);
   if (command.find_last(Meaning::output) != nullptr) {
-    append(job.words, Words{"-o", output_for_nvcc(job, shape.output, rewrite)});
+    append(job.words, Words{"-o", output_for_nvcc(job, summary.output, rewrite)});
   }
   return job;
 }
@@ -123,7 +124,7 @@ bool wants_group(const Command& command) {
   });
 }
 
-Job host_link_job(Command command, const Shape& shape, const Rewrite& rewrite,
+Job host_link_job(Command command, const CommandSummary& summary, const Rewrite& rewrite,
                   const std::string& device_object) {
   // nvcc would have read these itself.
   const std::vector<Argument> first =
@@ -139,8 +140,8 @@ Job host_link_job(Command command, const Shape& shape, const Rewrite& rewrite,
   append(start, grouped ? Words{"-Wl,--start-group"} : Words{});
   append(start, device_object.empty() ? Words{} : Words{device_object});
   Job job = {.words = host_words(command, start),
-             .output = shape.output,
-             .dependency_file = dependency_file(command, shape)};
+             .output = summary.output,
+             .dependency_file = dependency_file(command, summary)};
   append(job.words, partial ? Words{} : runtime_libraries(command, rewrite));
   append(job.words, grouped ? Words{"-Wl,--end-group"} : Words{});
   shorten(job, rewrite.scratch + "link.rsp");
@@ -182,7 +183,7 @@ DeviceCode device_code_of_inputs(const Command& command, std::string_view direct
   return all;
 }
 
-Result<std::vector<Job>> rewrite_link(const Command& asked, const Shape& shape,
+Result<std::vector<Job>> rewrite_link(const Command& asked, const CommandSummary& summary,
                                       const Rewrite& rewrite, const Words& relocatable_objects) {
   Command command = asked;
   if (command.find_last("--remove-duplicate-link-files") != nullptr) {
@@ -191,7 +192,7 @@ Result<std::vector<Job>> rewrite_link(const Command& asked, const Shape& shape,
   const Words special = split(k_links_by_nvcc, " ");
   if (std::ranges::any_of(
           special, [&](const std::string& name) { return command.find_last(name) != nullptr; })) {
-    return std::vector<Job>{TRY(link_by_nvcc(command, shape, rewrite))};
+    return std::vector<Job>{TRY(link_by_nvcc(command, summary, rewrite))};
   }
   // nvlink gets all that nvcc would give it. In CUDA 12.6 even an archive that it takes nothing
   // from changes its layout of constant memory, and Kokkos 4.0.01 crashes in the other layout.
@@ -213,7 +214,7 @@ Result<std::vector<Job>> rewrite_link(const Command& asked, const Shape& shape,
     Job& job = jobs.emplace_back(TRY(nvcc_link_job(device_link, rewrite, inputs, {"-fPIC"})));
     append(job.words, Words{"-dlink", "-o", device_object});
   }
-  jobs.push_back(host_link_job(std::move(command), shape, rewrite, device_object));
+  jobs.push_back(host_link_job(std::move(command), summary, rewrite, device_object));
   return jobs;
 }
 

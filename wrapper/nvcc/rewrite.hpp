@@ -2,7 +2,7 @@
 #pragma once
 
 #include "command/job.hpp"
-#include "command/shape.hpp"
+#include "command/summary.hpp"
 #include "toolchain/facts.hpp"
 
 namespace flagman {
@@ -17,12 +17,12 @@ struct Rewrite {
 };
 
 // `command` compiles or preprocesses one CUDA source.
-Result<std::vector<Job>> rewrite_compile(const Command& command, const Shape& shape,
+Result<std::vector<Job>> rewrite_compile(const Command& command, const CommandSummary& summary,
                                          const Rewrite& rewrite);
 
 // nvcc reorders a link's inputs, so the host compiler links, after a device link if one is needed.
 // `relocatable_objects` are inputs that do not exist yet, but will hold relocatable device code.
-Result<std::vector<Job>> rewrite_link(const Command& asked, const Shape& shape,
+Result<std::vector<Job>> rewrite_link(const Command& asked, const CommandSummary& summary,
                                       const Rewrite& rewrite, const Words& relocatable_objects);
 
 // The options that link the CUDA runtime.

@@ -19,12 +19,19 @@ void read_value(TableReader& reader, const Node& node, Condition& condition) {
     condition.values.emplace_back(reader.boolean(node) ? "true" : "false");
     return;
   }
-  const bool is_number =
-      node.kind == Node::Kind::integer && (key.kind == Kind::version || key.kind == Kind::variable);
-  const bool is_blank = node.kind == Node::Kind::string && key.kind == Kind::variable;
-  std::string value = is_number || is_blank ? std::string(node.text) : reader.string(node);
+  const bool may_be_number = key.kind == Kind::version || key.kind == Kind::variable;
+  const bool may_be_empty = key.kind == Kind::variable;
+  std::string value;
+  if ((may_be_number && node.kind == Node::Kind::integer) ||
+      (may_be_empty && node.kind == Node::Kind::string)) {
+    value = node.text;
+  } else if (!key.choices.empty()) {
+    value = reader.choice(node, key.choices);
+  } else {
+    value = reader.string(node);
+  }
   if (key.kind == Kind::name) {
-    value = key.choices.empty() ? lower(value) : reader.choice(node, key.choices);
+    value = lower(value);
   } else if (key.kind == Kind::version) {
     if (Result<VersionRange> range = VersionRange::parse(value)) {
       condition.ranges.push_back(std::move(*range));
@@ -46,7 +53,7 @@ Clause read_clause(TableReader& reader, const Node& node, KeysOf owner) {
       reader.complain(values, "an empty list would match nothing");
     }
   };
-  reader.table(node, condition_keys(owner), "", [&](const Node& entry) {
+  reader.table(node, condition_names(owner), "", [&](const Node& entry) {
     const ConditionKey* key = find_condition_key(entry.key);
     if (key->kind == Kind::variable || key->kind == Kind::cache) {
       reader.entries(entry, [&](const Node& setting) { add(key, setting, setting.key); });
@@ -69,33 +76,30 @@ bool fits(const Condition& condition, size_t index, const std::string& actual) {
   }
 }
 
-// The subject's first value that fits. A variable or an entry of the cache comes as NAME=VALUE.
-std::optional<std::string> fitting_value(const Condition& condition, const Subject& subject) {
-  const auto is_wanted = [&](const std::string& actual) {
-    for (size_t i = 0; i < condition.values.size(); ++i) {
-      if (fits(condition, i, actual)) {
-        return true;
-      }
+bool fits_any(const Condition& condition, const std::string& actual) {
+  for (size_t i = 0; i < condition.values.size(); ++i) {
+    if (fits(condition, i, actual)) {
+      return true;
     }
-    return false;
-  };
-  if (condition.key->kind == Kind::variable) {
-    const std::optional<std::string> value(subject.facts.find_variable(condition.variable));
-    return value && is_wanted(*value) ? std::optional(condition.variable + "=" + *value)
-                                      : std::nullopt;
   }
-  if (condition.key->kind == Kind::cache) {
-    const std::string value = cmake_cache_value(subject.evidence.cmake_cache, condition.variable);
-    const bool holds =
-        !value.empty() &&
-        (is_wanted(value) || has(condition.values, is_true_to_cmake(value) ? "true" : "false"));
-    return holds ? std::optional(condition.variable + "=" + value) : std::nullopt;
+  return false;
+}
+
+std::optional<std::string> fitting_variable(const Condition& condition, const Facts& facts) {
+  const std::optional<std::string> value(facts.find_variable(condition.variable));
+  if (!value || !fits_any(condition, *value)) {
+    return std::nullopt;
   }
-  Words found;
-  condition.key->values(subject, found);
-  const auto value = std::ranges::find_if(
-      found, [&](const std::string& actual) { return !actual.empty() && is_wanted(actual); });
-  return value != found.end() ? std::optional(std::move(*value)) : std::nullopt;
+  return condition.variable + "=" + *value;
+}
+
+std::optional<std::string> fitting_cache_entry(const Condition& condition, std::string_view cache) {
+  const std::string value = cmake_cache_value(cache, condition.variable);
+  const std::string_view truth = is_true_to_cmake(value) ? "true" : "false";
+  if (value.empty() || !(fits_any(condition, value) || has(condition.values, truth))) {
+    return std::nullopt;
+  }
+  return condition.variable + "=" + value;
 }
 
 const std::vector<Pattern>& patterns_of(const Condition& condition) {
@@ -107,24 +111,22 @@ const std::vector<Pattern>& patterns_of(const Condition& condition) {
 
 std::string matching_option(const Condition& condition, const Command& command) {
   for (size_t i = command.arguments.size(); i-- > 0;) {
-    if (std::ranges::any_of(patterns_of(condition), [&](const Pattern& pattern) {
-          return pattern.matches_at(command, i);
-        })) {
+    if (condition.is_fitted_by(command, i)) {
       return shell_line(spell(command.arguments[i], Dialect::gcc));
     }
   }
   return "";
 }
 
-const Condition* first_failing(const Clause& clause, const Subject& subject) {
+const Condition* first_failing(const Clause& clause, const MatchContext& context) {
   const auto found =
-      std::ranges::find_if(clause, [&](const Condition& c) { return !c.holds(subject); });
+      std::ranges::find_if(clause, [&](const Condition& c) { return !c.holds(context); });
   return found == clause.end() ? nullptr : &*found;
 }
 
-const Clause* first_holding(const std::vector<Clause>& clauses, const Subject& subject) {
+const Clause* first_holding(const std::vector<Clause>& clauses, const MatchContext& context) {
   const auto found = std::ranges::find_if(
-      clauses, [&](const Clause& c) { return first_failing(c, subject) == nullptr; });
+      clauses, [&](const Clause& c) { return first_failing(c, context) == nullptr; });
   return found == clauses.end() ? nullptr : &*found;
 }
 
@@ -134,36 +136,88 @@ std::string_view Condition::name() const {
   return key->name;
 }
 
-bool Condition::holds(const Subject& subject) const {
+bool Condition::holds(const MatchContext& context) const {
   if (key->kind == Kind::flag) {
     return std::ranges::any_of(patterns_of(*this), [&](const Pattern& pattern) {
-      return pattern.found_in(subject.command);
+      return pattern.found_in(context.command);
     });
   }
-  return fitting_value(*this, subject).has_value();
+  return fitting_value(context).has_value();
+}
+
+std::optional<std::string> Condition::fitting_value(const MatchContext& context) const {
+  if (key->kind == Kind::variable) {
+    return fitting_variable(*this, context.facts);
+  }
+  if (key->kind == Kind::cache) {
+    return fitting_cache_entry(*this, context.evidence.cmake_cache);
+  }
+  if (key->kind == Kind::flag) {
+    if (!holds(context)) {
+      return std::nullopt;
+    }
+    return matching_option(*this, context.command);
+  }
+  if (key->reads.subject == Reads::Subject::source_text) {
+    context.read_source = true;
+  }
+  Words found;
+  key->values(context, found);
+  for (std::string& actual : found) {
+    if (!actual.empty() && fits_any(*this, actual)) {
+      return std::move(actual);
+    }
+  }
+  return std::nullopt;
+}
+
+bool Condition::is_fitted_by(const Command& command, size_t index) const {
+  if (key->kind != Kind::flag) {
+    return fits_any(*this, std::string(command.arguments[index].value));
+  }
+  return std::ranges::any_of(patterns_of(*this), [&](const Pattern& pattern) {
+    return pattern.matches_at(command, index);
+  });
 }
 
 std::string Condition::text() const {
-  const std::string quoted =
-      key->kind == Kind::truth ? join(values, ", ") : '"' + join(values, R"(", ")") + '"';
-  return formatted("{}{}{} = {}", name(), variable.empty() ? "" : ".", variable,
-                   values.size() > 1 ? '[' + quoted + ']' : quoted);
+  std::string left(name());
+  if (!variable.empty()) {
+    left += "." + variable;
+  }
+  std::string right = join(values, ", ");
+  if (key->kind != Kind::truth) {
+    right = '"' + join(values, R"(", ")") + '"';
+  }
+  if (values.size() > 1) {
+    right = '[' + right + ']';
+  }
+  return formatted("{} = {}", left, right);
 }
 
-std::string Condition::actual(const Subject& subject) const {
+std::string Condition::actual(const MatchContext& context) const {
   if (key->kind == Kind::flag) {
     return "absent";
   }
   if (key->kind == Kind::variable) {
-    return std::string(subject.facts.find_variable(variable).value_or("unset"));
+    return std::string(context.facts.find_variable(variable).value_or("unset"));
   }
   Words found;
-  key->values(subject, found);
+  key->values(context, found);
   std::erase(found, "");
   if (found.empty()) {
     return "unknown";
   }
-  return name() == "kokkos_has" ? "not defined in " + subject.kokkos()->header : join(found, ", ");
+  if (name() == "kokkos_has") {
+    return "not defined in " + context.kokkos()->header;
+  }
+  return join(found, ", ");
+}
+
+std::string text_of(const Clause& clause) {
+  Words texts(clause.size());
+  std::ranges::transform(clause, texts.begin(), &Condition::text);
+  return join(texts, ", ");
 }
 
 std::vector<Clause> read_clauses(TableReader& reader, const Node& node, KeysOf owner) {
@@ -185,9 +239,9 @@ std::vector<const Condition*> Guard::conditions() const {
   return all;
 }
 
-bool Guard::admits(const Subject& subject) const {
+bool Guard::admits(const MatchContext& context) const {
   const auto is_cheap = [](const Condition& c) { return !c.key->is_costly(); };
-  const auto holds = [&](const Condition& c) { return c.holds(subject); };
+  const auto holds = [&](const Condition& c) { return c.holds(context); };
   const auto cheap_part_holds = [&](const Clause& clause) {
     return std::all_of(clause.begin(), std::ranges::partition_point(clause, is_cheap), holds);
   };
@@ -202,40 +256,47 @@ bool Guard::admits(const Subject& subject) const {
     return cheap_part_holds(clause) && std::ranges::none_of(unless, vetoes_cheaply) &&
            std::all_of(std::ranges::partition_point(clause, is_cheap), clause.end(), holds);
   };
-  return (when.empty() ? fits({}) : std::ranges::any_of(when, fits)) &&
-         std::ranges::none_of(unless, vetoes_at_a_cost);
+  const bool is_wanted = when.empty() ? fits({}) : std::ranges::any_of(when, fits);
+  return is_wanted && std::ranges::none_of(unless, vetoes_at_a_cost);
 }
 
-std::string Guard::evidence(const Subject& subject) const {
+const Clause* Guard::veto(const MatchContext& context) const {
+  return first_holding(unless, context);
+}
+
+std::string Guard::evidence(const MatchContext& context) const {
+  const Clause* clause = first_holding(when, context);
+  if (clause == nullptr) {
+    return "";
+  }
   Words parts;
-  const Clause* clause = first_holding(when, subject);
-  for (const Condition& condition :
-       clause != nullptr ? std::span(*clause) : std::span<const Condition>()) {
-    if (condition.key->kind == Kind::flag) {
-      parts.push_back(matching_option(condition, subject.command));
-    } else if (!listed("step language source kokkos_fits_command kokkos_fits_machine",
-                       condition.name())) { // these go without saying
-      const std::string value = fitting_value(condition, subject).value_or("");
-      parts.push_back(condition.variable.empty() ? formatted("{} {}", condition.name(), value)
-                                                 : value);
+  for (const Condition& condition : *clause) {
+    const bool goes_without_saying = condition.key->kind == Kind::path ||
+                                     condition.key->reads.subject == Reads::Subject::purpose ||
+                                     condition.name().starts_with("kokkos_fits_");
+    if (goes_without_saying) {
+      continue;
+    }
+    const std::string value = condition.fitting_value(context).value_or("");
+    if (condition.key->kind == Kind::flag || !condition.variable.empty()) {
+      parts.push_back(value);
+    } else {
+      parts.push_back(formatted("{} {}", condition.name(), value));
     }
   }
   return join(parts, ", ");
 }
 
-std::string Guard::why_not(const Subject& subject) const {
-  Words reasons;
-  if (first_holding(when, subject) == nullptr) {
-    for (const Clause& clause : when) {
-      const Condition& failing = *first_failing(clause, subject);
-      reasons.push_back(
-          formatted("`when` needs {}, but it is {}", failing.text(), failing.actual(subject)));
-    }
+std::string Guard::why_not(const MatchContext& context) const {
+  if (when.empty() || first_holding(when, context) != nullptr) {
+    const Clause* clause = veto(context);
+    return clause == nullptr ? "" : "`unless` vetoes it: " + text_of(*clause);
   }
-  if (const Clause* veto = reasons.empty() ? first_holding(unless, subject) : nullptr) {
-    Words texts(veto->size());
-    std::ranges::transform(*veto, texts.begin(), &Condition::text);
-    reasons.push_back("`unless` vetoes it: " + join(texts, ", "));
+  Words reasons;
+  for (const Clause& clause : when) {
+    const Condition& failing = *first_failing(clause, context);
+    reasons.push_back(
+        formatted("`when` needs {}, but it is {}", failing.text(), failing.actual(context)));
   }
   return join(reasons, "; or ");
 }

@@ -1,13 +1,21 @@
 #include "policy/editor.hpp"
 
+#include "command/dialects.hpp"
+
 #include <algorithm>
-#include <functional>
-#include <map>
 
 namespace flagman {
 namespace {
 
 using Arguments = std::vector<Argument>;
+
+bool is_library(const Argument& argument) {
+  if (argument.meaning() == Meaning::input) {
+    return argument.value.ends_with(".a") || argument.value.ends_with(".o") ||
+           contains(argument.value, ".so");
+  }
+  return argument.meaning() == Meaning::library;
+}
 
 // Where these stand among the inputs decides what they do.
 bool is_positional(const Argument& argument) {
@@ -15,123 +23,108 @@ bool is_positional(const Argument& argument) {
          argument.meaning() == Meaning::linker_option;
 }
 
-bool is_macro(const Argument& argument) {
-  return argument.meaning() == Meaning::define || argument.meaning() == Meaning::undefine;
-}
-
-// -fno-x against -fx, and the same for -W and -m.
-bool negates(const Argument& negative, const Argument& positive) {
-  const std::string_view word = negative.word;
-  return word.size() > 5 && contains("fWm", word.substr(1, 1)) && word.substr(2, 3) == "no-" &&
-         positive.word.starts_with(word.substr(0, 2)) && positive.word.substr(2) == word.substr(5);
-}
-
-// Whether only one of the two can be in effect.
-bool rivals(const Argument& a, const Argument& b) {
-  if (is_macro(a) && is_macro(b)) {
-    return macro_name(a.value) == macro_name(b.value);
-  }
-  return (a.option == b.option && a.option->repeat == Repeat::replaces) || negates(a, b) ||
-         negates(b, a);
-}
-
-// Whether the two differ at most in an order that has no effect.
-bool is_reshuffle(const Arguments& a, const Arguments& b) {
-  if (a.size() != b.size()) {
-    return false;
-  }
-  const auto [rest_a, rest_b] = std::ranges::mismatch(a, b, same_meaning);
-  std::map<std::string_view, std::pair<Arguments, Arguments>> by_kind;
-  std::for_each(rest_a, a.end(), [&](const Argument& argument) {
-    by_kind[order_of(argument)].first.push_back(argument);
-  });
-  std::for_each(rest_b, b.end(), [&](const Argument& argument) {
-    by_kind[order_of(argument)].second.push_back(argument);
-  });
-  return std::ranges::all_of(by_kind, [](const auto& entry) {
-    const auto& [first, second] = entry.second;
-    return entry.first.empty() ? std::ranges::is_permutation(first, second, same_meaning)
-                               : std::ranges::equal(first, second, same_meaning);
-  });
-}
-
 // A separate value after a bare option belongs to it: remove = ["-isystem", "/opt/include"].
-std::vector<Pattern> patterns_of(const Words& texts) {
+std::vector<Pattern> patterns_of(const Words& texts, Dialect dialect) {
   std::vector<Pattern> patterns;
   for (size_t i = 0; i < texts.size(); ++i) {
-    const bool has_value = i + 1 < texts.size() && !texts[i + 1].starts_with('-') &&
-                           rule_words(Words{texts[i] + " " + texts[i + 1]}).size() == 2;
-    patterns.emplace_back(has_value ? texts[i] + " " + texts[i + 1] : texts[i]);
-    i += has_value ? 1 : 0;
+    std::string text = texts[i];
+    const bool has_next = i + 1 < texts.size() && !contains(text, " ");
+    // Only what carries another tool's option has a value that starts with a dash.
+    const bool may_be_value =
+        has_next && (!texts[i + 1].starts_with('-') || text.starts_with("-X") || text == "-mllvm");
+    if (may_be_value && takes_as_value(text, texts[i + 1], dialect)) {
+      text += " " + texts[++i];
+    }
+    patterns.emplace_back(std::move(text));
   }
   return patterns;
+}
+
+Words words_of(std::span<const Argument> arguments) {
+  Words words;
+  for (const Argument& argument : arguments) {
+    append(words, spell(argument, Dialect::gcc));
+  }
+  return words;
 }
 
 class Editor {
 public:
   explicit Editor(Command& command)
-      : m_command(command), m_list(command.arguments), m_shape(shape_of(command)) {}
+      : m_command(command), m_list(command.arguments), m_summary(summarize(command)),
+        // A rule may name nvcc's options and the host compiler's side by side.
+        m_dialect(drives_nvcc(command.dialect) ? Dialect::wrapper : command.dialect) {}
 
-  // Everything that `actions` adds, in order and as far as it applies to this command.
-  Arguments additions(std::string_view prefix, const Words& texts) {
-    Words words = prefix.empty() ? rule_words(texts) : texts;
-    for (std::string& word : words) {
-      word.insert(0, prefix);
-    }
-    Arguments arguments =
-        m_command.read(words, m_command.dialect == Dialect::gcc ? Dialect::gcc : Dialect::wrapper);
-    std::erase_if(arguments, [&](const Argument& argument) {
-      // Clang warns about an option that has no use, which -Werror makes fatal.
-      const bool for_links = argument.option->route == Route::link || is_library_file(argument);
-      return (for_links && !m_shape.links()) || (!prefix.empty() && m_shape.sources.empty());
-    });
-    return arguments;
-  }
-
-  void expect(const OptionActions& actions) {
-    append(m_to_come, additions("-U", actions.undefine));
-    append(m_to_come, additions("-D", actions.define));
-    Arguments added = additions("", actions.add);
+  // Learns what a rule is going to add. Call it for all rules before any is applied.
+  Status expect(const OptionActions& actions) {
+    const Arguments added = TRY(read_options(actions.add));
     append(m_to_come, added);
-    std::erase_if(added, std::not_fn(is_positional));
-    m_sequences.push_back(std::move(added));
+    Arguments& sequence = m_sequences.emplace_back();
+    std::ranges::copy_if(added, std::back_inserter(sequence), is_positional);
+    return success();
   }
 
-  std::vector<Edit> apply(const OptionActions& actions) {
-    for (const Pattern& pattern : patterns_of(actions.remove)) {
-      replace("remove", pattern, {});
+  Result<std::vector<Edit>> apply(const OptionActions& actions) {
+    for (const Pattern& pattern : patterns_of(actions.remove, m_dialect)) {
+      TRY_STATUS(replace(Action::remove, pattern, {}));
     }
     for (const auto& [text, words] : actions.replace) {
-      replace("replace", Pattern(text), words);
+      TRY_STATUS(replace(Action::replace, Pattern(text), words));
     }
     for (const std::string& text : actions.keep_last) {
       keep_last(Pattern(text));
     }
-    add("undefine", additions("-U", actions.undefine));
-    add("define", additions("-D", actions.define));
-    add("add", additions("", actions.add));
+    add(Action::undefine, TRY(read_macros("-U", actions.undefine)));
+    add(Action::define, TRY(read_macros("-D", actions.define)));
+    add(Action::add, TRY(read_options(actions.add)));
     m_sequences.erase(m_sequences.begin());
     return std::exchange(m_edits, {});
   }
 
 private:
-  static bool is_library_file(const Argument& argument) {
-    return argument.meaning() == Meaning::input &&
-           (argument.value.ends_with(".a") || argument.value.ends_with(".o") ||
-            contains(argument.value, ".so"));
+  // The arguments that `words` stand for, as far as they apply to this command.
+  Result<Arguments> read(const Words& words) {
+    Arguments arguments = m_command.read(words, m_dialect);
+    if (m_command.incomplete) {
+      return fail("{} takes a value with {}, and has none", words.back(), m_command.program);
+    }
+    // Clang warns about an option that has no use, which -Werror makes fatal.
+    std::erase_if(arguments, [&](const Argument& argument) {
+      return (argument.option->route == Route::link || is_library(argument)) && !m_summary.links();
+    });
+    const std::string_view carrier = traits_of(m_dialect).macro_carrier;
+    for (Argument& argument : arguments) {
+      if (argument.is_macro() && !carrier.empty()) {
+        if (contains(argument.value, ",")) {
+          return fail("{} would take {} apart at its comma", carrier, argument.word);
+        }
+        argument.carrier = carrier;
+      }
+    }
+    return arguments;
   }
 
-  Words words_of(std::span<const Argument> arguments) const {
-    Words words;
-    for (const Argument& argument : arguments) {
-      append(words, spell(argument, Dialect::gcc));
+  Result<Arguments> read_options(const Words& texts) { return read(rule_words(texts, m_dialect)); }
+
+  Result<Arguments> read_macros(std::string_view option, Words names) {
+    for (std::string& name : names) {
+      name.insert(0, option);
     }
-    return words;
+    return read(m_summary.sources.empty() ? Words{} : names);
   }
 
   Arguments::iterator at(size_t index) { return m_list.begin() + static_cast<ptrdiff_t>(index); }
 
-  bool stands_at(size_t index, const Arguments& wanted) {
+  // CMake and Meson end a compile with "-o OBJECT -c SOURCE". Scripts look for the source there.
+  Arguments::iterator end_of_options() {
+    constexpr std::array ending = {Meaning::output, Meaning::compile, Meaning::input};
+    const auto start = at(m_list.size() - std::min(m_list.size(), ending.size()));
+    return std::ranges::equal(std::span(start, m_list.end()), ending, {}, &Argument::meaning)
+               ? start
+               : m_list.end();
+  }
+
+  bool stands_at(size_t index, std::span<const Argument> wanted) {
     return index + wanted.size() <= m_list.size() &&
            std::equal(wanted.begin(), wanted.end(), at(index), same_meaning);
   }
@@ -145,21 +138,49 @@ private:
     return false;
   }
 
+  // What is to stand in the place of `matched`.
+  Result<Arguments> replacement(std::span<const Argument> matched, const Words& texts) {
+    Words words;
+    for (const std::string& text : texts) {
+      append(words, text == k_matched_option ? words_of(matched) : Words{text});
+    }
+    Arguments fresh = TRY(read_options(words));
+    // nvcc would move a plain library out from among the linker's words.
+    if (m_command.dialect == Dialect::nvcc && matched.front().goes_to_linker()) {
+      for (Argument& argument : fresh) {
+        argument.carrier = is_positional(argument) ? matched.front().carrier : argument.carrier;
+      }
+    }
+    return fresh;
+  }
+
   // Builds a new list, since a link can have thousands of matches.
-  void replace(std::string_view action, const Pattern& pattern, const Words& texts) {
+  Status replace(Action action, const Pattern& pattern, const Words& texts) {
+    // Reading a pipe, as in @<(...), would take its words away from the compiler.
+    const auto pipe = std::ranges::find_if(m_list, [](const Argument& argument) {
+      return argument.word.starts_with("@/dev/") || argument.word.starts_with("@/proc/");
+    });
+    if (pipe != m_list.end()) {
+      return fail("the options in {} cannot be seen; put them in a file", pipe->word);
+    }
+    const Arguments& wanted = pattern.wanted(m_command);
+    if (wanted.size() == 1) {
+      TRY_STATUS(spell_out_shorthand(action, wanted.front()));
+    }
     Arguments result;
-    Edit edit = {.action = std::string(action)};
+    Edit edit = {.action = action};
     for (size_t i = 0; i < m_list.size();) {
       if (!pattern.matches_at(m_command, i)) {
         result.push_back(m_list[i++]);
         continue;
       }
-      const std::span<const Argument> matched(at(i), pattern.length());
-      Words words;
-      for (const std::string& text : texts) {
-        append(words, text == k_matched_option ? words_of(matched) : Words{text});
+      const std::span<const Argument> matched(at(i), wanted.size());
+      if (matched.back().is_guess() && !wanted.back().is_guess()) {
+        return fail(
+            R"(flagman does not know whether {1} is the value of {0}; if it is, write "{0} {1}" or "{0} *")",
+            matched.back().word, matched.back().next_word.value_or(""));
       }
-      Arguments fresh = additions("", words);
+      const Arguments fresh = TRY(replacement(matched, texts));
       // Breaking up libraries that are about to be added would have the others added a second time.
       const auto is_whole = [&](const Arguments& sequence) {
         return sequence.size() > 1 && stands_around(i, sequence);
@@ -175,10 +196,43 @@ private:
     }
     m_list = std::move(result);
     note(std::move(edit));
+    if (wanted.size() == 1 && !has(texts, k_matched_option)) {
+      return undo_implied(action, wanted.front(), texts);
+    }
+    return success();
+  }
+
+  // Turns -Ofast into -O3 -ffast-math if `wanted` is one of those, so that it can be edited.
+  Status spell_out_shorthand(Action action, const Argument& wanted) {
+    for (size_t i = 0; i < m_list.size() && find_implying(m_command, wanted) != nullptr; ++i) {
+      const Arguments parts = TRY(read(longhand_of(m_list[i], m_command.dialect)));
+      if (std::ranges::any_of(parts,
+                              [&](const Argument& part) { return same_meaning(part, wanted); })) {
+        note({action, words_of({at(i), 1}), words_of(parts)});
+        m_list.insert(m_list.erase(at(i)), parts.begin(), parts.end());
+      }
+    }
+    return success();
+  }
+
+  // An option that only follows from another is taken back by its negation.
+  Status undo_implied(Action action, const Argument& wanted, const Words& instead) {
+    const Argument* implying = find_implying(m_command, wanted);
+    if (implying == nullptr) {
+      return success();
+    }
+    Words words = {negation_of(wanted)};
+    if (words.front().empty()) {
+      return fail("{0} implies {1}, which has no negation; remove {0} instead",
+                  shell_line(words_of({implying, 1})), shell_line(words_of({&wanted, 1})));
+    }
+    append(words, instead);
+    add(action, TRY(read_options(words)));
+    return success();
   }
 
   void keep_last(const Pattern& pattern) {
-    Edit edit = {.action = "keep_last"};
+    Edit edit = {.action = Action::keep_last};
     bool kept = false;
     for (size_t i = m_list.size(); i-- > 0;) {
       if (!m_list[i].for_host && pattern.matches_at(m_command, i) && std::exchange(kept, true)) {
@@ -189,38 +243,71 @@ private:
     note(std::move(edit));
   }
 
-  void add(std::string_view action, const Arguments& arguments) {
+  void add(Action action, const Arguments& arguments) {
     Arguments in_order;
-    for (const Argument& argument : arguments) {
-      if (is_positional(argument)) {
-        in_order.push_back(argument);
+    for (auto first = arguments.begin(); first != arguments.end();) {
+      auto end = first + 1;
+      if (is_positional(*first)) {
+        in_order.push_back(*first);
+      } else if (first->option->repeat == Repeat::sequence) {
+        end = std::find_if(first, arguments.end(),
+                           [&](const Argument& next) { return next.option != first->option; });
+        add_carried(action, {first, end});
       } else {
-        add_option(action, argument);
+        add_option(action, *first);
       }
+      first = end;
     }
     add_after_inputs(in_order);
   }
 
-  void add_option(std::string_view action, const Argument& argument) {
-    Edit edit = {.action = std::string(action)};
-    bool present = false;
-    std::optional<size_t> place;
+  bool is_overridden_from(size_t index, const Argument& argument) {
+    return std::any_of(at(index), m_list.end(), [&](const Argument& later) {
+      return overrides(later, argument, m_command.dialect);
+    });
+  }
+
+  void add_option(Action action, const Argument& argument) {
+    Edit edit = {.action = action};
+    bool in_effect = false;
+    std::optional<size_t> place; // of the last option that is taken out
     for (size_t i = m_list.size(); i-- > 0;) {
-      if (same_meaning(m_list[i], argument)) {
-        present = true;
-      } else if (rivals(m_list[i], argument)) {
+      const bool is_same = same_meaning(m_list[i], argument);
+      if (is_same && (in_effect || !is_overridden_from(i + 1, argument))) {
+        in_effect = true;
+      } else if (is_same || (are_rivals(m_list[i], argument) && !m_list[i].is_guess())) {
         append(edit.removed, words_of({at(i), 1}));
         m_list.erase(at(i));
         place = place ? *place - 1 : i;
       }
     }
-    if (!present) {
+    if (!in_effect) {
       // A switch goes last, where nothing else can override it.
-      const bool in_place =
-          place && (argument.option->repeat == Repeat::replaces || is_macro(argument));
-      m_list.insert(in_place ? at(*place) : m_list.end(), argument);
+      const bool has_value = argument.option->repeat != Repeat::adds || argument.is_macro();
+      const bool in_place = place && has_value && !is_overridden_from(*place, argument);
+      m_list.insert(in_place ? at(*place) : end_of_options(), argument);
       edit.added = words_of({&argument, 1});
     }
+    note(std::move(edit));
+  }
+
+  // Words for another tool, as in "-Xclang -include -Xclang FILE", mean something only together.
+  void add_carried(Action action, std::span<const Argument> sequence) {
+    Edit edit = {.action = action, .added = words_of(sequence)};
+    for (size_t i = m_list.size(); i-- > 0;) {
+      if (stands_at(i, sequence)) {
+        const size_t end = i + sequence.size();
+        if (std::ranges::none_of(sequence, [&](const Argument& argument) {
+              return is_overridden_from(end, argument);
+            })) {
+          return;
+        }
+        m_list.erase(at(i), at(end));
+        edit.removed = edit.added;
+        break;
+      }
+    }
+    m_list.insert(end_of_options(), sequence.begin(), sequence.end());
     note(std::move(edit));
   }
 
@@ -229,22 +316,27 @@ private:
     if (sequence.empty()) {
       return;
     }
+    // A library serves only what stands before it.
+    const bool has_library = std::ranges::any_of(sequence, is_library);
     for (size_t i = m_list.size(); i-- > 0;) {
       if (stands_at(i, sequence)) {
         return;
       }
-      const auto is_this = [&](const Argument& added) { return same_meaning(added, m_list[i]); };
-      if (m_list[i].meaning() == Meaning::input && std::ranges::none_of(m_to_come, is_this)) {
+      const Argument& argument = m_list[i];
+      const bool may_need_it =
+          argument.meaning() == Meaning::input || (has_library && is_library(argument));
+      const auto is_this = [&](const Argument& added) { return same_meaning(added, argument); };
+      if (may_need_it && std::ranges::none_of(m_to_come, is_this)) {
         break;
       }
     }
     const std::string_view language = m_command.value_of(Meaning::language);
-    if (!language.empty() && language != "none" && m_command.dialect == Dialect::gcc &&
-        std::ranges::any_of(sequence, is_library_file)) {
-      append(m_list, m_command.read(Words{"-x", "none"}, Dialect::gcc));
+    const bool has_file = std::ranges::count(sequence, Meaning::input, &Argument::meaning) > 0;
+    if (has_file && !language.empty() && language != "none" && !drives_nvcc(m_dialect)) {
+      append(m_list, m_command.read(Words{"-x", "none"}, m_dialect));
     }
     append(m_list, sequence);
-    note({"add", {}, words_of(sequence)});
+    note({Action::add, {}, words_of(sequence)});
   }
 
   void note(Edit edit) {
@@ -255,53 +347,46 @@ private:
 
   Command& m_command;
   Arguments& m_list;
-  Shape m_shape;
+  CommandSummary m_summary;
+  Dialect m_dialect;                  // in which the rules' words are read
   Arguments m_to_come;                // what all the rules add
   std::vector<Arguments> m_sequences; // what each rule from this one on adds after the inputs
   std::vector<Edit> m_edits;
 };
 
-} // namespace
-
-std::vector<std::vector<Edit>> edit_command(Command& command,
-                                            std::span<const OptionActions> actions) {
-  std::vector<std::vector<Edit>> edits;
-  if (!actions.empty()) {
-    Arguments before = command.arguments;
-    Editor editor(command);
-    std::ranges::for_each(actions, [&](const OptionActions& rule) { editor.expect(rule); });
-    std::ranges::for_each(actions,
-                          [&](const OptionActions& rule) { edits.push_back(editor.apply(rule)); });
-    // One rule may take out what a later one puts back.
-    if (is_reshuffle(before, command.arguments)) {
-      command.arguments = std::move(before);
-      edits.assign(actions.size(), {});
-    }
-  }
-  return edits;
+Status blame(const OptionActions& actions, Status failure) {
+  return fail("{} cannot edit this command: {}", actions.rule,
+              take_failure(std::move(failure)).message);
 }
 
-void force_language(Command& command, std::string_view name) {
-  const auto x_option = [&](std::string_view value) {
-    return command.read(Words{"-x", std::string(value)}, Dialect::gcc);
-  };
-  const Shape shape = shape_of(command);
-  Arguments result;
-  bool in_force = false;
-  for (size_t i = 0; i < command.arguments.size(); ++i) {
-    const Argument& argument = command.arguments[i];
-    const bool is_source =
-        std::ranges::find(shape.sources, i, &Source::index) != shape.sources.end();
-    if (argument.meaning() == Meaning::input && is_source != in_force &&
-        (is_source || command.dialect != Dialect::nvcc)) {
-      append(result, x_option(is_source ? name : "none"));
-      in_force = is_source;
-    }
-    if (argument.meaning() != Meaning::language) {
-      result.push_back(argument);
+} // namespace
+
+Result<std::vector<std::vector<Edit>>> edit_command(Command& command,
+                                                    std::span<const OptionActions> actions) {
+  std::vector<std::vector<Edit>> edits;
+  if (actions.empty()) {
+    return edits;
+  }
+  Arguments before = command.arguments;
+  Editor editor(command);
+  for (const OptionActions& rule : actions) {
+    if (Status failure = editor.expect(rule)) {
+      return blame(rule, std::move(failure));
     }
   }
-  command.arguments = std::move(result);
+  for (const OptionActions& rule : actions) {
+    Result<std::vector<Edit>> made = editor.apply(rule);
+    if (!made) {
+      return blame(rule, made.takeError());
+    }
+    edits.push_back(std::move(*made));
+  }
+  // One rule may take out what a later one puts back.
+  if (same_effect(before, command.arguments, command.dialect)) {
+    command.arguments = std::move(before);
+    edits.assign(actions.size(), {});
+  }
+  return edits;
 }
 
 } // namespace flagman

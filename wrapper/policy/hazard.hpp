@@ -7,7 +7,10 @@ namespace flagman {
 
 // Something that all files in one program must have in common.
 struct Agreement {
-  std::string on;           // arch, standard, rdc, or -D and a glob over macro names
+  enum class Kind : uint8_t { architecture, standard, rdc, openmp_runtime, macro, option };
+
+  Kind kind = Kind::option;
+  std::string on;           // a kind's name, -D and a glob over macro names, or any other option
   std::string fallback;     // the value of a file that has none; empty to leave such files out
   bool by_language = false; // a language has a value if any of its files does
 };
@@ -34,10 +37,10 @@ struct Symptom {
   std::vector<Signature> signatures;  // of which one has to occur in a line of output
   std::vector<Signature> except;      // and of which none may
 
-  // Whether the guard alone finds it in such a subject.
-  bool shows_in(std::string_view kind, const Subject& subject) const;
-  // Whether it has signatures, and they count for this subject's output.
-  bool reads_output_of(const Subject& subject) const;
+  // Whether the guard alone finds it in such a command.
+  bool shows_in(std::string_view kind, const MatchContext& context) const;
+  // Whether it has signatures, and they count for this command's output.
+  bool reads_output_of(const MatchContext& context) const;
   bool shows_in_line(std::string_view line) const;
 };
 

@@ -35,7 +35,7 @@ constexpr std::string_view k_keys =
 
 struct NamedFact {
   std::string_view name;
-  std::string (*value)(const Subject& subject);
+  std::string (*value)(const MatchContext& context);
 };
 
 constexpr auto k_named_facts = std::to_array<NamedFact>({
@@ -45,6 +45,24 @@ constexpr auto k_named_facts = std::to_array<NamedFact>({
     {"machine.gtl", [](auto& s) { return s.machine.profile.gtl; }},
 });
 
+// Whether `last`, the end of `texts`, lacks a value for every compiler that knows it. A bare -u is
+// incomplete for GCC, but whole for XL Fortran.
+bool always_takes_value(const std::string& last, const Words& texts) {
+  const Spelling* for_gcc = find_spelling(last, Dialect::gcc);
+  if (for_gcc == nullptr || !for_gcc->needs_next(last)) {
+    return false;
+  }
+  Command scratch;
+  scratch.read(rule_words(texts, Dialect::gcc), Dialect::gcc);
+  for (size_t i = 0; i < k_names_of<Dialect>.size(); ++i) {
+    const Spelling* spelling = find_spelling(last, static_cast<Dialect>(i));
+    if (spelling != nullptr && spelling->text == last && !spelling->needs_next(last)) {
+      return false;
+    }
+  }
+  return scratch.incomplete;
+}
+
 // Catches what would otherwise surface as a puzzling message from the compiler.
 void check_words(TableReader& reader, const Node& node, const Words& texts) {
   if (node.key == "define" || node.key == "undefine") {
@@ -53,9 +71,7 @@ void check_words(TableReader& reader, const Node& node, const Words& texts) {
     }
     return;
   }
-  Command scratch;
-  scratch.read(rule_words(texts), Dialect::gcc);
-  if (scratch.incomplete) {
+  if (!texts.empty() && always_takes_value(texts.back(), texts)) {
     reader.complain(node, formatted(R"("{}" lacks its value)", texts.back()));
   }
 }
@@ -87,36 +103,12 @@ void read_entry(TableReader& reader, const Node& entry, Rule& rule) {
           as_written ? std::string(setting.text) : reader.string(setting);
     });
   } else if (entry.key == "language") {
-    rule.language = language_named(reader.choice(entry, "cuda hip c++"));
+    rule.language = named<Language>(reader.choice(entry, "cuda hip c++"));
   } else if (entry.kind == Node::Kind::date) {
     rule.expires = entry.text;
   } else {
     reader.complain(entry, R"("expires" takes a date without quotes, such as 2027-06-01)");
   }
-}
-
-std::string toml_string(std::string_view text) {
-  return '"' + replace_all(backslash_before("\\\"", text), "\n", "\\n") + '"';
-}
-
-std::string toml_list(Words texts) {
-  std::ranges::transform(texts, texts.begin(), toml_string);
-  return '[' + join(texts, ", ") + ']';
-}
-
-template <typename Range, typename Text>
-std::string toml_table(const Range& items, const Text& text_of) {
-  Words texts;
-  std::ranges::transform(items, std::back_inserter(texts), text_of);
-  return texts.empty() ? "" : "{ " + join(texts, ", ") + " }";
-}
-
-std::string clauses_text(const std::vector<Clause>& clauses) {
-  Words tables;
-  for (const Clause& clause : clauses) {
-    tables.push_back(toml_table(clause, &Condition::text));
-  }
-  return tables.size() > 1 ? '[' + join(tables, ", ") + ']' : join(tables, "");
 }
 
 } // namespace
@@ -127,7 +119,19 @@ Rule read_rule(TableReader& reader, const Node& node) {
   return rule;
 }
 
-Result<std::string> expand(const Rule& rule, std::string_view text, const Subject& subject) {
+Words option_texts(const Rule& rule) {
+  Words texts = {rule.compiler};
+  for (const auto& list : k_lists) {
+    append(texts, rule.options.*list.member);
+  }
+  for (const auto& [pattern, words] : rule.options.replace) {
+    texts.push_back(pattern);
+    append(texts, words);
+  }
+  return texts;
+}
+
+Result<std::string> expand(const Rule& rule, std::string_view text, const MatchContext& context) {
   std::string result;
   for (size_t start = text.find("${"); start != std::string_view::npos; start = text.find("${")) {
     const size_t end = text.find('}', start);
@@ -135,10 +139,10 @@ Result<std::string> expand(const Rule& rule, std::string_view text, const Subjec
       return fail("{}: rule {} has ${{ without }}", rule.origin.text(), rule.id);
     }
     const std::string_view name = text.substr(start + 2, end - start - 2);
-    std::optional<std::string> value(subject.facts.find_variable(name));
+    std::optional<std::string> value(context.facts.find_variable(name));
     if (const auto* fact = std::ranges::find(k_named_facts, name, &NamedFact::name);
         fact != k_named_facts.end()) {
-      value = fact->value(subject);
+      value = fact->value(context);
       value = value->empty() ? std::nullopt : value;
     }
     if (!value) {
@@ -150,12 +154,17 @@ Result<std::string> expand(const Rule& rule, std::string_view text, const Subjec
   return result.append(text);
 }
 
-Result<OptionActions> expand(const Rule& rule, const Subject& subject) {
+Result<OptionActions> expand(const Rule& rule, const MatchContext& context) {
   OptionActions actions = rule.options;
+  actions.rule = formatted("{}: rule {}", rule.origin.text(), rule.id);
+  // This comes first, so that the value of a variable is never taken apart.
+  for (Words* texts : {&actions.remove, &actions.keep_last, &actions.add}) {
+    *texts = separate_options(*texts, context.command.dialect);
+  }
   const auto expand_all = [&](Words& texts) -> Status {
     for (std::string& text : texts) {
       if (text != k_matched_option) {
-        text = TRY(expand(rule, text, subject));
+        text = TRY(expand(rule, text, context));
       }
     }
     std::erase(texts, ""); // a variable that is set but empty adds nothing
@@ -165,34 +174,11 @@ Result<OptionActions> expand(const Rule& rule, const Subject& subject) {
     TRY_STATUS(expand_all(actions.*list.member));
   }
   for (auto& [pattern, words] : actions.replace) {
-    pattern = TRY(expand(rule, pattern, subject));
+    pattern = TRY(expand(rule, pattern, context));
+    words = separate_options(words, context.command.dialect);
     TRY_STATUS(expand_all(words));
   }
   return actions;
-}
-
-std::string rule_text(const Rule& rule) {
-  std::string text = "[[rule]]\n";
-  const auto line = [&](std::string_view key, bool present, const std::string& value) {
-    text += present && !value.empty() ? formatted("{} = {}\n", key, value) : "";
-  };
-  for (const auto& field : k_texts) {
-    line(field.key, !(rule.*field.member).empty(), toml_string(rule.*field.member));
-  }
-  line("expires", true, rule.expires);
-  line("when", true, clauses_text(rule.guard.when));
-  line("unless", true, clauses_text(rule.guard.unless));
-  line("language", rule.language != Language::none, toml_string(name_of(rule.language)));
-  for (const auto& list : k_lists) {
-    line(list.key, !(rule.options.*list.member).empty(), toml_list(rule.options.*list.member));
-  }
-  line("replace", true, toml_table(rule.options.replace, [](const auto& pair) {
-         return toml_string(pair.first) + " = " + toml_list(pair.second);
-       }));
-  line("env", true, toml_table(rule.environment, [](const auto& setting) {
-         return setting.first + " = " + toml_string(setting.second);
-       }));
-  return text;
 }
 
 } // namespace flagman

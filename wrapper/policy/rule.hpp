@@ -13,6 +13,7 @@ struct OptionActions {
   Words undefine;
   Words define;
   Words add;
+  std::string rule; // "FILE:LINE: rule ID", for messages; set by expand()
 };
 
 struct Rule {
@@ -36,12 +37,15 @@ struct Rule {
 
 Rule read_rule(TableReader& reader, const Node& node);
 
+// The texts of a rule that end up in a command.
+Words option_texts(const Rule& rule);
+
 // Stands for the matched option in the new words of `replace`.
 inline constexpr std::string_view k_matched_option = "${matched.option}";
 
 // `text` with each ${NAME} replaced by a variable, or by a fact such as ${kokkos.arch}.
-Result<std::string> expand(const Rule& rule, std::string_view text, const Subject& subject);
-Result<OptionActions> expand(const Rule& rule, const Subject& subject);
+Result<std::string> expand(const Rule& rule, std::string_view text, const MatchContext& context);
+Result<OptionActions> expand(const Rule& rule, const MatchContext& context);
 
 // The rule as it could be written in a rule file.
 std::string rule_text(const Rule& rule);

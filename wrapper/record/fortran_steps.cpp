@@ -1,6 +1,8 @@
 #include "record/fortran_steps.hpp"
 
+#include "command/settings.hpp"
 #include "support/paths.hpp"
+#include "toolchain/disk_facts.hpp"
 
 #include <algorithm>
 
@@ -8,9 +10,9 @@ namespace flagman {
 namespace {
 
 // The compile command as if it did its own preprocessing.
-Words join_commands(const Words& preprocess, const Words& compile) {
-  const Command first = Command::parse(preprocess, Dialect::gcc);
-  Command joined = Command::parse(compile, Dialect::gcc);
+Words join_commands(const Words& preprocess, const Words& compile, Dialect dialect) {
+  const Command first = Command::parse(preprocess, dialect);
+  Command joined = Command::parse(compile, dialect);
   std::vector<Argument> arguments;
   for (Argument argument : first.arguments) {
     const auto is_same = [&](const Argument& other) { return same_meaning(argument, other); };
@@ -35,11 +37,14 @@ Words join_commands(const Words& preprocess, const Words& compile) {
 }
 
 void join_records(const Record& preprocess, Record& compile) {
+  Facts facts;
+  facts.assume(compile.environment, compile.toolchain);
+  const Dialect dialect = facts.dialect_of(compile.asked.front());
   if (!preprocess.runs.empty() || !compile.runs.empty()) {
-    compile.runs = {{join_commands(preprocess.as_run(), compile.as_run()),
+    compile.runs = {{join_commands(preprocess.as_run(), compile.as_run(), dialect),
                      preprocess.sources.front(), compile.output}};
   }
-  compile.asked = join_commands(preprocess.asked, compile.asked);
+  compile.asked = join_commands(preprocess.asked, compile.asked, dialect);
   compile.sources = preprocess.sources;
   compile.wall_seconds += preprocess.wall_seconds;
   compile.cpu_seconds += preprocess.cpu_seconds;
@@ -51,7 +56,7 @@ Status FortranStepJoiner::take(Record& record) {
   if (record.language != "fortran" || record.sources.size() != 1) {
     return m_sink(record);
   }
-  if (record.step == "preprocess" && is_ninja_fortran_intermediate(record.output)) {
+  if (record.step == Step::preprocess && is_ninja_fortran_intermediate(record.output)) {
     m_preprocessed[record.key()] = record;
     return success();
   }
@@ -61,7 +66,7 @@ Status FortranStepJoiner::take(Record& record) {
     m_preprocessed.erase(first);
   } else if (is_ninja_fortran_intermediate(record.sources.front())) {
     const std::string original =
-        Facts().preprocessed_from(join_path(record.directory, record.sources.front()));
+        DiskFacts().preprocessed_from(join_path(record.directory, record.sources.front()));
     record.sources.front() = original.empty() ? record.sources.front() : original;
   }
   return m_sink(record);

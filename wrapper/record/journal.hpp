@@ -4,23 +4,26 @@
 // write leaves a piece of a line, which the next record follows directly. Readers find that record
 // by its first bytes, so only the torn one is lost.
 //
-// Trimming renames HOST.jsonl, copies the newest record of each output to HOST.kept-ID.jsonl, and
-// only then deletes what it read. A writer that finds its file renamed under it writes again. A
-// record can therefore exist twice for a while, but never not at all.
+// A trim takes each file that it reads by renaming it to HOST.taken-TIME-ID.jsonl, so that no two
+// trims read the same one. It copies the newest record of each output to HOST.kept-ID.jsonl, and
+// only then deletes what it took. A writer that finds its file renamed under it writes again. A
+// record can therefore exist twice for a while, but never not at all. An interrupted trim leaves
+// its taken files, which readers read like any other and which a later trim takes over.
 #pragma once
 
+#include "config/build_tree.hpp"
 #include "record/record.hpp"
 
 #include <functional>
 
 namespace flagman {
 
-inline constexpr std::string_view k_journal_name = ".flagman";
-// HOST.jsonl is trimmed when it passes this size, or FLAGMAN_RECORD_LIMIT mebibytes.
+// A journal is trimmed when all hosts together have added this many mebibytes since the last trim,
+// or FLAGMAN_RECORD_LIMIT.
 constexpr size_t k_default_record_limit = 64;
 
 Status append_record(const std::string& journal, const Record& record);
-// Covers this host's files, and those of hosts that have written nothing for a day.
+// Covers every file but those that another host, or another trim, has used in the last minutes.
 Status trim_journal(const std::string& journal);
 
 // The record may be changed or moved from, and its memory is reused for the next.

@@ -8,20 +8,6 @@
 namespace flagman {
 namespace {
 
-// The summary's parts, by their keys.
-template <typename Summary>
-auto toolchain_fields(Summary& toolchain) {
-  using Field = std::pair<std::string_view, decltype(&toolchain.cuda)>;
-  return std::to_array<Field>({{"compiler", &toolchain.compiler.family},
-                               {"version", &toolchain.compiler.version},
-                               {"host_compiler", &toolchain.host.family},
-                               {"host_version", &toolchain.host.version},
-                               {"cuda", &toolchain.cuda},
-                               {"rocm", &toolchain.rocm},
-                               {"kokkos", &toolchain.kokkos},
-                               {"gpu", &toolchain.gpu}});
-}
-
 void read_value(JsonReader& json, std::string& text) {
   json.read(text);
 }
@@ -32,6 +18,11 @@ void read_value(JsonReader& json, Words& words) {
 
 void read_value(JsonReader& json, double& number) {
   number = json.number();
+}
+
+template <NamedEnum Enum>
+void read_value(JsonReader& json, Enum& value) {
+  value = named<Enum>(json.string());
 }
 
 template <std::integral Integer>
@@ -75,19 +66,36 @@ void read_rule(JsonReader& json, AppliedRule& rule) {
 }
 
 void read_toolchain(JsonReader& json, ToolchainSummary& toolchain) {
-  const auto fields = toolchain_fields(toolchain);
-  json.object([&](std::string_view key) {
-    const auto* field =
-        std::ranges::find(fields, key, [](const auto& entry) { return entry.first; });
-    field != fields.end() ? json.read(*field->second) : json.skip();
-  });
+  // clang-format off
+  read_object(json,
+      "compiler", toolchain.compiler.family, "version", toolchain.compiler.version,
+      "host_compiler", toolchain.host.family, "host_version", toolchain.host.version,
+      "cuda", toolchain.cuda, "rocm", toolchain.rocm, "kokkos", toolchain.kokkos,
+      "compiler_name", toolchain.compiler.name, "dialect", toolchain.compiler.dialect,
+      "host_compiler_name", toolchain.host.name, "gpu", toolchain.gpu, "mpi", toolchain.mpi);
+  // clang-format on
+}
+
+void write_toolchain(JsonWriter& json, const ToolchainSummary& toolchain) {
+  json.field_unless_empty("compiler", name_of(toolchain.compiler.family));
+  json.field_unless_empty("version", toolchain.compiler.version);
+  json.field_unless_empty("compiler_name", toolchain.compiler.name);
+  json.field_unless_empty("dialect", name_of(toolchain.compiler.dialect));
+  json.field_unless_empty("host_compiler_name", toolchain.host.name);
+  json.field_unless_empty("host_compiler", name_of(toolchain.host.family));
+  json.field_unless_empty("host_version", toolchain.host.version);
+  json.field_unless_empty("cuda", toolchain.cuda);
+  json.field_unless_empty("rocm", toolchain.rocm);
+  json.field_unless_empty("kokkos", toolchain.kokkos);
+  json.field_unless_empty("gpu", name_of(toolchain.gpu));
+  json.field_unless_empty("mpi", toolchain.mpi);
 }
 
 } // namespace
 
 std::string Record::key() const {
   return output.empty()
-             ? formatted("{} {} {}", step, directory, join(sources, " "))
+             ? formatted("{} {} {}", name_of(step), directory, join(sources, " "))
              : absolute_path(directory, output) + (output == "/dev/null" ? join(sources, " ") : "");
 }
 
@@ -96,19 +104,23 @@ const Words& Record::as_run(std::string_view source) const {
   if (found != runs.end() && !source.empty()) {
     return found->arguments;
   }
+  // A unity source that was compiled in parts. Its last run is the linker's, which joins them.
+  if (!source.empty() && !runs.empty() && !runs.front().source.empty()) {
+    return runs.front().arguments;
+  }
   return runs.empty() ? asked : runs.back().arguments;
 }
 
-void describe(Record& record, const Command& command, const Shape& shape) {
-  record.output = shape.output;
-  record.sources.resize(shape.sources.size());
-  std::ranges::transform(shape.sources, record.sources.begin(), &Source::path);
-  if (shape.sources.empty() && shape.links()) {
-    record.step = shape.stage == Stage::link ? "link" : "device-link";
+void describe(Record& record, const Command& command, const CommandSummary& summary) {
+  record.output = summary.output;
+  record.sources.resize(summary.sources.size());
+  std::ranges::transform(summary.sources, record.sources.begin(), &Source::path);
+  if (summary.sources.empty() && summary.links()) {
+    record.step = summary.stage == Stage::link ? Step::link : Step::device_link;
     record.language = command.driver != nullptr ? name_of(command.driver->language) : "";
   } else {
-    record.step = shape.only_preprocesses() ? "preprocess" : "compile";
-    record.language = shape.sources.empty() ? "" : name_of(shape.sources.front().language);
+    record.step = summary.only_preprocesses() ? Step::preprocess : Step::compile;
+    record.language = summary.sources.empty() ? "" : name_of(summary.sources.front().language);
   }
 }
 
@@ -119,7 +131,7 @@ void write_rules(JsonWriter& json, std::span<const AppliedRule> rules) {
     json.field("file", rule.origin.file);
     json.field("line", rule.origin.line);
     json.key("edits").objects(rule.edits, [&](const Edit& edit) {
-      json.field("action", edit.action);
+      json.field("action", name_of(edit.action));
       json.field_unless_empty("removed", edit.removed);
       json.field_unless_empty("added", edit.added);
     });
@@ -133,7 +145,7 @@ std::string record_line(const Record& record) {
     json.field("format", k_record_format);
     json.field("start", record.start);
     json.field("directory", record.directory);
-    json.field("step", record.step);
+    json.field("step", name_of(record.step));
     json.field("output", record.output);
     json.field("sources", record.sources);
     json.field("asked", record.asked);
@@ -148,6 +160,7 @@ std::string record_line(const Record& record) {
     json.field_unless_empty("chain", record.chain);
     write_rules(json.key("rules"), record.rules);
     json.field_unless_empty("notes", record.notes);
+    json.field_unless_empty("release", record.release);
     json.field("host", record.host);
     json.field_unless_empty("machine", record.machine);
     json.field_unless_empty("packs", record.packs);
@@ -155,11 +168,7 @@ std::string record_line(const Record& record) {
       json.field("path", file.path);
       json.field("digest", file.digest);
     });
-    json.key("toolchain").object([&] {
-      for (const auto& [key, value] : toolchain_fields(record.toolchain)) {
-        json.field_unless_empty(key, *value);
-      }
-    });
+    json.key("toolchain").object([&] { write_toolchain(json, record.toolchain); });
     json.key("environment").object([&] {
       for (const auto& [name, value] : record.environment) {
         json.field(name, value);
@@ -183,7 +192,11 @@ bool parse_record(std::string_view line, Record& record, Extent extent) {
   bool reached_command = false;
   const auto read_asked = [&] {
     reached_command = true;
-    extent == Extent::whole ? json.read(asked) : json.stop("enough");
+    if (extent == Extent::whole) {
+      json.read(asked);
+    } else {
+      json.stop("enough");
+    }
   };
   const auto read_run = [&] {
     Run& run = record.runs.emplace_back();
@@ -204,7 +217,7 @@ bool parse_record(std::string_view line, Record& record, Extent extent) {
       "language", record.language, "chain", record.chain,
       "rules", [&] { json.array([&] { read_rule(json, record.rules.emplace_back()); }); },
       "notes", record.notes, "host", record.host, "machine", record.machine, "packs", record.packs,
-      "rule_files", [&] { json.array(read_rule_file); },
+      "release", record.release, "rule_files", [&] { json.array(read_rule_file); },
       "toolchain", [&] { read_toolchain(json, record.toolchain); },
       "environment", [&] { json.object(read_variable); },
       "wall_seconds", record.wall_seconds, "cpu_seconds", record.cpu_seconds,

@@ -4,8 +4,8 @@
 // are read into the same structure, with most of it left empty.
 #pragma once
 
+#include "config/policy.hpp"
 #include "policy/editor.hpp"
-#include "policy/policy.hpp"
 #include "support/json_reader.hpp"
 #include "support/json_writer.hpp"
 
@@ -22,27 +22,23 @@ struct Run {
   std::string output;
 };
 
-struct AppliedRule {
-  std::string id;
-  std::string why;
-  Origin origin;
-  std::vector<Edit> edits;
-};
-
 struct Record {
   double start = 0; // seconds since the epoch
   std::string directory;
-  std::string step; // preprocess, compile, link or device-link; a compile may link as well
+  Step step = Step::unknown;
   std::string output;
   Words sources;
   std::string language;
 
   Words asked;           // from the compiler on, with response files expanded
   std::vector<Run> runs; // empty when the command ran as asked
+  // Not stored. Each word that a shell would have expanded, such as *.o, with how its log wrote it.
+  Variables spellings;
   Words chain;
   std::vector<AppliedRule> rules;
   Words notes; // what else flagman decided, and why
 
+  std::string release; // of the flagman that wrote it; empty for 1.0.0
   std::string host;
   std::string machine;
   Words packs;
@@ -57,6 +53,7 @@ struct Record {
   int signal = 0;
   std::string diagnostics; // the end of what a failed command printed
 
+  bool is_link() const { return step == Step::link || step == Step::device_link; }
   bool failed() const { return exit_status != 0 || signal != 0; }
   // Records with equal keys describe the same output, and the newest counts.
   std::string key() const;
@@ -65,7 +62,7 @@ struct Record {
 };
 
 // Fills in step, output, sources and language.
-void describe(Record& record, const Command& command, const Shape& shape);
+void describe(Record& record, const Command& command, const CommandSummary& summary);
 
 // One line, with its newline.
 std::string record_line(const Record& record);

@@ -20,6 +20,10 @@
 namespace flagman {
 namespace {
 
+double seconds_of(const timespec& time) {
+  return static_cast<double>(time.tv_sec) + (static_cast<double>(time.tv_nsec) / 1e9);
+}
+
 FileStatus status_of(const struct stat& raw) {
   using enum FileStatus::Type;
   const auto special_type = S_ISDIR(raw.st_mode) ? directory : other;
@@ -27,8 +31,8 @@ FileStatus status_of(const struct stat& raw) {
           .device = raw.st_dev,
           .inode = raw.st_ino,
           .size = static_cast<uint64_t>(raw.st_size),
-          .modified = static_cast<double>(raw.st_mtim.tv_sec) +
-                      (static_cast<double>(raw.st_mtim.tv_nsec) / 1e9),
+          .modified = seconds_of(raw.st_mtim),
+          .changed = seconds_of(raw.st_ctim),
           .owner = raw.st_uid,
           .executable = (raw.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH)) != 0,
           .world_writable = (raw.st_mode & S_IWOTH) != 0};
@@ -258,6 +262,13 @@ Status replace_link(const std::string& path, const std::string& target) {
     return fail_errno("create", path);
   }
   return success();
+}
+
+Status touch_file(const std::string& path, std::optional<int> seconds) {
+  const timespec now = {0, UTIME_NOW};
+  const std::array<timespec, 2> times = {now, seconds ? timespec{*seconds, 0} : now};
+  return utimensat(AT_FDCWD, path.c_str(), times.data(), 0) == 0 ? success()
+                                                                 : fail_errno("touch", path);
 }
 
 void remove_file(const std::string& path) {

@@ -18,6 +18,7 @@ struct FileStatus {
   uint64_t inode = 0;
   uint64_t size = 0;
   double modified = 0; // seconds since the epoch
+  double changed = 0;  // the same for its inode, which `mv` and `cp -p` cannot set back
   unsigned owner = 0;
   bool executable = false;
   bool world_writable = false;
@@ -106,6 +107,8 @@ Status move_file(const std::string& from, const std::string& to);
 Status create_directories(const std::string& path);
 Status create_private_directory(const std::string& path);
 Status replace_link(const std::string& path, const std::string& target);
+// Sets the time of modification to whole seconds since the epoch, or to the file system's present.
+Status touch_file(const std::string& path, std::optional<int> seconds = std::nullopt);
 void remove_file(const std::string& path);
 void remove_tree(const std::string& path);
 

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::array<bool, 256> k_plain = [] {
   std::array<bool, 256> plain{};
-  for (size_t byte = ' '; byte < 0x80; ++byte) {
+  for (size_t byte = ' '; byte < 0x7f; ++byte) {
     plain.at(byte) = byte != '"' && byte != '\\';
   }
   return plain;
@@ -26,7 +26,12 @@ size_t write_special(std::string& out, std::string_view text) {
   }
   if (*start >= 0x80 && llvm::isLegalUTF8Sequence(start, start + text.size()) != 0) {
     const size_t length = llvm::getNumBytesForUTF8(*start);
-    out += text.substr(0, length);
+    const bool is_c1_control = start[0] == 0xc2 && start[1] < 0xa0; // which a terminal would obey
+    if (is_c1_control) {
+      out += formatted("\\u{:04x}", start[1]);
+    } else {
+      out += text.substr(0, length);
+    }
     return length;
   }
   out += formatted("\\u{:04x}", *start < 0x80 ? *start : 0xdc00 + *start);

@@ -2,9 +2,9 @@
 
 #include "support/text.hpp"
 
-// LLVM's path functions would bring getpwnam, which a static executable cannot have.
+#include <llvm/ADT/SmallString.h>
 #include <llvm/ADT/SmallVector.h>
-#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Path.h>
 
 #include <fnmatch.h>
 
@@ -21,20 +21,17 @@ Segments segments_of(llvm::StringRef path) {
 
 } // namespace
 
+// LLVM calls the name of "bin/" a dot.
 std::string_view file_name(std::string_view path) {
   return path.substr(path.rfind('/') + 1);
 }
 
 std::string_view parent_path(std::string_view path) {
-  const size_t slash = path.rfind('/');
-  return slash == std::string_view::npos || path == "/"
-             ? std::string_view()
-             : path.substr(0, std::max<size_t>(slash, 1));
+  return llvm::sys::path::parent_path(path);
 }
 
 std::string_view extension(std::string_view path) {
-  const std::string_view name = file_name(path);
-  return name.substr(std::min(name.rfind('.'), name.size()));
+  return llvm::sys::path::extension(file_name(path));
 }
 
 std::string with_extension(std::string_view path, std::string_view new_extension) {
@@ -53,16 +50,20 @@ std::string absolute_path(std::string_view directory, std::string_view path) {
   if (!contains(joined, "/.") && !contains(joined, "//") && !joined.ends_with('/')) {
     return joined;
   }
-  const bool from_root = joined.starts_with('/');
-  Segments kept;
-  for (const llvm::StringRef segment : segments_of(joined)) {
-    if (segment == ".." && !kept.empty() && kept.back() != "..") {
-      kept.pop_back();
-    } else if (segment != "." && (segment != ".." || !from_root)) {
-      kept.push_back(segment);
-    }
+  // LLVM would read a leading "//" as a network's name.
+  const size_t slashes = std::min(joined.find_first_not_of('/'), joined.size());
+  llvm::SmallString<256> plain(llvm::StringRef(joined).drop_front(slashes > 0 ? slashes - 1 : 0));
+  llvm::sys::path::remove_dots(plain, true);
+  return std::string(plain);
+}
+
+std::string relative_path(std::string_view directory, std::string_view path) {
+  std::string way_up;
+  while (!path.starts_with(join_path(directory, ""))) {
+    directory = parent_path(directory);
+    way_up += "../";
   }
-  return (from_root ? "/" : "") + llvm::join(kept, "/");
+  return way_up.append(path.substr(join_path(directory, "").size()));
 }
 
 bool glob_matches(std::string_view pattern, std::string_view text) {
@@ -77,6 +78,17 @@ bool glob_matches(std::string_view pattern, std::string_view text) {
   }
   return pattern == text || (plain < pattern.size() && fnmatch(std::string(pattern).c_str(),
                                                                std::string(text).c_str(), 0) == 0);
+}
+
+bool any_glob_matches(std::string_view patterns, std::string_view text) {
+  for (llvm::StringRef rest = patterns; !rest.empty();) {
+    const auto [pattern, more] = rest.split(' ');
+    if (glob_matches(pattern, text)) {
+      return true;
+    }
+    rest = more;
+  }
+  return false;
 }
 
 bool path_glob_matches(std::string_view pattern, std::string_view path) {

@@ -15,9 +15,13 @@ std::string with_extension(std::string_view path, std::string_view new_extension
 std::string join_path(std::string_view directory, std::string_view name);
 // `path` as seen from `directory`, without "." and "..".
 std::string absolute_path(std::string_view directory, std::string_view path);
+// The way from `directory` to `path`. Both are absolute, and hold no "." or "..".
+std::string relative_path(std::string_view directory, std::string_view path);
 
 // A shell glob over any text.
 bool glob_matches(std::string_view pattern, std::string_view text);
+// Whether one of the space-separated `patterns` does.
+bool any_glob_matches(std::string_view patterns, std::string_view text);
 // A glob in which `*` stays within a directory and `**` spans any number of them. A pattern that
 // does not start with `/` matches the end of the path.
 bool path_glob_matches(std::string_view pattern, std::string_view path);

@@ -3,7 +3,12 @@
 
 #include "support/text.hpp"
 
+#include <functional>
+
 namespace flagman {
+
+// What `ps` calls the process between a flagman and its compiler.
+inline constexpr std::string_view k_keeper_name = "job-keeper";
 
 struct Ancestor {
   int id = 0;
@@ -14,13 +19,15 @@ struct Ancestor {
   std::string variable(std::string_view wanted) const;
 };
 
-// The parent first, and at most `limit` of them.
+// The parent first, and at most `limit` of them. Keepers are passed over.
 std::vector<Ancestor> ancestors(size_t limit);
 
-// The live processes below this one, each parent before its children.
-std::vector<int> descendants();
+// Sends `signal` to every process below this one, kills those that outlast a short grace, and says
+// which they all were. It leaves alone the children in `spared` and what is below them.
+std::vector<int> end_descendants(int signal, std::span<const int> spared = {},
+                                 const std::function<void()>& while_waiting = {});
 
-// Sends `signal` to all of them at once, and says which those were.
-std::vector<int> signal_descendants(int signal);
+// The resident memory of all processes below this one, in bytes.
+uint64_t memory_of_descendants();
 
 } // namespace flagman

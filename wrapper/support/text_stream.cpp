@@ -1,41 +1,67 @@
 #include "support/text_stream.hpp"
 
+#include <archive.h>
 #include <unistd.h>
-#include <zlib.h>
 
 namespace flagman {
+namespace {
+
+constexpr size_t k_piece = size_t{64} * 1024;
+
+} // namespace
 
 Result<TextStream> TextStream::open(const std::string& name) {
   TextStream stream;
   stream.m_name = name == "-" ? "standard input" : name;
-  stream.m_path = name == "-" ? "" : name;
-  stream.m_file = {name == "-" ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(name.c_str(), "rbe"),
-                   gzclose};
-  if (!stream.m_file) {
-    return fail_errno("read", stream.m_name);
+  int descriptor = STDIN_FILENO;
+  if (name != "-") {
+    stream.m_path = name;
+    stream.m_file = TRY(File::open(name, File::Mode::read));
+    descriptor = stream.m_file.descriptor();
   }
+  stream.m_reader = {archive_read_new(), archive_read_free};
+  archive* reader = stream.m_reader.get();
+  archive_read_support_filter_gzip(reader);
+  archive_read_support_filter_xz(reader);
+  archive_read_support_filter_zstd(reader);
+  archive_read_support_filter_bzip2(reader);
+  archive_read_support_format_raw(reader);
+  archive_read_support_format_empty(reader);
+
+  archive_entry* entry = nullptr;
+  int status = archive_read_open_fd(reader, descriptor, k_piece);
+  if (status == ARCHIVE_OK) {
+    status = archive_read_next_header(reader, &entry);
+  }
+  if (status != ARCHIVE_OK && status != ARCHIVE_EOF) {
+    return stream.reading_fault();
+  }
+  stream.m_is_empty = status == ARCHIVE_EOF;
   TRY(stream.read_more());
   return stream;
 }
 
+Status TextStream::reading_fault() const {
+  const char* reason = archive_error_string(m_reader.get());
+  return fail("cannot read {}, which may be truncated or damaged: {}", m_name,
+              reason != nullptr ? reason : "it does not unpack");
+}
+
 Result<bool> TextStream::read_more() {
-  constexpr unsigned piece = 64 * 1024;
+  if (m_is_empty) {
+    return false;
+  }
   const size_t before = m_buffer.size();
-  m_buffer.resize(before + piece);
-  const int count = gzread(m_file.get(), &m_buffer[before], piece);
-  m_buffer.resize(before + static_cast<size_t>(std::max(count, 0)));
-  int code = Z_OK;
-  gzerror(m_file.get(), &code);
-  if (code == Z_ERRNO) {
-    return fail_errno("read", m_name);
+  m_buffer.resize(before + k_piece);
+  const la_ssize_t count = archive_read_data(m_reader.get(), &m_buffer[before], k_piece);
+  if (count < 0) {
+    return reading_fault();
   }
-  if (code != Z_OK) {
-    return fail("{}: the gzip data is {}", m_name, code == Z_BUF_ERROR ? "truncated" : "damaged");
-  }
+  m_buffer.resize(before + static_cast<size_t>(count));
   return count > 0;
 }
 
-Result<bool> TextStream::each_line(llvm::function_ref<Status(std::string_view line)> take) {
+Status TextStream::each_line(llvm::function_ref<Status(std::string_view line)> take) {
   size_t number = 1;
   size_t searched = 0;
   do {
@@ -53,12 +79,11 @@ Result<bool> TextStream::each_line(llvm::function_ref<Status(std::string_view li
                   k_max_line_bytes / k_mebibyte);
     }
   } while (TRY(read_more()));
-  TRY_STATUS(m_buffer.empty() ? success() : take(m_buffer));
-  return m_buffer.empty();
+  return m_buffer.empty() ? success() : take(m_buffer);
 }
 
 Result<std::string_view> TextStream::whole() {
-  if (gzdirect(m_file.get()) != 0 && is_regular_file(m_path)) {
+  if (archive_filter_code(m_reader.get(), 0) == ARCHIVE_FILTER_NONE && is_regular_file(m_path)) {
     return m_mapped.emplace(TRY(MappedFile::open(m_path))).bytes();
   }
   while (TRY(read_more())) {

@@ -1,4 +1,4 @@
-// A file or standard input, read in pieces and unpacked if it is gzip.
+// A file or standard input, read in pieces and unpacked if it is gzip, xz, zstd or bzip2.
 #pragma once
 
 #include "support/files.hpp"
@@ -7,7 +7,7 @@
 
 #include <memory>
 
-struct gzFile_s; // NOLINT(readability-identifier-naming): zlib's name
+struct archive; // NOLINT(readability-identifier-naming): libarchive's name
 
 namespace flagman {
 
@@ -26,18 +26,21 @@ public:
   // Its first bytes, which are then read again.
   std::string_view head() const { return m_buffer; }
 
-  // Passes on each line, without its newline. Returns whether the last one had a newline.
-  Result<bool> each_line(llvm::function_ref<Status(std::string_view line)> take);
+  // Passes on each line, without its newline.
+  Status each_line(llvm::function_ref<Status(std::string_view line)> take);
   // Valid as long as the stream.
   Result<std::string_view> whole();
 
 private:
   // False at the end.
   Result<bool> read_more();
+  Status reading_fault() const;
 
   std::string m_name;
   std::string m_path;
-  std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> m_file = {nullptr, nullptr};
+  File m_file;
+  std::unique_ptr<archive, int (*)(archive*)> m_reader = {nullptr, nullptr};
+  bool m_is_empty = false;
   std::string m_buffer;
   std::optional<MappedFile> m_mapped;
 };

@@ -1,26 +1,15 @@
 #include "toolchain/elf.hpp"
 
-#include "support/files.hpp"
+#include "toolchain/elf_image.hpp"
 
-#include <llvm/Object/ELF.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Endian.h>
 
 namespace flagman {
 namespace {
 
-using Image = llvm::object::ELF64LEFile;
-
-Result<Image> image_of(const MappedFile& file) {
-  const Image image = TRY(Image::create(file.bytes()));
-  const auto& header = image.getHeader();
-  if (!header.checkMagic() || header.getFileClass() != llvm::ELF::ELFCLASS64 ||
-      header.getDataEncoding() != llvm::ELF::ELFDATA2LSB) {
-    return fail("it is not a 64-bit, little-endian ELF file");
-  }
-  return image;
-}
-
 Result<ElfFile> read_dynamic_section(const MappedFile& file) {
-  const Image image = TRY(image_of(file));
+  const ElfImage image = TRY(image_of(file));
   ElfFile result = {.machine = image.getHeader().e_machine};
   for (const auto& segment : TRY(image.program_headers())) {
     if (segment.p_offset > file.bytes().size() ||
@@ -46,6 +35,10 @@ Result<ElfFile> read_dynamic_section(const MappedFile& file) {
       result.rpath = text();
     } else if (entry.getTag() == llvm::ELF::DT_RUNPATH) {
       result.runpath = text();
+    } else if (entry.getTag() == llvm::ELF::DT_SONAME) {
+      result.soname = text();
+    } else if (entry.getTag() == llvm::ELF::DT_FLAGS_1) {
+      result.skips_system_directories = (entry.getVal() & llvm::ELF::DF_1_NODEFLIB) != 0;
     }
   }
   return result;
@@ -53,22 +46,76 @@ Result<ElfFile> read_dynamic_section(const MappedFile& file) {
 
 Result<Words> read_local_variables(const std::string& path) {
   const MappedFile file = TRY(MappedFile::open(path));
-  const Image image = TRY(image_of(file));
-  Words names;
+  return symbol_names(TRY(image_of(file)), [](const ElfSymbol& symbol) {
+    return symbol.getType() == llvm::ELF::STT_OBJECT &&
+           (symbol.getBinding() == llvm::ELF::STB_LOCAL ||
+            symbol.getVisibility() == llvm::ELF::STV_HIDDEN);
+  });
+}
+
+using SymbolSink = llvm::function_ref<void(std::string_view)>;
+
+Status read_defined_symbols(const MappedFile& file, SymbolSink take) {
+  const ElfImage image = TRY(image_of(file));
+  const bool is_object = image.getHeader().e_type == llvm::ELF::ET_REL;
   for (const auto& section : TRY(image.sections())) {
-    if (section.sh_type != llvm::ELF::SHT_SYMTAB) {
+    if (section.sh_type != (is_object ? llvm::ELF::SHT_SYMTAB : llvm::ELF::SHT_DYNSYM)) {
       continue;
     }
     const llvm::StringRef strings = TRY(image.getStringTableForSymtab(section));
     for (const auto& symbol : TRY(image.symbols(&section))) {
-      if (symbol.getType() == llvm::ELF::STT_OBJECT &&
-          (symbol.getBinding() == llvm::ELF::STB_LOCAL ||
-           symbol.getVisibility() == llvm::ELF::STV_HIDDEN)) {
-        names.push_back(TRY(symbol.getName(strings)).str());
+      if (!symbol.isUndefined() && symbol.getBinding() != llvm::ELF::STB_LOCAL) {
+        take(TRY(symbol.getName(strings)));
       }
     }
   }
-  return names;
+  return success();
+}
+
+// An archive's first member, named "/", is the index that linkers go by: a count, an offset for
+// each symbol, and then their names.
+void read_archive_index(llvm::StringRef bytes, SymbolSink take) {
+  constexpr size_t magic_size = 8;
+  constexpr size_t header_size = 60;
+  const llvm::StringRef header = bytes.substr(magic_size, header_size);
+  size_t size = 0;
+  if (header.take_front(2) != "/ " || header.substr(48, 10).trim().getAsInteger(10, size)) {
+    return;
+  }
+  const llvm::StringRef index = bytes.substr(magic_size + header_size, size);
+  if (index.size() < sizeof(uint32_t)) {
+    return;
+  }
+  const size_t count = llvm::support::endian::read32be(index.data());
+  for (llvm::StringRef names = index.substr(sizeof(uint32_t) * (count + 1)); !names.empty();) {
+    const auto [name, rest] = names.split('\0');
+    take(name);
+    names = rest;
+  }
+}
+
+Result<Words> read_versions(const std::string& path) {
+  const MappedFile file = TRY(MappedFile::open(path));
+  const ElfImage image = TRY(image_of(file));
+  Words versions;
+  for (const auto& section : TRY(image.sections())) {
+    if (section.sh_type == llvm::ELF::SHT_GNU_verdef) {
+      for (const auto& definition : TRY(image.getVersionDefinitions(section))) {
+        versions.emplace_back(definition.Name.c_str()); // LLVM 14 leaves the rest of the table in
+      }
+    }
+  }
+  return versions;
+}
+
+Result<std::string_view> read_section(const MappedFile& file, std::string_view name) {
+  const ElfImage image = TRY(image_of(file));
+  for (const auto& section : TRY(image.sections())) {
+    if (TRY(image.getSectionName(section)) == llvm::StringRef(name)) {
+      return std::string_view(llvm::toStringRef(TRY(image.getSectionContents(section))));
+    }
+  }
+  return std::string_view();
 }
 
 } // namespace
@@ -88,6 +135,26 @@ bool is_elf(const std::string& path) {
 
 Words local_variables_of(const std::string& path) {
   return optional_of(read_local_variables(path)).value_or(Words{});
+}
+
+void each_defined_symbol(const std::string& path, SymbolSink take) {
+  const std::optional<MappedFile> file = optional_of(MappedFile::open(path));
+  if (!file) {
+    return;
+  }
+  if (file->bytes().starts_with("!<arch>\n") || file->bytes().starts_with("!<thin>\n")) {
+    read_archive_index(file->bytes(), take);
+  } else {
+    llvm::consumeError(read_defined_symbols(*file, take));
+  }
+}
+
+Words versions_defined_by(const std::string& path) {
+  return optional_of(read_versions(path)).value_or(Words{});
+}
+
+std::string_view section_named(const MappedFile& file, std::string_view name) {
+  return optional_of(read_section(file, name)).value_or("");
 }
 
 } // namespace flagman

@@ -1,9 +1,10 @@
 #include "toolchain/facts.hpp"
 
-#include "command/front.hpp"
+#include "command/launcher_prefix.hpp"
 #include "command/quoting.hpp"
-#include "support/files.hpp"
 #include "support/paths.hpp"
+
+#include <llvm/ADT/StringRef.h>
 
 namespace flagman {
 namespace {
@@ -24,7 +25,28 @@ std::string version_from_paths(const Facts& facts, const Command& command, std::
   return version;
 }
 
+// What Cray's wrappers run under each value of PE_ENV.
+Family family_of_cray_environment(std::string_view name) {
+  constexpr auto families = std::to_array<std::pair<std::string_view, Family>>({
+      {"CRAY", Family::cray},
+      {"GNU", Family::gcc},
+      {"INTEL", Family::intel},
+      {"NVIDIA NVHPC PGI", Family::nvhpc},
+      {"AMD AOCC", Family::clang},
+  });
+  for (const auto& [names, family] : families) {
+    if (listed(names, name)) {
+      return family;
+    }
+  }
+  return Family::unknown;
+}
+
 } // namespace
+
+std::string preprocessing_mark(std::string_view preprocessed) {
+  return formatted("{}.flagman", preprocessed);
+}
 
 void Facts::assume(Variables environment, ToolchainSummary toolchain) {
   m_environment = std::move(environment);
@@ -70,26 +92,60 @@ Underlying Facts::underlying(std::string_view program) const {
     }
     if (!chosen.empty()) {
       result.through_flagman = result.through_flagman || file_name(chosen.front()) == "flagman";
-      result.program = chosen[find_front(chosen).length];
+      result.program = chosen[find_launcher_prefix(chosen).length];
     }
   }
   return result;
 }
 
-Dialect Facts::dialect_of(std::string_view program) const {
+Dialect Facts::dialect_of(std::string_view program) {
   const Driver* driver = find_driver(program);
   if (driver != nullptr && !driver->variables.empty()) {
     driver = find_driver(underlying(program).program);
   }
-  return driver != nullptr ? driver->dialect : Dialect::gcc;
+  if (driver != nullptr && drives_nvcc(driver->dialect)) {
+    return driver->dialect;
+  }
+  const Compiler known = known_compiler(program);
+  if (known.dialect != Dialect::unknown || driver == nullptr) {
+    return known.dialect;
+  }
+  // Release 1.0.0 recorded only the family, and a log may show only which modules were loaded.
+  Family family = known.family;
+  if (family == Family::unknown && listed("cc CC ftn", file_name(program))) {
+    family = family_of_cray_environment(variable("PE_ENV"));
+  }
+  const Driver* usual = find_driver(family, driver->language);
+  return usual != nullptr ? usual->dialect : driver->dialect;
+}
+
+Dialect Facts::probe_dialect(std::string_view program) {
+  const Driver* driver = find_driver(underlying(program).program);
+  if (driver == nullptr || driver->family == Family::unknown) {
+    compiler(program);
+  } else if (!drives_nvcc(driver->dialect)) {
+    compiler_if_harmless(program);
+  }
+  return dialect_of(program);
 }
 
 Compiler Facts::compiler(std::string_view program) {
-  const Compiler named = compiler_from_name(underlying(program).program);
-  const bool is_host = m_toolchain.compiler.family == "nvcc" && named.family != "nvcc";
-  const Compiler& told = is_host ? m_toolchain.host : m_toolchain.compiler;
-  const bool fits = named.family.empty() || named.family == told.family;
-  return fits && !told.family.empty() ? told : named;
+  return known_compiler(program);
+}
+
+Compiler Facts::known_compiler(std::string_view program) {
+  Compiler by_name = compiler_from_name(underlying(program).program);
+  const bool is_host =
+      m_toolchain.compiler.family == Family::nvcc && by_name.family != Family::nvcc;
+  Compiler told = is_host ? m_toolchain.host : m_toolchain.compiler;
+  const bool fits = by_name.family == Family::unknown || by_name.family == told.family;
+  if (!fits || told.family == Family::unknown) {
+    return by_name;
+  }
+  if (told.name.empty()) {
+    told.name = by_name.name;
+  }
+  return told;
 }
 
 std::string Facts::nvcc() {
@@ -120,7 +176,10 @@ std::string Facts::rocm_version(const Command& command) {
 const Kokkos* Facts::kokkos_in(std::string_view directory, std::string_view place) {
   const auto [entry, is_new] = m_kokkos_by_directory.try_emplace(join_path(directory, place));
   if (is_new) {
-    entry->second = Kokkos::read(join_path(entry->first, k_kokkos_header));
+    const std::string header = join_path(entry->first, k_kokkos_header);
+    if (const std::optional<std::string> text = read_text(header)) {
+      entry->second = Kokkos::parse(header, *text);
+    }
   }
   return entry->second ? &*entry->second : nullptr;
 }
@@ -162,6 +221,30 @@ const Kokkos* Facts::kokkos(const Command& command, std::string_view directory) 
   return found;
 }
 
+std::optional<bool> Facts::is_shared(const Kokkos& kokkos) {
+  // An install, one with its headers in a folder of their own, and a build tree.
+  constexpr std::array places = {"../lib", "../lib64", "../../lib", "../../lib64", "core/src"};
+  const std::string_view directory = parent_path(kokkos.header);
+  for (const std::string_view place : places) {
+    const std::string stem = formatted("{}/{}/libkokkoscore", directory, place);
+    if (exists(stem + ".so")) {
+      return true;
+    }
+    if (exists(stem + ".a")) {
+      return false;
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> Facts::read_text(const std::string& /*path*/, size_t /*limit*/) {
+  return std::nullopt;
+}
+
+bool Facts::exists(const std::string& /*path*/) {
+  return false;
+}
+
 DeviceCode Facts::device_code(const std::string& /*path*/) {
   return {};
 }
@@ -170,11 +253,20 @@ std::string Facts::real_path(const std::string& path) {
   return path;
 }
 
+std::string Facts::executable(std::string_view program) {
+  return std::string(program);
+}
+
 std::string Facts::preprocessed_from(const std::string& path) {
-  // gfortran and nvcc both start with: # 1 "NAME"
-  const Words marker = split_shell_words(
-      replace_all(first_line(optional_of(read_file(path, 4096)).value_or("")), "#", ""));
-  return marker.size() >= 2 && listed("0 1", marker[0]) ? marker[1] : "";
+  // Most compilers start with: # 1 "NAME". flang writes: #line "NAME" 1, and Cray's may write none.
+  const std::string start = read_text(path, 4096).value_or("");
+  const std::string_view line = first_line(start);
+  if (line.starts_with('#') && contains(line, "\"")) {
+    const Words marker = split_shell_words(line.substr(line.find('"')));
+    return marker.front();
+  }
+  const std::string mark = read_text(preprocessing_mark(path)).value_or("");
+  return llvm::StringRef(mark).split('\n').second.str();
 }
 
 } // namespace flagman

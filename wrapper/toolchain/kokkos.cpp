@@ -5,17 +5,44 @@
 
 #include <llvm/ADT/StringExtras.h>
 
+#include <algorithm>
 #include <array>
 
 namespace flagman {
+namespace {
+
+// Kokkos names a GPU by its family and its number: KOKKOS_ARCH_HOPPER90 is the compiler's sm_90.
+struct GpuFamily {
+  std::string_view in_kokkos;
+  std::string_view in_compiler;
+};
+
+constexpr auto k_gpu_families = std::to_array<GpuFamily>({
+    {"KEPLER", "sm_"},
+    {"MAXWELL", "sm_"},
+    {"PASCAL", "sm_"},
+    {"VOLTA", "sm_"},
+    {"TURING", "sm_"},
+    {"AMPERE", "sm_"},
+    {"ADA", "sm_"},
+    {"HOPPER", "sm_"},
+    {"BLACKWELL", "sm_"},
+    {"RUBIN", "sm_"},
+    {"AMD_GFX", "gfx"},
+    {"VEGA", "gfx"},
+    {"NAVI", "gfx"},
+});
+
+} // namespace
 
 std::optional<Kokkos> Kokkos::read(const std::string& header) {
   const std::optional<std::string> text = optional_of(read_file(header, k_mebibyte));
-  if (!text) {
-    return std::nullopt;
-  }
-  Kokkos kokkos = {.header = header};
-  for (const std::string& line : split(without_bom(*text), "\n")) {
+  return text ? std::optional(parse(header, *text)) : std::nullopt;
+}
+
+Kokkos Kokkos::parse(std::string header, std::string_view text) {
+  Kokkos kokkos = {.header = std::move(header)};
+  for (const std::string& line : split(without_bom(text), "\n")) {
     const Words words = trim(line).starts_with('#') ? split(line, "# \t\r") : Words{};
     if (words.size() < 2 || words[0] != "define") {
       continue;
@@ -38,48 +65,29 @@ std::optional<Kokkos> Kokkos::under(std::string_view directory) {
   return kokkos;
 }
 
-std::string_view Kokkos::gpu() const {
-  for (const std::string_view backend : {"cuda", "hip", "sycl"}) {
-    if (has(macros, "KOKKOS_ENABLE_" + llvm::StringRef(backend).upper())) {
+GpuKind Kokkos::gpu() const {
+  for (const GpuKind backend : {GpuKind::cuda, GpuKind::hip, GpuKind::sycl}) {
+    if (has(macros, "KOKKOS_ENABLE_" + llvm::StringRef(name_of(backend)).upper())) {
       return backend;
     }
   }
-  return "";
+  return GpuKind::none;
 }
 
 std::string Kokkos::architecture() const {
-  constexpr std::string_view nvidia =
-      "KEPLER MAXWELL PASCAL VOLTA TURING AMPERE ADA HOPPER BLACKWELL";
   for (llvm::StringRef name : macros) {
     if (!name.consume_front("KOKKOS_ARCH_")) {
       continue;
     }
     const llvm::StringRef family = name.take_until(llvm::isDigit);
     const std::string number = name.substr(family.size()).split('_').first.lower();
-    if (!number.empty() && listed(nvidia, family)) {
-      return "sm_" + number;
-    }
-    if (!number.empty() && listed("AMD_GFX VEGA NAVI", family)) {
-      return "gfx" + number;
+    const auto* known =
+        std::ranges::find(k_gpu_families, std::string_view(family), &GpuFamily::in_kokkos);
+    if (!number.empty() && known != k_gpu_families.end()) {
+      return formatted("{}{}", known->in_compiler, number);
     }
   }
   return "";
-}
-
-std::optional<bool> Kokkos::is_shared() const {
-  // An install, one with its headers in a folder of their own, and a build tree.
-  constexpr std::array places = {"../lib", "../lib64", "../../lib", "../../lib64", "core/src"};
-  const std::string_view directory = parent_path(header);
-  for (const std::string_view place : places) {
-    const std::string stem = formatted("{}/{}/libkokkoscore", directory, place);
-    if (file_status(stem + ".so")) {
-      return true;
-    }
-    if (file_status(stem + ".a")) {
-      return false;
-    }
-  }
-  return std::nullopt;
 }
 
 } // namespace flagman

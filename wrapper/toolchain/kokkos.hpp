@@ -1,7 +1,7 @@
 // A Kokkos install or build tree, as its KokkosCore_config.h describes it.
 #pragma once
 
-#include "support/text.hpp"
+#include "toolchain/compiler.hpp"
 
 namespace flagman {
 
@@ -14,18 +14,16 @@ struct Kokkos {
   std::string version; // "4.6.01"
   Words macros;
 
+  static Kokkos parse(std::string header, std::string_view text);
   // Nothing when `header` cannot be read.
   static std::optional<Kokkos> read(const std::string& header);
 
   // The one in an install prefix, in its include directory, or in the root of a build tree.
   static std::optional<Kokkos> under(std::string_view directory);
 
-  // cuda, hip, sycl, or empty.
-  std::string_view gpu() const;
+  GpuKind gpu() const;
   // "sm_90", "gfx90a", or empty.
   std::string architecture() const;
-  // Whether libkokkoscore is a shared library there. Nothing when there is none yet.
-  std::optional<bool> is_shared() const;
 };
 
 } // namespace flagman

@@ -66,6 +66,23 @@ std::string LiveFacts::question_about(std::string_view topic, const std::string&
                    variable("PATH"), variable("LOADEDMODULES"), variable("PE_ENV"));
 }
 
+// Nothing when the query failed, which may be the fault of a crowded machine.
+std::optional<Compiler> LiveFacts::ask_version(const std::string& path, const Driver* driver) {
+  const Language language = driver != nullptr ? driver->language : Language::none;
+  const bool is_xl = driver != nullptr &&
+                     (driver->dialect == Dialect::xl_fortran || driver->dialect == Dialect::xl_c);
+  const std::optional<std::string> banner = output_of({path, is_xl ? "-qversion" : "--version"});
+  if (banner) {
+    return compiler_from_banner(*banner, language);
+  }
+  if (driver != nullptr && driver->is_mpi_wrapper() && !is_xl) {
+    const Compiler behind =
+        compiler_from_banner(output_of({path, "-qversion"}).value_or(""), language);
+    return behind.family == Family::xl ? std::optional(behind) : std::nullopt;
+  }
+  return std::nullopt;
+}
+
 Compiler LiveFacts::identify(std::string_view program, bool run_scripts) {
   if (const auto known = m_compilers.find(program); known != m_compilers.end()) {
     return known->second;
@@ -76,22 +93,32 @@ Compiler LiveFacts::identify(std::string_view program, bool run_scripts) {
     target = nvcc();
   }
   const std::string& path = locate(target);
-  const std::string answer =
-      m_cache.answer(question_about("version", path), [&]() -> std::optional<std::string> {
-        const bool harmless = driver != nullptr && (driver->is_mpi_wrapper() || is_elf(path));
-        if (path.empty() || !(run_scripts || harmless)) {
-          return std::nullopt;
-        }
-        const Compiler found = compiler_from_banner(output_of({path, "--version"}).value_or(""));
-        return found.family + " " + found.version;
-      });
-  const auto [family, version] = llvm::StringRef(answer).split(' ');
-  Compiler result =
-      family.empty() ? compiler_from_name(target) : Compiler{family.str(), version.str()};
-  if (!answer.empty()) {
+  bool was_asked = false;
+  const auto ask_compiler = [&]() -> std::optional<std::string> {
+    const bool harmless = driver != nullptr && (driver->is_mpi_wrapper() || is_elf(path));
+    was_asked = !path.empty() && (run_scripts || harmless);
+    const std::optional<Compiler> found = was_asked ? ask_version(path, driver) : std::nullopt;
+    if (!found) {
+      return std::nullopt;
+    }
+    return formatted("{} {} {}", found->name, name_of(found->dialect), found->version);
+  };
+  const std::string answer = m_cache.answer(question_about("identity", path), ask_compiler);
+  Compiler result = compiler_from_name(target);
+  const Words parts = split(answer, " ");
+  if (const Driver* real = parts.size() >= 2 ? find_driver(parts[0]) : nullptr) {
+    result = compiler_of(*real, parts.size() > 2 ? parts[2] : "");
+    result.dialect = named<Dialect>(parts[1]);
+  }
+  if (!answer.empty() || was_asked) {
     m_compilers.emplace(program, result);
   }
   return result;
+}
+
+Compiler LiveFacts::known_compiler(std::string_view program) {
+  const auto known = m_compilers.find(program);
+  return known != m_compilers.end() ? known->second : Facts::known_compiler(program);
 }
 
 Compiler LiveFacts::compiler(std::string_view program) {
@@ -203,6 +230,11 @@ DeviceCode LiveFacts::device_code(const std::string& path) {
           .hip = !cuda && holds("__hipRegisterFatBinary"),
           .is_binary = file && (file->bytes().starts_with("\177ELF") ||
                                 file->bytes().starts_with("!<arch>"))};
+}
+
+std::string LiveFacts::executable(std::string_view program) {
+  const std::string& path = locate(program);
+  return path.empty() ? std::string(program) : flagman::real_path(path);
 }
 
 std::string LiveFacts::real_path(const std::string& path) {

@@ -1,12 +1,12 @@
 // Facts about this machine as it is now, found on first use and cached.
 #pragma once
 
+#include "toolchain/disk_facts.hpp"
 #include "toolchain/fact_cache.hpp"
-#include "toolchain/facts.hpp"
 
 namespace flagman {
 
-class LiveFacts : public Facts {
+class LiveFacts : public DiskFacts {
 public:
   // Compilers are asked with `query_environment` applied. It has to tell a flagman behind one of
   // them that the question is no step of a build.
@@ -15,6 +15,7 @@ public:
 
   std::optional<std::string_view> find_variable(std::string_view name) const override;
   Compiler compiler(std::string_view program) override;
+  Compiler compiler_if_harmless(std::string_view program) override;
   std::string nvcc() override;
   Words cuda_library_directories(const std::string& nvcc) override;
   std::string cuda_toolkit(const std::string& nvcc) override;
@@ -22,20 +23,21 @@ public:
   std::string rocm_version(const Command& command) override;
   DeviceCode device_code(const std::string& path) override;
   std::string real_path(const std::string& path) override;
+  std::string executable(std::string_view program) override;
 
-  // Like compiler(), but does not run a script that no rule has asked about.
-  Compiler compiler_if_harmless(std::string_view program);
   // The executable that `program` names, other than a link to flagman; empty when there is none.
   const std::string& locate(std::string_view program);
   // What the command prints, uncached.
   std::optional<std::string> output_of(Words words);
 
 protected:
+  Compiler known_compiler(std::string_view program) override;
   bool obeys(std::string_view wrapper, std::string_view name) const override;
 
 private:
   std::string question_about(std::string_view topic, const std::string& path) const;
   Words profile_directories(const std::string& nvcc, std::string_view setting);
+  std::optional<Compiler> ask_version(const std::string& path, const Driver* driver);
   Compiler identify(std::string_view program, bool run_scripts);
 
   VariableEdits m_query_environment;

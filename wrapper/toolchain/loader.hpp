@@ -1,5 +1,5 @@
 // The shared libraries that a program would load, found as ld.so(8) finds them but without
-// running anything.
+// running the program.
 #pragma once
 
 #include "support/error.hpp"
@@ -13,7 +13,8 @@ struct LoadedLibrary {
 };
 
 // In the loader's order, following dependencies of dependencies. Heeds this process's
-// LD_LIBRARY_PATH and LD_PRELOAD. Fails when `program` is not an ELF file.
+// LD_LIBRARY_PATH and LD_PRELOAD. A library whose soname is not the name that it was asked for by
+// is listed under both. Fails when `program` is not an ELF file.
 Result<std::vector<LoadedLibrary>> libraries_loaded_by(const std::string& program);
 
 } // namespace flagman

@@ -9,7 +9,7 @@ class Flagman(CMakePackage):
 
     license("Apache-2.0")
 
-    version("1.0.0")
+    version("1.1.0")
 
     variant("static", default=True, description="Link statically, for the fastest launch")
 
@@ -19,7 +19,16 @@ class Flagman(CMakePackage):
     depends_on("fmt@9:", type="build")
     depends_on("llvm@14:", type="build")
     depends_on("tomlplusplus@3.3:", type="build")
-    depends_on("zlib")
+    depends_on("bzip2")
+    depends_on("libarchive compression=bz2lib,lzma,zlib,zstd")
+    depends_on("ncurses")  # LLVM's support library needs terminfo before version 19
+    depends_on("xz")
+    depends_on("zlib-api")
+    depends_on("zstd")
+
+    depends_on("libarchive libs=static ~iconv", when="+static")
+    depends_on("xz libs=static", when="+static")
+    depends_on("zstd libs=static", when="+static")
 
     def cmake_args(self) -> list[str]:
         return [

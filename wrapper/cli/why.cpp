@@ -1,0 +1,82 @@
+#include "audit/failure_checks.hpp"
+#include "cli/common.hpp"
+#include "diagnose/search.hpp"
+#include "record/recorded_build.hpp"
+#include "report/report.hpp"
+#include "report/text.hpp"
+#include "support/console.hpp"
+#include "support/paths.hpp"
+#include "toolchain/elf.hpp"
+
+namespace flagman {
+namespace {
+
+// A directory without records may still hold the log of a configure or of Spack.
+Result<std::string> input_named(const Arguments& arguments) {
+  const std::string name = arguments.operands.empty() ? "." : arguments.operands.front();
+  if (!is_directory(name) || optional_of(find_journal(name))) {
+    return name;
+  }
+  for (const char* log : {"spack-build-out.txt", "config.log"}) {
+    if (is_regular_file(join_path(name, log))) {
+      return join_path(name, log);
+    }
+  }
+  return fail("{} holds no records of a build. Give flagman why the build's output instead, as in "
+              "`make 2>&1 | flagman why -`",
+              absolute_path(TRY(working_directory()), name));
+}
+
+Result<Surroundings> surroundings_of(const std::string& input, const Arguments& arguments) {
+  const std::string here = TRY(working_directory());
+  Surroundings surroundings = {
+      .gpu = TRY(policy_in_force(arguments)).machine.profile.arch,
+      .directories = {here, std::string(parent_path(absolute_path(here, input)))}};
+  if (arguments.has("program")) {
+    surroundings.program = absolute_path(here, arguments.value("program"));
+    TRY(ElfFile::read(surroundings.program));
+  }
+  return surroundings;
+}
+
+Result<int> run(const Arguments& arguments) {
+  const std::string input = TRY(input_named(arguments));
+  const Surroundings surroundings = TRY(surroundings_of(input, arguments));
+  Report report;
+  TRY_STATUS(audit_input(input, policy_request(arguments), {}, report));
+  put_in_order(report);
+
+  // What the audit finds in a program is all there is to keep that from starting.
+  const bool is_program = is_elf(input);
+  const size_t others = std::erase_if(report.findings.all, [&](const Finding& finding) {
+    return !finding.diagnosis && !(is_program && finding.severity == "error");
+  });
+  report.findings.unchecked.clear();
+  const bool has_failed = !report.findings.all.empty();
+  for (Finding& finding : report.findings.all) {
+    // The audit has searched for a recorded build, and leaves a log at what it says itself.
+    if (finding.diagnosis && finding.diagnosis->is_from_log) {
+      search_machine(*finding.diagnosis, surroundings);
+      restate(finding);
+    }
+  }
+  print(arguments.wants_json() ? report_as_json(report) : cause_as_text(report, others));
+  return has_failed ? k_exit_findings : 0;
+}
+
+} // namespace
+
+Subcommand why_subcommand() {
+  return {.name = "why",
+          .operands = "[BUILD | LOG | BUNDLE | PROGRAM | -]",
+          .summary = "Name the first cause of a failed build or start-up, and its cure",
+          .example = "make 2>&1 | flagman why -",
+          .options = {k_machine_option,
+                      k_use_option,
+                      k_format_option,
+                      {"program", "FILE", "the program that the log is the output of"}},
+          .max_operands = 1,
+          .run = run};
+}
+
+} // namespace flagman

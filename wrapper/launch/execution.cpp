@@ -1,0 +1,202 @@
+#include "launch/execution.hpp"
+
+#include "launch/fortran_guard.hpp"
+#include "record/journal.hpp"
+#include "record/recorder.hpp"
+#include "record/redaction.hpp"
+#include "run/cache_in_front.hpp"
+#include "run/dependency_file.hpp"
+#include "run/unity_files.hpp"
+#include "support/console.hpp"
+
+#include <algorithm>
+
+namespace flagman {
+namespace {
+
+class Executor {
+public:
+  Executor(const Plan& plan, const std::string& scratch, const Execution& execution,
+           PlaceInBuild& place, LiveFacts& facts)
+      : m_plan(plan), m_scratch(scratch), m_execution(execution), m_request(execution.request),
+        m_place(place), m_facts(facts), m_keeper(plan, m_request, scratch, place.keeping, facts),
+        m_reports(!place.journal.empty() ||
+                  (!execution.nesting.report.empty() && !m_request.from_nvcc)) {}
+
+  Result<Outcome> execute() {
+    if (m_reports) {
+      m_record = record_of(m_request, m_plan, m_execution.policy, m_facts);
+    }
+    const HeldSignals signals;
+    m_record.start = now();
+    Outcome outcome;
+    if (const std::optional<Receipt> kept = m_keeper.keep()) {
+      pass_on(Stream::error, kept->diagnostics); // as a cache would show them again
+      describe_kept_output(m_record, *kept);
+      redact(m_record, m_execution.policy);
+    } else {
+      outcome = TRY(run_jobs(signals));
+    }
+    if (outcome.succeeded()) {
+      TRY_STATUS(mark_preprocessed(m_plan));
+    } else {
+      note_trouble(keep_rules_in_dependency_file());
+      TRY_STATUS(print_cause(outcome));
+    }
+    if (m_reports) {
+      note_trouble(store_record(), "; this command is not recorded");
+    }
+    if (!m_troubles.empty()) {
+      report_warning(join(m_troubles, "; "));
+    }
+    return outcome;
+  }
+
+private:
+  Result<Outcome> run_jobs(const HeldSignals& signals) {
+    for (const Job& job : m_plan.jobs) {
+      trace(m_execution.invocation, job.words, m_plan.decision.parts.front().toolchain.rewrite);
+    }
+    const File report = open_report();
+    Supervisor supervisor(supervisor_settings(report), m_facts, signals);
+    Outcome outcome = TRY(m_place.trial ? m_place.trial->run(m_plan, supervisor, m_facts)
+                                        : supervisor.run_plan(m_plan));
+    TRY_STATUS(finish_unity_parts(m_plan, outcome.succeeded()));
+    m_record.wall_seconds = now() - m_record.start;
+    if (outcome.succeeded() && is_step_of_cache_in_front()) {
+      m_reports = false;
+      TRY_STATUS(reveal_hidden_inputs(m_plan, m_execution.policy, supervisor, m_facts));
+      return outcome;
+    }
+    append(m_troubles, supervisor.troubles);
+    if (m_reports) {
+      supervisor.complete(m_record, m_plan);
+      add_outcome(m_record, outcome);
+      add_inner_report(m_record, report ? optional_of(report.read()).value_or("") : "");
+      redact(m_record, m_execution.policy);
+    }
+    if (outcome.succeeded() && m_keeper.is_in_charge()) {
+      note_trouble(m_keeper.remember({.started = m_record.start,
+                                      .diagnostics = outcome.output,
+                                      .record = m_reports ? record_line(m_record) : ""}));
+    }
+    return outcome;
+  }
+
+  // Where a flagman behind a wrapper tells this one what really ran. Closed if there can be none.
+  File open_report() const {
+    const Driver* driver = m_plan.decision.asked.driver;
+    const bool may_have_inner = driver == nullptr || driver->family == Family::unknown ||
+                                contains(m_request.words.front(), "/.flagman/bin/");
+    if (!m_reports || !may_have_inner) {
+      return {};
+    }
+    return optional_of(File::in_memory()).value_or(File());
+  }
+
+  Supervisor::Settings supervisor_settings(const File& report) const {
+    const Policy& policy = m_execution.policy;
+    const Nesting& inherited = m_execution.nesting;
+    Supervisor::Settings settings = {
+        .scratch_directory = m_scratch,
+        .chain = merge_chains(m_execution.invocation.chain,
+                              inherited.depth == 0 ? policy.chain : inherited.chain),
+        .environment = m_execution.environment,
+        .capture = Capture::nothing};
+    Nesting nesting = inherited.for_child(m_request.from_nvcc);
+    nesting.report = report ? report.path() : "";
+    settings.nesting_variables = [nesting](bool is_nvcc, const Words& chain) {
+      return Nesting{nesting.depth, nesting.below_nvcc || is_nvcc, nesting.report, chain}
+          .variables();
+    };
+    if (!m_keeper.is_in_charge()) {
+      settings.rule_files = m_place.keeping.rules.files;
+    }
+    if (m_place.is_real_work) {
+      settings.capture = Capture::diagnostics;
+      settings.speed = policy.speed;
+      settings.memory = policy.memory;
+      settings.journal = m_place.journal;
+    }
+    return settings;
+  }
+
+  bool is_step_of_cache_in_front() const {
+    return m_plan.decision.summary.stage == Stage::preprocess && !m_request.from_nvcc &&
+           !cache_in_front().empty();
+  }
+
+  // GCC writes this file for a compile that fails, and leaves the old object. Without the rules in
+  // it, the next make would find that object up to date.
+  Status keep_rules_in_dependency_file() const {
+    const std::string path = dependency_file(m_plan.decision.asked, m_plan.decision.summary);
+    const Words& rule_files = m_place.keeping.rules.files;
+    if (path.empty() || path.starts_with("/dev/") || rule_files.empty()) {
+      return success();
+    }
+    const auto add_rules = [&](std::string text) {
+      return with_dependencies(std::move(text), rule_files);
+    };
+    return edit_dependency_file(path, add_rules).takeError();
+  }
+
+  Status print_cause(const Outcome& outcome) const {
+    if (outcome.output.empty()) {
+      return success();
+    }
+    const Policy& policy = m_execution.policy;
+    const MatchContext context =
+        context_of(m_plan.decision.parts.front(), m_request, policy, m_facts);
+    std::ranges::for_each(TRY(m_execution.explain_failure(policy, context, outcome)), report_note);
+    return success();
+  }
+
+  Status store_record() const {
+    if (!m_place.journal.empty()) {
+      return append_record(m_place.journal, m_record);
+    }
+    // Without the report the outer record only lacks detail, as under a wrapper that changes user.
+    const std::optional<File> report =
+        optional_of(File::open(m_execution.nesting.report, File::Mode::append));
+    return report ? report->write(record_line(m_record)) : success();
+  }
+
+  // A fault of flagman's own must not stop the build.
+  void note_trouble(Status status, std::string_view consequence = "") {
+    if (status) {
+      m_troubles.push_back(take_failure(std::move(status)).message.append(consequence));
+    }
+  }
+
+  const Plan& m_plan;
+  const std::string& m_scratch;
+  const Execution& m_execution;
+  const CompileRequest& m_request;
+  PlaceInBuild& m_place;
+  LiveFacts& m_facts;
+  OutputKeeper m_keeper;
+  bool m_reports; // to the journal, or to the flagman above
+  Record m_record;
+  Words m_troubles;
+};
+
+} // namespace
+
+Result<Outcome> execute(const Plan& plan, const std::string& scratch, const Execution& execution,
+                        PlaceInBuild& place, LiveFacts& facts) {
+  return Executor(plan, scratch, execution, place, facts).execute();
+}
+
+// Kokkos's scripts print these on standard output, where they would spoil -E and -M.
+void trace(const Invocation& invocation, const Words& words, bool rewritten) {
+  if (invocation.kokkos && variable_is_on("KOKKOS_DEBUG_LAUNCH_COMPILER")) {
+    print_to_error(
+        formatted("##### kokkos_launch_compiler executing: \"{}\"... #####\n", shell_line(words)));
+  }
+  if (rewritten && variable("NVCC_WRAPPER_SHOW_COMMANDS_BEING_RUN") == "1") {
+    print_to_error(
+        formatted("TMPDIR={} {}\n", shell_quote(temporary_directory()), shell_line(words)));
+  }
+}
+
+} // namespace flagman

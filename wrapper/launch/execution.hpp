@@ -1,0 +1,36 @@
+// Carries out the plan of one launch: runs its jobs or keeps its output, and records what happened.
+#pragma once
+
+#include "launch/launcher.hpp"
+#include "launch/nesting.hpp"
+#include "launch/output_keeper.hpp"
+#include "run/trial.hpp"
+
+namespace flagman {
+
+// How the command arrived, and the rules that it was planned under.
+struct Execution {
+  const Invocation& invocation;
+  const CompileRequest& request;
+  const Policy& policy;
+  const Nesting& nesting;
+  const VariableEdits& environment; // for every child
+  FailureExplainer explain_failure;
+};
+
+// What the build around a command expects of it. An inner flagman leaves all this empty.
+struct PlaceInBuild {
+  bool is_real_work = false; // it builds the project, and does not just try the compiler out
+  std::string journal;       // empty when the launch is not recorded
+  OutputKeeper::Settings keeping;
+  std::optional<Trial> trial; // set below `flagman bisect` and `flagman retest`
+};
+
+// `scratch` is the directory that the plan was made for.
+Result<Outcome> execute(const Plan& plan, const std::string& scratch, const Execution& execution,
+                        PlaceInBuild& place, LiveFacts& facts);
+
+// Shows a command that is about to run, if the variables of Kokkos's scripts ask for that.
+void trace(const Invocation& invocation, const Words& words, bool rewritten);
+
+} // namespace flagman

@@ -1,0 +1,31 @@
+#include "run/forecast.hpp"
+
+#include "run/budgeted_run.hpp"
+#include "run/memory_ledger.hpp"
+#include "support/paths.hpp"
+
+namespace flagman {
+
+Status add_speed_forecast(Record& record, const Plan& plan, const Policy& policy,
+                          const Words& chain, const std::string& journal,
+                          const VariableEdits& nesting, LiveFacts& facts) {
+  if (policy.memory.kind != MemoryBudget::Kind::none) {
+    record.notes.push_back(
+        formatted("memory: it needs {}, and would wait for its share of {}",
+                  need_text(memory_need(command_of(plan, record.directory), journal)),
+                  size_text(budget_bytes(policy.memory))));
+  }
+  const std::string scratch = absolute_path(
+      record.directory, formatted("{}/flagman-{}", temporary_directory(), unique_name()));
+  const HeldSignals signals;
+  Supervisor supervisor({.scratch_directory = scratch,
+                         .chain = chain,
+                         .nesting_variables = [&](bool, const Words&) { return nesting; },
+                         .speed = policy.speed},
+                        facts, signals);
+  TRY_STATUS(supervisor.foresee(plan));
+  supervisor.complete(record, plan);
+  return success();
+}
+
+} // namespace flagman

@@ -1,0 +1,20 @@
+// LLVM's view of an ELF file, for the code that reads one.
+#pragma once
+
+#include "support/files.hpp"
+
+#include <llvm/Object/ELF.h>
+
+namespace flagman {
+
+using ElfImage = llvm::object::ELF64LEFile;
+using ElfSymbol = ElfImage::Elf_Sym;
+
+// Fails for anything but a 64-bit, little-endian ELF file. The image points into `file`.
+Result<ElfImage> image_of(const MappedFile& file);
+
+// Mangled, and in the order of the symbol table. None when the file is stripped.
+Result<Words> symbol_names(const ElfImage& image,
+                           llvm::function_ref<bool(const ElfSymbol&)> is_wanted);
+
+} // namespace flagman
