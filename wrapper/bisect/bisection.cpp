@@ -52,7 +52,7 @@ Status search_on(Workbench& bench, const TestRequest& request, const Words& trie
   for (const Suspect& suspect : suspects) {
     ladders.push_back(suspect.ladder);
     append(subject, Words{suspect.path, suspect.compiler.version});
-    subject.push_back(digest(optional_of(read_file(suspect.path)).value_or("")));
+    subject.push_back(digest(read_file_or_empty(suspect.path)));
   }
 
   TestRunner runner = TRY(TestRunner::start(bench, request, shell_line(subject)));

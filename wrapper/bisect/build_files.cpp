@@ -19,7 +19,7 @@ Words companions_of(const Record& record) {
 
 // Each line has three times, the output, and a digest of its command, with tabs between them.
 std::set<std::string> outputs_in_ninja_log(const std::string& root) {
-  const std::string log = optional_of(read_file(join_path(root, ".ninja_log"))).value_or("");
+  const std::string log = read_file_or_empty(join_path(root, ".ninja_log"));
   std::set<std::string> outputs;
   for (const std::string& line : split(log, "\n")) {
     if (const Words fields = split(line, "\t"); fields.size() == 5) {

@@ -6,7 +6,7 @@ namespace flagman {
 
 Result<Logbook> Logbook::open(const std::string& path, std::string_view subject) {
   const std::string heading = digest(subject) + "\n";
-  std::string text = optional_of(read_file(path)).value_or("");
+  std::string text = read_file_or_empty(path);
   text.erase(text.rfind('\n') + 1);
   if (!text.starts_with(heading)) {
     text = heading;

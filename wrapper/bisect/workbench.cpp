@@ -24,7 +24,7 @@ std::string journal_state(const std::string& journal) {
 }
 
 std::string end_of_log(const std::string& log) {
-  const Words lines = split(optional_of(read_file(log)).value_or(""), "\n");
+  const Words lines = split(read_file_or_empty(log), "\n");
   std::string text;
   for (const std::string& line : std::span(lines).last(std::min(lines.size(), k_quoted_lines))) {
     text += "\n  " + line;

@@ -65,7 +65,7 @@ Words nested_candidates(const Words& outer_roots, const Words& innermost) {
     }
   };
   for (const std::string& root : outer_roots) {
-    const std::string cache = optional_of(read_file(root + "/CMakeCache.txt")).value_or("");
+    const std::string cache = read_file_or_empty(root + "/CMakeCache.txt");
     add_new(own_candidates(root, cmake_cache_value(cache, "CMAKE_HOME_DIRECTORY")));
     paths.emplace_back();
   }

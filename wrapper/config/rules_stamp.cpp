@@ -22,10 +22,6 @@ std::string watch_directory(std::string_view cmake_root) {
   return formatted("{}/{}/watch", cmake_root, k_journal_name);
 }
 
-std::string text_of(const std::string& path) {
-  return optional_of(read_file(path)).value_or("");
-}
-
 // An unchanged build writes nothing, since whoever installs it may not have the right to.
 Status update_file(const std::string& path, std::string_view text) {
   return optional_of(read_file(path)) == text ? success() : replace_file(path, text);
@@ -57,7 +53,8 @@ bool can_be_looked_up(std::string_view path) {
 
 std::vector<WatchedFile> read_watched_files(std::string_view cmake_root) {
   std::vector<WatchedFile> files;
-  for (const std::string& line : split(text_of(watch_directory(cmake_root) + "/files"), "\n")) {
+  for (const std::string& line :
+       split(read_file_or_empty(watch_directory(cmake_root) + "/files"), "\n")) {
     const auto [state, rest] = llvm::StringRef(line).split(' ');
     const auto [digest, path] = rest.split(' ');
     files.push_back({state.str(), digest.str(), path.str()});
@@ -91,9 +88,9 @@ std::vector<WatchedFile> files_to_watch(const Words& candidates, const Policy& p
 // All in the rule files that can change a command, and the configuration, which a condition reads.
 std::string stamp_text(const Policy& policy, std::string_view cmake_root) {
   const Profile& profile = policy.machine.profile;
-  std::string text = formatted("{} {} {} {} {}", policy.digest(), policy.speed.host_only,
-                               profile.mpi, name_of(profile.gpu),
-                               text_of(formatted("{}/{}/config", cmake_root, k_journal_name)));
+  std::string text = formatted(
+      "{} {} {} {} {}", policy.digest(), policy.speed.host_only, profile.mpi, name_of(profile.gpu),
+      read_file_or_empty(formatted("{}/{}/config", cmake_root, k_journal_name)));
   for (const Sign& sign : profile.gpu_from) {
     text += formatted(" {} {}", sign.host, name_of(sign.gpu));
     for (const auto& [name, value] : sign.variables) {
@@ -158,7 +155,7 @@ bool RuleDependencies::changed_after(double time) const {
 
 RuleDependencies files_that_hold_rules(const Policy& policy, const BuildTree& tree) {
   const std::string watched =
-      tree.has_module ? text_of(watch_directory(tree.cmake_root) + "/files") : "";
+      tree.has_module ? read_file_or_empty(watch_directory(tree.cmake_root) + "/files") : "";
   RuleDependencies dependencies = {.has_stamp = !watched.empty()};
   if (dependencies.has_stamp) {
     dependencies.files.push_back(rules_stamp_of(tree.cmake_root));

@@ -33,7 +33,7 @@ SearchPaths::SearchPaths(const Diagnosis& diagnosis, const Variables& recorded)
     m_command =
         Command::parse(diagnosis.command, driver != nullptr ? driver->dialect : Dialect::gcc);
   }
-  const std::string environment = optional_of(read_file("/proc/self/environ")).value_or("");
+  const std::string environment = read_file_or_empty("/proc/self/environ");
   for (const std::string& entry : split(environment, std::string_view("\0", 1))) {
     const auto [name, value] = llvm::StringRef(entry).split('=');
     m_variables.emplace(name, value);

@@ -166,12 +166,12 @@ Status Input::read_build_database(const InputSink& sink) const {
 
 std::string Input::cmake_cache() const {
   if (kind == Kind::unrecorded_build && m_stream) {
-    return optional_of(read_file(path)).value_or(""); // the cache itself was named
+    return read_file_or_empty(path); // the cache itself was named
   }
   if (cmake_root.empty()) {
     return "";
   }
-  return optional_of(read_file(join_path(cmake_root, k_cache))).value_or("");
+  return read_file_or_empty(join_path(cmake_root, k_cache));
 }
 
 std::optional<Kokkos> Input::kokkos() const {

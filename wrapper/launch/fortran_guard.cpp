@@ -33,8 +33,7 @@ Status check_macros_come_in_time(const Plan& plan) {
     const std::string source(part.summary.sources.empty() ? "" : part.summary.sources.front().path);
     const auto rule = std::ranges::find_if(part.matched, edits_macros);
     if (is_ninja_fortran_intermediate(source) && rule != part.matched.end() &&
-        first_line(optional_of(read_file(preprocessing_mark(source))).value_or("")) !=
-            stamp_of(source)) {
+        first_line(read_file_or_empty(preprocessing_mark(source))) != stamp_of(source)) {
       return fail(
           "{}: rule {} edits a macro, but Ninja preprocessed {} without flagman; configure with "
           "cmake -C {}/share/flagman/flagman.cmake instead of CMAKE_Fortran_COMPILER_LAUNCHER",

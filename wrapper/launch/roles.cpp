@@ -35,7 +35,7 @@ std::string path_of(const std::string& program) {
 
 // Kokkos's launcher is given Kokkos's script unless Kokkos_NVCC_WRAPPER is changed as well.
 bool is_kokkos_script(const std::string& program) {
-  const std::string text = optional_of(read_file(path_of(program), k_mebibyte)).value_or("");
+  const std::string text = read_file_or_empty(path_of(program), k_mebibyte);
   return text.starts_with("#!") && contains(text, "NVCC_WRAPPER_DEFAULT_COMPILER") &&
          contains(text, "--host-only");
 }

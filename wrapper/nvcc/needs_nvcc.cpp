@@ -209,7 +209,7 @@ std::string QuickSearch::need_in_file(const std::string& path, const Words& dire
   if (const auto [known, is_new] = m_needs.try_emplace(path); !is_new) {
     return known->second;
   }
-  const std::string text = optional_of(read_file(path, k_max_text_bytes)).value_or("");
+  const std::string text = read_file_or_empty(path, k_max_text_bytes);
   std::string need =
       with_file(path, is_fmt(text) ? need_in_library_file(text) : need_in_text(text, m_implied));
   for (std::string_view rest = text; need.empty() && !rest.empty();) {

@@ -75,7 +75,7 @@ private:
   }
 
   std::string machine_facts(const Report& report) const {
-    const std::string release = optional_of(read_file("/etc/os-release")).value_or("");
+    const std::string release = read_file_or_empty("/etc/os-release");
     const llvm::StringRef system =
         first_line(llvm::StringRef(release).split("PRETTY_NAME=").second);
     const auto all = [](const std::set<std::string>& texts, std::string_view separator) {

@@ -38,7 +38,7 @@ Redactor::Redactor() {
   add_name(variable("USER"));
   add_name(variable("LOGNAME"));
   // A static program cannot ask the name service.
-  for (const std::string& line : split(optional_of(read_file("/etc/passwd")).value_or(""), "\n")) {
+  for (const std::string& line : split(read_file_or_empty("/etc/passwd"), "\n")) {
     const Words fields = split(line, ":");
     if (fields.size() > 2 && fields[2] == std::to_string(user_id())) {
       add_name(fields[0]);

@@ -59,7 +59,7 @@ Words Backup::paths() const {
     if (!name.ends_with(".path")) {
       continue;
     }
-    const std::string path = optional_of(read_file(join_path(m_directory, name))).value_or("");
+    const std::string path = read_file_or_empty(join_path(m_directory, name));
     if (file_status(copy_of(path))) {
       found.push_back(path);
     }
@@ -70,7 +70,7 @@ Words Backup::paths() const {
 void Backup::remove_new_files() const {
   for (const std::string& name : list_directory(m_directory)) {
     if (name.ends_with(".absent")) {
-      remove_file(optional_of(read_file(join_path(m_directory, name))).value_or(""));
+      remove_file(read_file_or_empty(join_path(m_directory, name)));
     }
   }
 }

@@ -43,7 +43,7 @@ Result<ImpliedHeaders> implied_headers(const std::string& host, const NvccSteps&
                                        NvccRun& nvcc) {
   const Words question = implied_headers_words(host, steps);
   const std::string path = stored_answer_path(question, nvcc.facts);
-  if (auto known = ImpliedHeaders::from_stored(optional_of(read_file(path)).value_or(""))) {
+  if (auto known = ImpliedHeaders::from_stored(read_file_or_empty(path))) {
     return std::move(*known);
   }
   ImpliedHeaders learnt = ImpliedHeaders::learn(TRY(preprocessed_by(question, nvcc)));

@@ -13,10 +13,6 @@ namespace {
 
 using Kind = NvccStep::Kind;
 
-std::string text_of(const std::string& path) {
-  return optional_of(read_file(path)).value_or("");
-}
-
 // In nvcc's words, which build tools and people search for.
 std::string death_message(const NvccStep& step, int signal) {
   const std::string_view program = std::string_view(step.line).substr(0, step.line.find(' '));
@@ -86,7 +82,7 @@ private:
       return success();
     };
     const auto is_moot = [this, &trial] {
-      const std::string guess = m_module_id ? text_of(trial.module_id_path) : "";
+      const std::string guess = m_module_id ? read_file_or_empty(trial.module_id_path) : "";
       return !guess.empty() && guess != m_module_id;
     };
     m_tasks.push_back({after, begin, end, is_moot});
@@ -94,7 +90,7 @@ private:
   }
 
   Result<TaskWork> confirm_or_repeat(const NvccStep& step, Trial& trial) {
-    const std::string guess = text_of(trial.module_id_path);
+    const std::string guess = read_file_or_empty(trial.module_id_path);
     if (trial.outcome && trial.outcome->signal == 0 && guess == m_module_id) {
       trial.outcome->cpu_seconds = 0; // it has been counted
       return std::move(*trial.outcome);
@@ -126,7 +122,7 @@ private:
 
   void end(const NvccStep& step, Outcome& outcome) {
     if (step.kind == Kind::host_front_end && outcome.succeeded()) {
-      m_module_id = text_of(m_module_id_path);
+      m_module_id = read_file_or_empty(m_module_id_path);
     }
     // nvcc does not die with a step. It names the signal, and ends with its number.
     if (outcome.signal != 0 && !outcome.interrupted) {

@@ -98,7 +98,7 @@ void overlap_behind_chain(const NvccRun& nvcc, const Words& chain, Process& proc
 }
 
 std::string note_from_behind_chain(const std::string& directory) {
-  return optional_of(read_file(note_path(directory))).value_or("");
+  return read_file_or_empty(note_path(directory));
 }
 
 // A flagman that nvcc calls as its host compiler inherits the variable too.

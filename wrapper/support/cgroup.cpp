@@ -10,10 +10,6 @@
 namespace flagman {
 namespace {
 
-std::string text_of(const std::string& path) {
-  return optional_of(read_file(path)).value_or("");
-}
-
 // Nothing for "max" and for -1, which both mean that there is no limit.
 std::optional<uint64_t> number_in(std::string_view text) {
   uint64_t number = 0;
@@ -58,7 +54,8 @@ constexpr std::string_view k_usage_files = "memory.current memory.usage_in_bytes
 std::optional<uint64_t> least_in(const std::string& directory, std::string_view files) {
   std::optional<uint64_t> least;
   for (const std::string& name : split(files, " ")) {
-    if (const std::optional<uint64_t> number = number_in(text_of(join_path(directory, name)))) {
+    if (const std::optional<uint64_t> number =
+            number_in(read_file_or_empty(join_path(directory, name)))) {
       least = std::min(*number, least.value_or(*number));
     }
   }
@@ -67,7 +64,7 @@ std::optional<uint64_t> least_in(const std::string& directory, std::string_view 
 
 // Files in a tmpfs are on neither list, which is right: only swap could free them.
 uint64_t droppable_cache(const std::string& directory) {
-  const std::string statistics = text_of(join_path(directory, "memory.stat"));
+  const std::string statistics = read_file_or_empty(join_path(directory, "memory.stat"));
   uint64_t bytes = 0;
   for (const std::string list : {"active_file", "inactive_file"}) {
     bytes += field_of(statistics, "total_" + list).value_or(field_of(statistics, list).value_or(0));
@@ -105,12 +102,13 @@ Words cgroup_directories(std::string_view controller, std::string_view groups,
 }
 
 Words cgroup_directories(std::string_view controller) {
-  return cgroup_directories(controller, text_of("/proc/self/cgroup"),
-                            text_of("/proc/self/mountinfo"));
+  return cgroup_directories(controller, read_file_or_empty("/proc/self/cgroup"),
+                            read_file_or_empty("/proc/self/mountinfo"));
 }
 
 uint64_t memory_headroom(const Words& directories) {
-  const std::optional<uint64_t> kibibytes = field_of(text_of("/proc/meminfo"), "MemAvailable:");
+  const std::optional<uint64_t> kibibytes =
+      field_of(read_file_or_empty("/proc/meminfo"), "MemAvailable:");
   uint64_t headroom = kibibytes ? *kibibytes * 1024 : UINT64_MAX / 2;
   for (const std::string& directory : directories) {
     if (const std::optional<uint64_t> limit = least_in(directory, k_limit_files)) {
@@ -123,11 +121,12 @@ uint64_t memory_headroom(const Words& directories) {
 }
 
 uint64_t memory_kills() {
-  return field_of(text_of("/proc/vmstat"), "oom_kill").value_or(0);
+  return field_of(read_file_or_empty("/proc/vmstat"), "oom_kill").value_or(0);
 }
 
 double CpuQuota::used_seconds() const {
-  if (const auto microseconds = field_of(text_of(join_path(directory, "cpu.stat")), "usage_usec")) {
+  if (const auto microseconds =
+          field_of(read_file_or_empty(join_path(directory, "cpu.stat")), "usage_usec")) {
     return static_cast<double>(*microseconds) / 1e6;
   }
   return static_cast<double>(least_in(directory, "cpuacct.usage").value_or(0)) / 1e9;
@@ -138,7 +137,7 @@ std::optional<CpuQuota> cpu_quota(const Words& directories) {
   for (const std::string& directory : directories) {
     std::string text;
     for (const char* name : {"cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us"}) {
-      text += text_of(join_path(directory, name));
+      text += read_file_or_empty(join_path(directory, name));
     }
     const Words words = split(text, " \n"); // the quota and its period, in either version
     const uint64_t quota = words.size() == 2 ? number_in(words[0]).value_or(0) : 0;

@@ -39,7 +39,7 @@ cpu_set_t allowed_cores() {
 
 // The fourth word of /proc/loadavg reads "RUNNABLE/ALL", and counts this process too.
 size_t other_runnable_tasks() {
-  const Words words = split(optional_of(read_file("/proc/loadavg")).value_or(""), " /");
+  const Words words = split(read_file_or_empty("/proc/loadavg"), " /");
   size_t runnable = 0;
   if (words.size() < 4 || !llvm::to_integer(words[3], runnable, 10)) {
     return SIZE_MAX;
@@ -50,7 +50,7 @@ size_t other_runnable_tasks() {
 // The lines of /proc/stat read "cpu7 USER NICE SYSTEM IDLE IOWAIT ...", in clock ticks.
 double idle_seconds_of(const cpu_set_t& cores) {
   uint64_t ticks = 0;
-  for (const std::string& line : split(optional_of(read_file("/proc/stat")).value_or(""), "\n")) {
+  for (const std::string& line : split(read_file_or_empty("/proc/stat"), "\n")) {
     const Words words = line.starts_with("cpu") ? split(line, " ") : Words{};
     size_t core = 0;
     uint64_t idle = 0;

@@ -208,6 +208,10 @@ Result<std::string> read_file(const std::string& path, size_t limit) {
   return TRY(File::open(path, File::Mode::read)).read(limit);
 }
 
+std::string read_file_or_empty(const std::string& path, size_t limit) {
+  return optional_of(read_file(path, limit)).value_or("");
+}
+
 Status write_file(const std::string& path, std::string_view bytes) {
   return TRY(File::open(path, File::Mode::replace)).write(bytes);
 }

@@ -97,6 +97,8 @@ std::string real_path(const std::string& path);
 Words list_directory(const std::string& path);
 
 Result<std::string> read_file(const std::string& path, size_t limit = SIZE_MAX - 1);
+// For a file whose absence, or any other failure to read it, means the same as no content.
+std::string read_file_or_empty(const std::string& path, size_t limit = SIZE_MAX - 1);
 Status write_file(const std::string& path, std::string_view bytes);
 // Readers see the old content or the new, never a part.
 Status replace_file(const std::string& path, std::string_view bytes);

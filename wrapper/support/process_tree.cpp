@@ -25,7 +25,7 @@ struct ProcessEntry {
 };
 
 std::string read_about(int id, std::string_view topic) {
-  return optional_of(read_file(formatted("/proc/{}/{}", id, topic))).value_or("");
+  return read_file_or_empty(formatted("/proc/{}/{}", id, topic));
 }
 
 Words read_list_about(int id, std::string_view topic) {

@@ -70,7 +70,7 @@ void add_language(CMakeToolchain& toolchain, const CMakeLanguage& language, llvm
 
 // find_package keeps what it printed, which ends in "[v13.0.88()]".
 std::string version_of_found_toolkit(const std::string& root) {
-  const std::string cache = optional_of(read_file(join_path(root, "CMakeCache.txt"))).value_or("");
+  const std::string cache = read_file_or_empty(join_path(root, "CMakeCache.txt"));
   const std::string details = cmake_cache_value(cache, "FIND_PACKAGE_MESSAGE_DETAILS_CUDAToolkit");
   return find_version(llvm::StringRef(details).rsplit("[v").second);
 }
@@ -145,7 +145,7 @@ CMakeToolchain cmake_toolchain(const std::string& root) {
     for (const CMakeLanguage& language : k_languages) {
       const std::string path =
           formatted("{}/CMakeFiles/{}/CMake{}Compiler.cmake", root, release, language.name);
-      add_language(toolchain, language, optional_of(read_file(path, k_mebibyte)).value_or(""));
+      add_language(toolchain, language, read_file_or_empty(path, k_mebibyte));
     }
   }
   if (toolchain.nvcc_version.empty()) {

@@ -59,7 +59,7 @@ NinjaStatement read_statement(std::string_view text) {
 // The words of each line of a file that CMake wrote, whose quoting is near enough to a shell's.
 std::vector<Words> lines_of(const std::string& path) {
   std::vector<Words> lines;
-  for (const std::string& line : split(optional_of(read_file(path)).value_or(""), "\n")) {
+  for (const std::string& line : split(read_file_or_empty(path), "\n")) {
     lines.push_back(split_shell_words(line));
   }
   return lines;
@@ -75,7 +75,7 @@ CMakeProject::CMakeProject(std::string root) : m_root(std::move(root)) {
   const std::string files = join_path(m_root, "CMakeFiles");
   if (!is_regular_file(join_path(m_root, "build.ninja"))) {
     const std::string list = join_path(files, "TargetDirectories.txt");
-    for (const std::string& directory : split(optional_of(read_file(list)).value_or(""), "\r\n")) {
+    for (const std::string& directory : split(read_file_or_empty(list), "\r\n")) {
       read_make_target(real_path(directory));
     }
   } else {

@@ -109,8 +109,7 @@ void add_nvidia_gpus(Targets& gpus) {
 void add_amd_gpus(Targets& gpus) {
   const std::string nodes = "/sys/class/kfd/kfd/topology/nodes";
   for (const std::string& node : list_directory(nodes)) {
-    const std::string properties =
-        optional_of(read_file(join_path(nodes, node + "/properties"))).value_or("");
+    const std::string properties = read_file_or_empty(join_path(nodes, node + "/properties"));
     const std::string_view value =
         first_line(llvm::StringRef(properties).split("gfx_target_version ").second);
     if (unsigned version = 0; llvm::to_integer(value, version, 10) && version > 0) {

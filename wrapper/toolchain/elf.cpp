@@ -129,8 +129,7 @@ Result<ElfFile> ElfFile::read(const std::string& path) {
 }
 
 bool is_elf(const std::string& path) {
-  return is_regular_file(path) &&
-         optional_of(read_file(path, 4)).value_or("").starts_with("\177ELF");
+  return is_regular_file(path) && read_file_or_empty(path, 4).starts_with("\177ELF");
 }
 
 Words local_variables_of(const std::string& path) {

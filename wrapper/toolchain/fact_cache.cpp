@@ -16,7 +16,7 @@ std::string FactCache::answer(std::string_view question,
   if (!m_lines) {
     const std::string directory = user_directory("XDG_CACHE_HOME", ".cache");
     m_path = directory.empty() ? "" : join_path(directory, "facts");
-    m_lines = optional_of(read_file(m_path, 2 * k_max_size)).value_or("");
+    m_lines = read_file_or_empty(m_path, 2 * k_max_size);
   }
   const std::string key = "\n" + digest(question) + " ";
   if (const size_t at = m_lines->rfind(key); at != std::string::npos) {

@@ -65,7 +65,7 @@ std::optional<std::string> forwarded_program(std::string_view script, bool has_b
 std::string program_behind_forwarding(const std::string& path) {
   std::string program = path;
   for (int i = 0; i < k_most_scripts; ++i) {
-    const std::string text = optional_of(read_file(program, k_longest_script)).value_or("");
+    const std::string text = read_file_or_empty(program, k_longest_script);
     std::optional<std::string> next = forwarded_program(text, !variable("BASH_ENV").empty());
     if (!next || text.size() > k_longest_script) {
       break;

@@ -12,8 +12,7 @@ namespace flagman {
 namespace {
 
 std::string rocm_version_at(const std::string& root) {
-  const std::string text =
-      optional_of(read_file(join_path(root, ".info/version"), 100)).value_or("");
+  const std::string text = read_file_or_empty(join_path(root, ".info/version"), 100);
   return text.empty() ? version_in_path(real_path(root), "rocm") : find_version(text);
 }
 

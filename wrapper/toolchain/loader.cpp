@@ -40,14 +40,14 @@ public:
   Loader(const std::string& program, ElfFile elf)
       : m_setup(LoaderSetup::of_this_machine()), m_machine(elf.machine),
         m_library_path(directories_in(replace_all(variable("LD_LIBRARY_PATH"), ";", ":"), program)),
-        m_cache(optional_of(read_file("/etc/ld.so.cache")).value_or("")) {
+        m_cache(read_file_or_empty("/etc/ld.so.cache")) {
     enqueue(program, std::move(elf), {});
   }
 
   std::vector<LoadedLibrary> load_all() && {
     preload(variable("LD_PRELOAD"), "LD_PRELOAD");
     const std::string site_list = "/etc/ld.so.preload";
-    for (const std::string& line : split(optional_of(read_file(site_list)).value_or(""), "\n")) {
+    for (const std::string& line : split(read_file_or_empty(site_list), "\n")) {
       preload(line.substr(0, line.find('#')), site_list);
     }
     for (; !m_queue.empty(); m_queue.pop_front()) {
