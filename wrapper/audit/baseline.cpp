@@ -1,5 +1,6 @@
 #include "audit/baseline.hpp"
 
+#include "support/json_object.hpp"
 #include "support/paths.hpp"
 
 namespace flagman {
@@ -14,23 +15,14 @@ struct Baseline {
 void read_finding(JsonReader& json, Baseline& baseline) {
   std::string id;
   bool has_fingerprint = false;
-  const auto read_location = [&](std::string_view key) {
-    if (key == "fingerprint") {
-      has_fingerprint = true;
-      baseline.known.insert(json.string());
-    } else {
-      json.skip();
-    }
+  const auto read_fingerprint = [&] {
+    has_fingerprint = true;
+    baseline.known.insert(json.string());
   };
-  json.object([&](std::string_view key) {
-    if (key == "locations") {
-      json.array([&] { json.object(read_location); });
-    } else if (key == "id") {
-      json.read(id);
-    } else {
-      json.skip();
-    }
-  });
+  const auto read_locations = [&] {
+    json.array([&] { read_object(json, "fingerprint", read_fingerprint); });
+  };
+  read_object(json, "id", id, "locations", read_locations);
   if (!has_fingerprint) {
     baseline.known.insert(id);
   }
@@ -38,13 +30,9 @@ void read_finding(JsonReader& json, Baseline& baseline) {
 
 Baseline read_baseline(JsonReader& json) {
   Baseline baseline;
-  json.object([&](std::string_view key) {
-    if (key == "findings") {
-      baseline.has_findings = true;
-      json.array([&] { read_finding(json, baseline); });
-    } else {
-      json.skip();
-    }
+  read_object(json, "findings", [&] {
+    baseline.has_findings = true;
+    json.array([&] { read_finding(json, baseline); });
   });
   return baseline;
 }

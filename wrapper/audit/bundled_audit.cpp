@@ -2,22 +2,11 @@
 
 #include "command/quoting.hpp"
 #include "record/bundle.hpp"
+#include "support/json_object.hpp"
 #include "support/paths.hpp"
 
 namespace flagman {
 namespace {
-
-// Reads the value into the target that is named `key`, or skips it.
-void read_text(JsonReader& json, std::string_view key,
-               std::initializer_list<std::pair<std::string_view, std::string*>> targets) {
-  for (const auto& [name, target] : targets) {
-    if (name == key) {
-      json.read(*target);
-      return;
-    }
-  }
-  json.skip();
-}
 
 size_t read_count(JsonReader& json) {
   return static_cast<size_t>(std::clamp(json.number(), 0.0, 1e15));
@@ -25,54 +14,31 @@ size_t read_count(JsonReader& json) {
 
 Diagnosis read_diagnosis(JsonReader& json) {
   Diagnosis diagnosis;
-  json.object([&](std::string_view key) {
-    if (key == "likely") {
-      diagnosis.advice.likely = json.boolean();
-    } else if (key == "output") {
-      json.read(diagnosis.output);
-    } else if (key == "checked") {
-      json.read(diagnosis.checked);
-    } else if (key == "command") {
-      diagnosis.command = split_shell_words(json.string());
-    } else {
-      read_text(json, key, {{"directory", &diagnosis.directory}, {"rule", &diagnosis.advice.rule}});
-    }
-  });
+  const auto read_likely = [&] { diagnosis.advice.likely = json.boolean(); };
+  const auto read_command = [&] { diagnosis.command = split_shell_words(json.string()); };
+  read_object(json, "likely", read_likely, "output", diagnosis.output, "checked", diagnosis.checked,
+              "command", read_command, "directory", diagnosis.directory, "rule",
+              diagnosis.advice.rule);
   return diagnosis;
 }
 
 Location read_location(JsonReader& json) {
   Location location;
-  json.object([&](std::string_view key) {
-    if (key == "line") {
-      location.line = read_count(json);
-    } else {
-      read_text(json, key,
-                {{"file", &location.file},
-                 {"evidence", &location.evidence},
-                 {"subject", &location.subject},
-                 {"seen_in", &location.seen_in}});
-    }
-  });
+  const auto read_line = [&] { location.line = read_count(json); };
+  read_object(json, "file", location.file, "line", read_line, "evidence", location.evidence,
+              "subject", location.subject, "seen_in", location.seen_in);
   return location;
 }
 
 Finding read_finding(JsonReader& json) {
   Finding finding;
-  json.object([&](std::string_view key) {
-    if (key == "failure") {
-      finding.diagnosis = read_diagnosis(json);
-    } else if (key == "locations") {
-      json.array([&] { finding.locations.push_back(read_location(json)); });
-    } else {
-      read_text(json, key,
-                {{"id", &finding.id},
-                 {"severity", &finding.severity},
-                 {"message", &finding.message},
-                 {"fix", &finding.fix},
-                 {"link", &finding.link}});
-    }
-  });
+  const auto read_failure = [&] { finding.diagnosis = read_diagnosis(json); };
+  const auto read_locations = [&] {
+    json.array([&] { finding.locations.push_back(read_location(json)); });
+  };
+  read_object(json, "id", finding.id, "severity", finding.severity, "message", finding.message,
+              "fix", finding.fix, "link", finding.link, "failure", read_failure, "locations",
+              read_locations);
   if (!listed("error warning note", finding.severity)) {
     json.stop("a finding has no severity");
   }
@@ -117,15 +83,12 @@ void write_diagnosis(JsonWriter& json, const Diagnosis& diagnosis, SecretMasker&
 Status repeat_bundled_audit(Input& bundle, const CommandObserver& observer, Report& report) {
   const std::string stored = TRY(read_from_bundle(bundle.path, k_bundled_audit));
   JsonReader json(stored);
-  json.object([&](std::string_view key) {
-    if (key == "findings") {
-      read_findings(json, report.findings);
-    } else if (key == "unchecked") {
-      json.array([&] { report.findings.unchecked.insert(json.string()); });
-    } else {
-      read_text(json, key, {{"machine", &report.machine}});
-    }
-  });
+  const auto read_all_findings = [&] { read_findings(json, report.findings); };
+  const auto read_unchecked = [&] {
+    json.array([&] { report.findings.unchecked.insert(json.string()); });
+  };
+  read_object(json, "machine", report.machine, "findings", read_all_findings, "unchecked",
+              read_unchecked);
   if (!json.ok()) {
     return fail("{} holds a damaged audit: {}", bundle.name, json.problem());
   }

@@ -1,5 +1,6 @@
 #include "record/record.hpp"
 
+#include "support/json_object.hpp"
 #include "support/paths.hpp"
 
 #include <algorithm>
@@ -7,52 +8,6 @@
 
 namespace flagman {
 namespace {
-
-void read_value(JsonReader& json, std::string& text) {
-  json.read(text);
-}
-
-void read_value(JsonReader& json, Words& words) {
-  json.read(words);
-}
-
-void read_value(JsonReader& json, double& number) {
-  number = json.number();
-}
-
-template <NamedEnum Enum>
-void read_value(JsonReader& json, Enum& value) {
-  value = named<Enum>(json.string());
-}
-
-template <std::integral Integer>
-void read_value(JsonReader& json, Integer& number) {
-  number = static_cast<Integer>(static_cast<int64_t>(json.number()));
-}
-
-// Reads the value into the target that follows the name `key`. Keys from a later release are
-// skipped.
-void read_member(JsonReader& json, std::string_view /*key*/) {
-  json.skip();
-}
-
-template <typename Target, typename... Rest>
-void read_member(JsonReader& json, std::string_view key, std::string_view name, Target&& target,
-                 Rest&&... rest) {
-  if (key != name) {
-    read_member(json, key, std::forward<Rest>(rest)...);
-  } else if constexpr (std::invocable<Target>) {
-    std::forward<Target>(target)();
-  } else {
-    read_value(json, std::forward<Target>(target));
-  }
-}
-
-template <typename... Members>
-void read_object(JsonReader& json,
-                 Members&&... members) { // NOLINT(*-missing-std-forward): used for each key
-  json.object([&](std::string_view key) { read_member(json, key, members...); });
-}
 
 void read_rule(JsonReader& json, AppliedRule& rule) {
   read_object(json, "id", rule.id, "why", rule.why, "file", rule.origin.file, "line",

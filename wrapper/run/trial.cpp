@@ -1,7 +1,7 @@
 #include "run/trial.hpp"
 
 #include "run/trial_jobs.hpp"
-#include "support/json_reader.hpp"
+#include "support/json_object.hpp"
 #include "support/json_writer.hpp"
 #include "support/paths.hpp"
 
@@ -68,21 +68,8 @@ Result<TrialSettings> TrialSettings::read(const std::string& directory) {
   const std::string text = TRY(read_file(trial_settings_file(directory)));
   TrialSettings settings;
   JsonReader json(text);
-  json.object([&](std::string_view key) {
-    if (key == "host") {
-      json.read(settings.owner.host);
-    } else if (key == "process") {
-      json.read(settings.owner.process);
-    } else if (key == "mode") {
-      settings.mode = named<Mode>(json.string());
-    } else if (key == "backup") {
-      json.read(settings.backup);
-    } else if (key == "outputs") {
-      json.read(settings.outputs);
-    } else {
-      json.skip();
-    }
-  });
+  read_object(json, "host", settings.owner.host, "process", settings.owner.process, "mode",
+              settings.mode, "backup", settings.backup, "outputs", settings.outputs);
   if (!json.ok() || settings.mode == Mode::unknown) {
     return fail("{} is damaged", trial_settings_file(directory));
   }
