@@ -30,7 +30,7 @@ bool may_link_device_code(const FoundCommand& found, const Command& command) {
 
 Location location_of(const FoundCommand& found, const Input& input) {
   const Record& record = found.record;
-  const std::string& named = record.sources.empty() ? record.output : record.sources.front();
+  const std::string& named = record.main_file();
   if (found.line > 0) {
     return {.file = input.name, .line = found.line, .subject = named};
   }
@@ -221,10 +221,7 @@ private:
     }
     if (record.failed()) {
       m_has_failure = true;
-      report("failed-command",
-             {where.file, 0,
-              record.signal != 0 ? formatted("signal {}", record.signal)
-                                 : formatted("exit status {}", record.exit_status)});
+      report("failed-command", {where.file, 0, record.failure_text()});
       m_checks->failures.take_failed_command(record, where, [&](std::string_view line) {
         return m_checks->hazards.check_line(line, where);
       });

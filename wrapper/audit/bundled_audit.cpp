@@ -96,8 +96,7 @@ Status repeat_bundled_audit(Input& bundle, const CommandObserver& observer, Repo
     const Record& record = found.record;
     ++(record.is_link() ? report.links : report.compiles);
     if (observer) {
-      const std::string& named = record.sources.empty() ? record.output : record.sources.front();
-      observer(record, {absolute_path(record.directory, named)}, {});
+      observer(record, {absolute_path(record.directory, record.main_file())}, {});
     }
     return success();
   }});

@@ -1,5 +1,6 @@
 #include "bisect/workbench.hpp"
 
+#include "record/journal.hpp"
 #include "support/console.hpp"
 #include "support/paths.hpp"
 
@@ -11,17 +12,6 @@ namespace {
 using Mode = TrialSettings::Mode;
 
 constexpr size_t k_quoted_lines = 12;
-
-// Changes when an ordinary build has compiled or linked anything.
-std::string journal_state(const std::string& journal) {
-  std::string state;
-  for (const std::string& name : list_directory(journal)) {
-    if (name.ends_with(".jsonl")) {
-      state += name + file_status(join_path(journal, name)).value_or(FileStatus{}).stamp();
-    }
-  }
-  return state;
-}
 
 std::string end_of_log(const std::string& log) {
   const Words lines = split(read_file_or_empty(log), "\n");

@@ -24,16 +24,6 @@ Status link_compilers(const std::string& directory, const std::string& search_pa
   return success();
 }
 
-std::string journal_state(const std::string& journal) {
-  std::string state;
-  for (const std::string& name : list_directory(journal)) {
-    state += name.ends_with(".jsonl")
-                 ? name + file_status(join_path(journal, name)).value_or(FileStatus{}).stamp()
-                 : "";
-  }
-  return state;
-}
-
 Result<int> run(const Arguments& arguments) {
   const std::string directory = TRY(working_directory());
   const std::string chosen = variable("FLAGMAN_RECORD_DIR");

@@ -27,12 +27,7 @@ Result<JournalSummary> read_bundled_records(const std::string& path, const Recor
   JournalSummary summary;
   Record record;
   for (std::string_view rest = lines; !rest.empty();) {
-    if (parse_record(take_line(rest), record)) {
-      ++summary.records;
-      TRY_STATUS(sink(record));
-    } else {
-      ++summary.damaged;
-    }
+    TRY_STATUS(summary.pass_on(take_line(rest), record, sink));
   }
   return summary;
 }

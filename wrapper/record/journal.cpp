@@ -25,12 +25,6 @@ constexpr std::string_view k_kept_mark = ".kept-";
 constexpr std::string_view k_taken_mark = ".taken-";
 constexpr std::string_view k_draft_suffix = ".draft";
 
-Words journal_files(const std::string& journal) {
-  Words names = list_directory(journal);
-  std::erase_if(names, [](const std::string& name) { return !name.ends_with(".jsonl"); });
-  return names;
-}
-
 Status add_files(JournalIndex& index, const std::string& journal, const Words& names) {
   for (const std::string& name : names) {
     TRY_STATUS(index.add_file(join_path(journal, name)));
@@ -211,6 +205,20 @@ Status trim_if_due(const std::string& journal, size_t size, size_t added) {
 
 } // namespace
 
+Words journal_files(const std::string& journal) {
+  Words names = list_directory(journal);
+  std::erase_if(names, [](const std::string& name) { return !name.ends_with(".jsonl"); });
+  return names;
+}
+
+std::string journal_state(const std::string& journal) {
+  std::string state;
+  for (const std::string& name : journal_files(journal)) {
+    state += name + file_status(join_path(journal, name)).value_or(FileStatus{}).stamp();
+  }
+  return state;
+}
+
 Status append_record(const std::string& journal, const Record& record) {
   const std::string path = join_path(journal, host_file_stem() + ".jsonl");
   const std::string line = record_line(record);
@@ -237,6 +245,15 @@ Status trim_journal(const std::string& journal) {
   return merge_kept_files(journal);
 }
 
+Status JournalSummary::pass_on(std::string_view line, Record& record, const RecordSink& sink) {
+  if (!parse_record(line, record)) {
+    ++damaged;
+    return success();
+  }
+  ++records;
+  return sink(record);
+}
+
 Result<JournalSummary> read_journal(const std::string& path, const RecordSink& sink) {
   JournalIndex index;
   if (is_directory(path)) {
@@ -247,12 +264,7 @@ Result<JournalSummary> read_journal(const std::string& path, const RecordSink& s
   JournalSummary summary = {.damaged = index.damaged()};
   Record record;
   for (const JournalIndex::Entry& entry : index.newest()) {
-    if (parse_record(entry.line, record)) {
-      ++summary.records;
-      TRY_STATUS(sink(record));
-    } else {
-      ++summary.damaged;
-    }
+    TRY_STATUS(summary.pass_on(entry.line, record, sink));
   }
   return summary;
 }

@@ -22,6 +22,12 @@ namespace flagman {
 // or FLAGMAN_RECORD_LIMIT.
 constexpr size_t k_default_record_limit = 64;
 
+// The names of the files that hold its records.
+Words journal_files(const std::string& journal);
+
+// Changes when anything has been recorded.
+std::string journal_state(const std::string& journal);
+
 Status append_record(const std::string& journal, const Record& record);
 // Covers every file but those that another host, or another trim, has used in the last minutes.
 Status trim_journal(const std::string& journal);
@@ -32,6 +38,9 @@ using RecordSink = std::function<Status(Record& record)>;
 struct JournalSummary {
   size_t records = 0; // that were passed on
   size_t damaged = 0; // lines that hold no whole record
+
+  // Reads `line` into `record` for `sink`, and counts it as a record or as damaged.
+  Status pass_on(std::string_view line, Record& record, const RecordSink& sink);
 };
 
 // Passes on the newest record of each output, oldest first. `path` is a journal or one of its

@@ -48,6 +48,13 @@ void write_toolchain(JsonWriter& json, const ToolchainSummary& toolchain) {
 
 } // namespace
 
+std::string Record::failure_text() const {
+  if (signal != 0) {
+    return formatted("signal {}", signal);
+  }
+  return exit_status != 0 ? formatted("exit status {}", exit_status) : "";
+}
+
 std::string Record::key() const {
   return output.empty()
              ? formatted("{} {} {}", name_of(step), directory, join(sources, " "))

@@ -55,6 +55,12 @@ struct Record {
 
   bool is_link() const { return step == Step::link || step == Step::device_link; }
   bool failed() const { return exit_status != 0 || signal != 0; }
+
+  // "signal 9" or "exit status 1"; empty unless it failed.
+  std::string failure_text() const;
+
+  // The file by which people know the command: its first source, or a link's output.
+  const std::string& main_file() const { return sources.empty() ? output : sources.front(); }
   // Records with equal keys describe the same output, and the newest counts.
   std::string key() const;
   // The command that compiled `source`, or else the last that ran.

@@ -31,8 +31,7 @@ bool has_left_project(const Record& record, CMakeProjects& projects) {
 } // namespace
 
 bool holds_records(const std::string& directory) {
-  return std::ranges::any_of(list_directory(directory),
-                             [](const std::string& name) { return name.ends_with(".jsonl"); });
+  return !journal_files(directory).empty();
 }
 
 Result<std::string> find_journal(const std::string& build) {

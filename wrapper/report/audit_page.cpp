@@ -24,17 +24,6 @@ std::string line_name(const Location& location) {
   return formatted("{}:{}", location.file, location.line);
 }
 
-// Empty for a command that succeeded.
-std::string failure_of(const Record& record) {
-  if (record.signal != 0) {
-    return formatted("signal {}", record.signal);
-  }
-  if (record.exit_status != 0) {
-    return formatted("exit status {}", record.exit_status);
-  }
-  return "";
-}
-
 std::string_view usual_name(const Compiler& compiler) {
   return compiler.name.empty() ? name_of(compiler.family) : compiler.name;
 }
@@ -75,7 +64,7 @@ std::string title_of(const Report& report) {
 
 void HtmlReport::add_command(const Record& record, const Location& where,
                              std::span<const AppliedRule> would_apply) {
-  const std::string& name = record.sources.empty() ? record.output : record.sources.front();
+  const std::string& name = record.main_file();
   const std::string_view stem = stem_for_page(name);
   const size_t number = m_stems.size();
   m_stems.emplace_back(stem);
@@ -130,7 +119,7 @@ size_t HtmlReport::add_setting(const Record& record, const Location& where,
                               [&](const AppliedRule& rule) { write_rule(json, rule); });
     write_all_shown(json, "circumstances", circumstances_of(record));
     write_all_shown(json, "notes", record.notes);
-    json.field("failure", failure_of(record));
+    json.field("failure", record.failure_text());
     write_shown(json, "output", record.diagnostics);
   });
   return m_settings.number_of(json.take());

@@ -1,5 +1,6 @@
 #include "run/memory_need.hpp"
 
+#include "record/journal.hpp"
 #include "support/files.hpp"
 #include "support/paths.hpp"
 
@@ -115,10 +116,8 @@ Record command_of(const Plan& plan, std::string directory) {
 
 MemoryNeed memory_need(const Record& command, const std::string& journal) {
   PastNeeds past;
-  for (const std::string& name : journal.empty() ? Words{} : list_directory(journal)) {
-    if (name.ends_with(".jsonl")) {
-      read_records(command, join_path(journal, name), past);
-    }
+  for (const std::string& name : journal.empty() ? Words{} : journal_files(journal)) {
+    read_records(command, join_path(journal, name), past);
   }
   PastNeeds in_table;
   read_table(command, journal, in_table);

@@ -75,7 +75,7 @@ void add_budget(Savings& savings, std::span<const Cost> costs, size_t cores, uin
 } // namespace
 
 Cost cost_of(const Record& record, QuickSearch& search) {
-  const std::string& file = record.sources.empty() ? record.output : record.sources.front();
+  const std::string& file = record.main_file();
   Cost cost = {.file = absolute_path(record.directory, file),
                .step = std::string(name_of(record.step)),
                .target = target_of(record),
