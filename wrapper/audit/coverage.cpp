@@ -14,10 +14,7 @@ constexpr double k_clock_slack_seconds = 2;
 
 // The object, also for the step in which Ninja has a Fortran source preprocessed.
 std::string object_for(const std::string& output) {
-  if (!is_ninja_fortran_intermediate(output)) {
-    return output;
-  }
-  return output.substr(0, output.rfind("-pp.")) + ".o";
+  return is_ninja_fortran_intermediate(output) ? ninja_fortran_object(output) : output;
 }
 
 } // namespace

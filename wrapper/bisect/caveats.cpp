@@ -13,16 +13,14 @@ namespace {
 
 constexpr size_t k_most_named_functions = 3;
 
-constexpr auto k_link_time_optimisation =
-    std::to_array<std::string_view>({"-flto", "-flto=*", "-ipo", "-dlto", "--dlink-time-opt",
-                                     "-qipa", "-qipa=*", "-Mipa*", "-hwp", "*code=lto_*"});
-constexpr auto k_fast_math = std::to_array<std::string_view>({"-Ofast", "-ffast-math"});
+constexpr std::string_view k_link_time_optimisation =
+    "-flto -flto=* -ipo -dlto --dlink-time-opt -qipa -qipa=* -Mipa* -hwp *code=lto_*";
+constexpr std::string_view k_fast_math = "-Ofast -ffast-math";
 
 // The first word of the command that fits one of `globs`; empty if none does.
-std::string option_of(const Record& record, std::span<const std::string_view> globs) {
+std::string option_of(const Record& record, std::string_view globs) {
   for (const std::string& word : record.as_run()) {
-    const auto fits = [&](std::string_view glob) { return glob_matches(glob, word); };
-    if (std::ranges::any_of(globs, fits)) {
+    if (any_glob_matches(globs, word)) {
       return word;
     }
   }

@@ -4,7 +4,7 @@
 #include "support/paths.hpp"
 
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/Support/ConvertUTF.h>
+#include <llvm/Support/JSON.h>
 
 #include <algorithm>
 #include <chrono>
@@ -17,8 +17,7 @@ constexpr std::chrono::days k_rule_lifetime(180);
 // TOML holds only UTF-8, so in a name that is not, a wildcard stands for each byte beyond ASCII.
 std::string glob_for(std::string_view path) {
   std::string glob = backslash_before("*?[\\", path);
-  const auto* start = reinterpret_cast<const llvm::UTF8*>(path.data());
-  if (llvm::isLegalUTF8String(&start, start + path.size()) == 0) {
+  if (!llvm::json::isUTF8(path)) {
     std::ranges::replace_if(glob, [](char byte) { return !llvm::isASCII(byte); }, '?');
   }
   return glob;

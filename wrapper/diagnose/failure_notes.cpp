@@ -2,17 +2,12 @@
 
 #include "diagnose/first_cause.hpp"
 
-#include <llvm/Support/ConvertUTF.h>
+#include <llvm/Support/JSON.h>
 
 #include <algorithm>
 
 namespace flagman {
 namespace {
-
-bool is_utf8(std::string_view text) {
-  const auto* start = reinterpret_cast<const llvm::UTF8*>(text.data());
-  return llvm::isLegalUTF8String(&start, start + text.size()) != 0;
-}
 
 std::string note_on(const Advice& advice) {
   return formatted("{}{} [{}]\n  fix: {}", advice.likely ? "Likely: " : "", advice.why, advice.id,
@@ -67,7 +62,7 @@ Result<Words> notes_on_failure(const Policy& policy, const MatchContext& context
   }
   // nvcc points at the line that uses such a macro, where nothing looks wrong.
   for (const Argument& argument : context.command.arguments) {
-    if (argument.meaning() == Meaning::define && !is_utf8(argument.value) &&
+    if (argument.meaning() == Meaning::define && !llvm::json::isUTF8(argument.value) &&
         contains(diagnostics, "invalid multibyte")) {
       notes.push_back(formatted("nvcc reads only UTF-8, and the macro {} holds other bytes; write "
                                 "them as escapes such as \\351",

@@ -52,9 +52,15 @@ bool Scanner::take(std::string_view text, size_t number, HazardSign hazard) {
 
 void Scanner::take_mentions(std::string_view text) {
   for (const CatalogueEntry* entry : m_catalogue.candidates(text)) {
-    if (entry->is_mention && !has_mention_of(*entry->owner) && entry->regex->occurs_in(text)) {
-      m_mentioned.insert(entry->owner);
+    if (entry->is_mention) {
+      note_mention(*entry, text);
     }
+  }
+}
+
+void Scanner::note_mention(const CatalogueEntry& entry, std::string_view text) {
+  if (!has_mention_of(*entry.owner) && entry.regex->occurs_in(text)) {
+    m_mentioned.insert(entry.owner);
   }
 }
 
@@ -73,9 +79,7 @@ std::vector<const CatalogueEntry*> Scanner::entries_fitting(std::string_view pla
   std::vector<const CatalogueEntry*> fitting;
   for (const CatalogueEntry* entry : m_catalogue.candidates(plain)) {
     if (entry->is_mention) {
-      if (!has_mention_of(*entry->owner) && entry->regex->occurs_in(plain)) {
-        m_mentioned.insert(entry->owner);
-      }
+      note_mention(*entry, plain);
     } else if (entry->owner->role == LineRole::harmless) {
       excuses.push_back(entry);
     } else if (m_counts[entry] < k_max_sightings) {

@@ -95,8 +95,7 @@ public:
     if (compiles && m_nesting.depth == 0) {
       TRY_STATUS(find_rules(command, summary));
     }
-    const std::string scratch = absolute_path(
-        m_request.directory, formatted("{}/flagman-{}", temporary_directory(), unique_name()));
+    const std::string scratch = new_scratch_path(m_request.directory);
     Plan plan = TRY(make_plan(m_request, m_policy, m_facts, scratch));
     if (plan.as_asked && m_request.words != m_invocation.words) {
       plan.jobs.front().launch_words = m_invocation.words; // with its response files

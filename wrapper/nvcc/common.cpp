@@ -16,8 +16,7 @@ Status refuse(std::string_view what, std::string_view text) {
 bool names_architecture(const Command& command, const Facts& facts) {
   Command all;
   all.arguments = command.arguments;
-  append(all.arguments, options_from_variable(all, facts, "NVCC_PREPEND_FLAGS"));
-  append(all.arguments, options_from_variable(all, facts, "NVCC_APPEND_FLAGS"));
+  add_options_from_variables(all, facts);
   return all.find_last("-arch") != nullptr || all.find_last("-gencode") != nullptr;
 }
 
@@ -63,6 +62,12 @@ Result<Words> nvcc_words(const Command& command, const Rewrite& rewrite) {
 std::vector<Argument> options_from_variable(Command& command, const Facts& facts,
                                             std::string_view name) {
   return command.read(split_shell_words(facts.variable(name)), Dialect::nvcc);
+}
+
+void add_options_from_variables(Command& command, const Facts& facts) {
+  const std::vector<Argument> first = options_from_variable(command, facts, "NVCC_PREPEND_FLAGS");
+  command.arguments.insert(command.arguments.begin(), first.begin(), first.end());
+  append(command.arguments, options_from_variable(command, facts, "NVCC_APPEND_FLAGS"));
 }
 
 std::string output_for_nvcc(Job& job, const std::string& output, const Rewrite& rewrite) {

@@ -12,6 +12,9 @@ Result<Words> nvcc_words(const Command& command, const Rewrite& rewrite);
 std::vector<Argument> options_from_variable(Command& command, const Facts& facts,
                                             std::string_view name);
 
+// Puts the options of both variables where nvcc would read them.
+void add_options_from_variables(Command& command, const Facts& facts);
+
 // The name to give nvcc for `output`. If it cannot take that one, the job moves a scratch file
 // there.
 std::string output_for_nvcc(Job& job, const std::string& output, const Rewrite& rewrite);

@@ -28,9 +28,7 @@ DependencyRequest dependency_request(const Job& job, const NvccSteps& steps, con
     return {};
   }
   Command command = Command::parse(job.words, Dialect::nvcc);
-  const std::vector<Argument> first = options_from_variable(command, facts, "NVCC_PREPEND_FLAGS");
-  command.arguments.insert(command.arguments.begin(), first.begin(), first.end());
-  append(command.arguments, options_from_variable(command, facts, "NVCC_APPEND_FLAGS"));
+  add_options_from_variables(command, facts);
 
   const Words& preprocess = steps.host_preprocess().words; // it ends with "SOURCE -o TEXT"
   const Argument* target = command.find_last(Meaning::dependency_target);

@@ -127,10 +127,7 @@ bool wants_group(const Command& command) {
 Job host_link_job(Command command, const CommandSummary& summary, const Rewrite& rewrite,
                   const std::string& device_object) {
   // nvcc would have read these itself.
-  const std::vector<Argument> first =
-      options_from_variable(command, rewrite.facts, "NVCC_PREPEND_FLAGS");
-  command.arguments.insert(command.arguments.begin(), first.begin(), first.end());
-  append(command.arguments, options_from_variable(command, rewrite.facts, "NVCC_APPEND_FLAGS"));
+  add_options_from_variables(command, rewrite.facts);
   std::erase_if(command.arguments,
                 [](const Argument& argument) { return argument.meaning() == Meaning::language; });
 

@@ -14,11 +14,8 @@ namespace {
 
 // Whether a rule has a condition with one of these keys.
 bool asks_about(const Policy& policy, std::string_view keys) {
-  return std::ranges::any_of(policy.rules, [&](const Rule& rule) {
-    return std::ranges::any_of(rule.guard.conditions(), [&](const Condition* condition) {
-      return listed(keys, condition->name());
-    });
-  });
+  return std::ranges::any_of(policy.rules,
+                             [&](const Rule& rule) { return rule.guard.asks_about(keys); });
 }
 
 // Rules may differ and still come to the same, as when one removes an option that is not there.

@@ -239,6 +239,11 @@ std::vector<const Condition*> Guard::conditions() const {
   return all;
 }
 
+bool Guard::asks_about(std::string_view keys) const {
+  return std::ranges::any_of(
+      conditions(), [&](const Condition* condition) { return listed(keys, condition->name()); });
+}
+
 bool Guard::admits(const MatchContext& context) const {
   const auto is_cheap = [](const Condition& c) { return !c.key->is_costly(); };
   const auto holds = [&](const Condition& c) { return c.holds(context); };

@@ -44,6 +44,9 @@ struct Guard {
 
   // Those of all clauses.
   std::vector<const Condition*> conditions() const;
+
+  // Whether a condition has one of the space-separated `keys`.
+  bool asks_about(std::string_view keys) const;
   bool admits(const MatchContext& context) const;
   // The first clause of `unless` that holds, or null.
   const Clause* veto(const MatchContext& context) const;

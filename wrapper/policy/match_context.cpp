@@ -88,7 +88,7 @@ MatchContext::MatchContext(const Command& command, const CommandSummary& summary
     language = source->language;
     this->source = original_source(absolute_path(directory, source->path), directory, facts);
     if (is_ninja_fortran_intermediate(written)) {
-      written = written.substr(0, written.rfind("-pp.")) + ".o";
+      written = ninja_fortran_object(written);
     } else if (written.empty()) {
       written = default_output(summary.stage, *source);
     }
@@ -242,6 +242,10 @@ bool depends_on_kokkos(const Command& command) {
 bool is_ninja_fortran_intermediate(std::string_view path) {
   return path.substr(0, path.size() - extension(path).size()).ends_with("-pp") &&
          contains(path, "CMakeFiles/");
+}
+
+std::string ninja_fortran_object(std::string_view intermediate) {
+  return std::string(intermediate.substr(0, intermediate.rfind("-pp."))) + ".o";
 }
 
 } // namespace flagman

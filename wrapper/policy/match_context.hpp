@@ -80,4 +80,7 @@ bool depends_on_kokkos(const Command& command);
 // Whether `path` is a Fortran source that CMake's Ninja generator has had preprocessed.
 bool is_ninja_fortran_intermediate(std::string_view path);
 
+// The object that such a source is compiled to.
+std::string ninja_fortran_object(std::string_view intermediate);
+
 } // namespace flagman

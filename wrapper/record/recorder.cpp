@@ -15,11 +15,8 @@ constexpr std::string_view k_variables_of_first_release =
     "ROCM_PATH";
 
 bool goes_by(const EditedCommand& part, std::string_view keys) {
-  return std::ranges::any_of(part.matched, [&](const Rule* rule) {
-    return std::ranges::any_of(rule->guard.conditions(), [&](const Condition* condition) {
-      return listed(keys, condition->name());
-    });
-  });
+  return std::ranges::any_of(part.matched,
+                             [&](const Rule* rule) { return rule->guard.asks_about(keys); });
 }
 
 // It covers the facts that the rules went by, so that an audit can match them again.

@@ -15,8 +15,7 @@ Status add_speed_forecast(Record& record, const Plan& plan, const Policy& policy
                   need_text(memory_need(command_of(plan, record.directory), journal)),
                   size_text(budget_bytes(policy.memory))));
   }
-  const std::string scratch = absolute_path(
-      record.directory, formatted("{}/flagman-{}", temporary_directory(), unique_name()));
+  const std::string scratch = new_scratch_path(record.directory);
   const HeldSignals signals;
   Supervisor supervisor({.scratch_directory = scratch,
                          .chain = chain,

@@ -58,6 +58,10 @@ std::string temporary_directory() {
   return "/tmp";
 }
 
+std::string new_scratch_path(std::string_view directory) {
+  return absolute_path(directory, formatted("{}/flagman-{}", temporary_directory(), unique_name()));
+}
+
 Supervisor::~Supervisor() {
   if (m_has_scratch) {
     remove_tree(m_settings.scratch_directory);

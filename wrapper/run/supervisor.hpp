@@ -16,6 +16,9 @@ namespace flagman {
 // Where nvcc and flagman put temporary files.
 std::string temporary_directory();
 
+// A path there that no other launch will choose, for a command that runs in `directory`.
+std::string new_scratch_path(std::string_view directory);
+
 class Supervisor {
 public:
   struct Settings {
