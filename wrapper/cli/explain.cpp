@@ -158,24 +158,24 @@ Result<int> explain_command(const Arguments& arguments, Words words, const std::
   const Invocation invocation = is_role ? TRY(read_invocation(words, argv0)) : invocation_of(words);
   LiveFacts facts(Nesting{.depth = 1}.variables());
   const CompileRequest request = TRY(make_request(invocation, directory, facts));
-  const Policy policy = TRY(policy_for(find_build_tree(directory).project_candidates));
+  const BuildTree tree = find_build_tree(directory);
+  const Policy policy = TRY(policy_for(tree.project_candidates));
   if (arguments.has("why-not")) {
     return print_why_not(arguments, request, policy, facts);
   }
   const Plan plan =
       TRY(make_plan(request, policy, facts, join_path(temporary_directory(), "flagman-XXXX")));
   Record record = record_of(request, plan, policy, facts);
+  const Words chain = merge_chains(invocation.chain, policy.chain);
   for (const Job& job : plan.jobs) {
-    const ChainChoice choice =
-        choose_chain(merge_chains(invocation.chain, policy.chain), job, facts);
+    const ChainChoice choice = choose_chain(chain, job, facts);
     if (!choice.words.empty()) {
       record.chain = choice.words;
     }
     append(record.notes, choice.notes);
   }
-  TRY_STATUS(add_speed_forecast(record, plan, policy, merge_chains(invocation.chain, policy.chain),
-                                find_build_tree(directory).journal, Nesting{.depth = 1}.variables(),
-                                facts));
+  TRY_STATUS(add_speed_forecast(record, plan, policy, chain, tree.journal,
+                                Nesting{.depth = 1}.variables(), facts));
   redact(record, policy);
   print_records({record}, arguments);
   return 0;

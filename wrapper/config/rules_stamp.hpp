@@ -5,15 +5,14 @@
 // fresh, with the help of these files in .flagman/watch/:
 //
 //   files      A line for each place where a rule file is or could be: its size and time, the
-//   digest
-//              of its text, and its path. While these hold, the rules are not read again, so that a
-//              `make install` under other variables builds nothing.
+//              digest of its text, and its path. While these hold, the rules are not read again, so
+//              that a `make install` under other variables builds nothing.
 //   files.d    For Ninja, the places that exist, as links named present-N.
 //   absent-N   For Ninja, a link to each place that does not. flagman-project.cmake makes these
 //              phony targets, which count only once they exist.
 //   oldest     What those targets depend on, since a phony target with no input is never up to
-//   date. none-new   The output of a step that depends on those targets. It is dated 1970, so that
-//   even
+//              date.
+//   none-new   The output of a step that depends on those targets. It is dated 1970, so that even
 //              a file which is moved into place with its old date is newer.
 #pragma once
 

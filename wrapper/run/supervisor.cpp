@@ -259,8 +259,7 @@ Result<Outcome> Supervisor::run_jobs(const Plan& plan, const NoteMemory& note_me
                      .begin = [&] { return begin_job(state, note_memory); },
                      .end = [&](Outcome& outcome) { return end_job(state, outcome); }});
   }
-  const auto allow = [this](size_t count) { return count <= m_settings.max_jobs; };
-  return run_tasks(tasks, {allow, note_memory}, m_signals);
+  return run_tasks(tasks, {.note_memory = note_memory}, m_signals);
 }
 
 Result<Outcome> Supervisor::run_plan(const Plan& plan) {

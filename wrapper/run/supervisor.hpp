@@ -30,7 +30,6 @@ public:
     // child is nvcc, and `chain` is a chain that is left to that flagman.
     std::function<VariableEdits(bool is_nvcc, const Words& chain)> nesting_variables;
     Capture capture = Capture::diagnostics;
-    size_t max_jobs = 1; // that run at a time
     Speedups speed;
     MemoryBudget memory;
     std::string journal; // where past needs for memory are found; may be empty

@@ -89,15 +89,12 @@ unsigned capability_of(std::string_view target) {
 }
 
 void add_nvidia_gpus(Targets& gpus) {
-  constexpr double seconds = 5;
   const std::optional<std::string> tool = find_program("nvidia-smi", variable("PATH"));
   if (!tool) {
     return;
   }
-  const std::optional<std::string> answer =
-      ask({.path = *tool,
-           .words = {"nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader"},
-           .time_limit = seconds});
+  const std::optional<std::string> answer = ask(
+      {.path = *tool, .words = {"nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader"}});
   for (const std::string& capability : split(answer.value_or(""), "\r\n")) {
     if (capability.find_first_not_of("0123456789.") == std::string::npos) {
       gpus.insert("sm_" + replace_all(capability, ".", ""));
