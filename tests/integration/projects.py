@@ -23,6 +23,16 @@ def rule(name, actions, **when):
     return f'[[rule]]\nid = "{name}"\nwhy = "w"\nwhen = {{ {conditions} }}\n{actions}\n'
 
 
+def rule_when(id, when, action='define = ["X"]'):
+    """The same, with the conditions as TOML."""
+    return f'[[rule]]\nid = "{id}"\nwhy = "w"\nwhen = {when}\n{action}\n'
+
+
+def write_rule(box, keys):
+    """Makes a rule with these keys the only one."""
+    box.rules(f'[[rule]]\nid = "r"\nwhy = "w"\n{keys}\n')
+
+
 def wait_for_a_later_time_stamp(box):
     clock = box.tmp / "clock"
     clock.write_text("tick")

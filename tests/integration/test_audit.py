@@ -6,6 +6,7 @@ import time
 
 import pytest
 from harness import need
+from projects import rule_when
 
 PROJECT = """
     cmake_minimum_required(VERSION 3.20)
@@ -203,10 +204,6 @@ def test_a_directory_without_records_says_how_to_start(box):
         assert "flagman record" in box.flagman(subcommand, ".", status=2).stderr
 
 
-def rule(id, when, action='define = ["X"]'):
-    return f'[[rule]]\nid = "{id}"\nwhy = "w"\nwhen = {when}\n{action}\n'
-
-
 def evidence(finding):
     return [at["evidence"] for at in finding["locations"]]
 
@@ -248,7 +245,7 @@ def test_a_verdict_does_not_depend_on_the_order_of_the_commands(box, when, plain
 @pytest.mark.parametrize("name", ["PE_ENV", "ONE_THAT_RECORDS_LACK"])
 def test_a_variable_that_a_condition_reads_makes_objects_stale(project, name):
     project.start_recording()
-    project.rules(rule("gnu", f'{{ env = {{ {name} = "GNU" }}, source = "plain.c" }}'))
+    project.rules(rule_when("gnu", f'{{ env = {{ {name} = "GNU" }}, source = "plain.c" }}'))
     env = {"FLAGMAN_MACHINE": "none"}
     project.flagman("gcc", "-c", "plain.c", env={**env, name: "AMD"})
     project.flagman("g++", "-c", "part.cpp", env={**env, name: "AMD"})
@@ -272,7 +269,7 @@ def test_a_variable_that_a_condition_reads_makes_objects_stale(project, name):
 )
 def test_an_unused_rule_is_named_with_its_nearest_condition(project, when, told):
     project.start_recording()
-    project.rules(rule("dead", when))
+    project.rules(rule_when("dead", when))
     project.flagman("gcc", "-c", "plain.c")
     project.flagman("g++", "-g", "-c", "part.cpp")
     [location] = project.audit(".")["unused-rule"]["locations"]
@@ -292,22 +289,24 @@ def test_a_rule_for_other_circumstances_is_not_unused(project):
         '{ env = { SITE = "x" } }',
         '{ source = "plain.c" }\nunless = { compiler = "gcc" }',
     ]
-    project.rules("".join(rule(f"r{i}", when) for i, when in enumerate(conditions)))
-    project.rules(rule("users", '{ source = "none.c" }'), project.home / ".config/flagman/a.toml")
+    project.rules("".join(rule_when(f"r{i}", when) for i, when in enumerate(conditions)))
+    project.rules(
+        rule_when("users", '{ source = "none.c" }'), project.home / ".config/flagman/a.toml"
+    )
     project.flagman("gcc", "-c", "plain.c")
     project.flagman("g++", "-c", "part.cpp")
     assert project.audit(".") == {}
 
 
 def test_a_log_calls_no_rule_unused(box):
-    box.rules(rule("r", '{ source = "b.c" }'))
+    box.rules(rule_when("r", '{ source = "b.c" }'))
     assert box.audit(box.write("a.log", "gcc -c a.c\n")) == {}
     assert list(box.audit(database(box, "gcc -c a.c"))) == ["unused-rule"]
 
 
 def test_a_rule_that_changes_nothing_gets_a_note(project):
     project.start_recording()
-    project.rules(rule("r", '{ source = "*.cpp" }', 'remove = ["-ffast-math"]'))
+    project.rules(rule_when("r", '{ source = "*.cpp" }', 'remove = ["-ffast-math"]'))
     project.flagman("g++", "-c", "part.cpp")
     findings = project.audit(".")
     assert list(findings) == ["idle-rule"] and findings["idle-rule"]["severity"] == "note"
@@ -366,7 +365,9 @@ def test_the_mpi_condition_holds_off_a_known_machine(project, mpi):
     (project.path / "bin/mpicc").symlink_to(need(f"mpicc.{mpi}"))
     env = {"PATH": f"{project.path}/bin:{project.env['PATH']}"}
     project.start_recording()
-    project.rules("".join(rule(name, f'{{ mpi = "{name}" }}') for name in ("openmpi", "mpich")))
+    project.rules(
+        "".join(rule_when(name, f'{{ mpi = "{name}" }}') for name in ("openmpi", "mpich"))
+    )
     assert project.explained("mpicc", "-c", "plain.c", env=env)[0] == [mpi]
     assert project.json("doctor", env=env)["mpi"] == mpi
     project.flagman("mpicc", "-c", "plain.c", env=env)
@@ -384,7 +385,7 @@ def test_doctor_shows_the_profiles_gpu_and_mpi(box):
 
 def test_explain_leads_with_the_edits_and_ends_with_a_failures_output(box):
     box.start_recording()
-    box.rules(rule("r", '{ source = "a.c" }'))
+    box.rules(rule_when("r", '{ source = "a.c" }'))
     box.write("a.c", "#error the reason\n")
     box.flagman("gcc", "-c", "a.c", status=1)
     shown = box.flagman("explain", "--build=.", "a.c").stdout
@@ -394,7 +395,9 @@ def test_explain_leads_with_the_edits_and_ends_with_a_failures_output(box):
 
 def test_secrets_stay_out_of_records_and_reports(project):
     project.start_recording()
-    project.rules(rule("r", '{ step = "compile" }', 'env = { STORE = "redis://${LOGIN}@cache" }'))
+    project.rules(
+        rule_when("r", '{ step = "compile" }', 'env = { STORE = "redis://${LOGIN}@cache" }')
+    )
     env = {"LOGIN": "made-up-1", "NVCC_APPEND_FLAGS": "-DA=ftp://me:made-up-2@host"}
     project.flagman("gcc", "-DB=https://me:made-up-3@host/x", "-c", "plain.c", env=env)
     project.write("a.log", "gcc -c plain.c\n")

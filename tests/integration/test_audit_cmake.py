@@ -5,6 +5,7 @@ import os
 
 import pytest
 from harness import need
+from projects import rule_when
 
 GENERATORS = ["Ninja", "Unix Makefiles"]
 EXPORT = "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON"
@@ -32,10 +33,6 @@ def write_project(box, body, *sources, languages="C", name="CMakeLists.txt"):
         box.write(source, MAIN)
 
 
-def rule(id, when, action='define = ["X"]'):
-    return f'[[rule]]\nid = "{id}"\nwhy = "w"\nwhen = {when}\n{action}\n'
-
-
 def files(finding):
     return [os.path.basename(at["file"]) for at in finding["locations"]]
 
@@ -55,9 +52,9 @@ def outputs_edited_by(box, id, build="build"):
 def test_only_the_dead_rule_is_named_however_much_is_built(box, generator):
     write_project(box, "add_executable(a a.c)\nadd_executable(b gaps.c)", "a.c", "gaps.c")
     box.rules(
-        rule("dead", '{ source = "**/gasp.c" }')
-        + rule("of-source", '{ source = "**/gaps.c" }')
-        + rule("of-link", '{ target = "b", step = "link" }', 'add = ["-lm"]')
+        rule_when("dead", '{ source = "**/gasp.c" }')
+        + rule_when("of-source", '{ source = "**/gaps.c" }')
+        + rule_when("of-link", '{ target = "b", step = "link" }', 'add = ["-lm"]')
     )
     box.cmake(generator=generator)
     for target in ("a", "all"):
@@ -73,7 +70,7 @@ def test_only_the_dead_rule_is_named_however_much_is_built(box, generator):
 def test_unbuilt_targets_come_from_the_database(box, generator):
     targets = "add_executable(a a.c)\nadd_executable(b b.c)\n"
     write_project(box, targets + "target_compile_options(b PRIVATE -ffast-math)", "a.c", "b.c")
-    box.rules(HAZARD + rule("r", '{ source = "b.c" }'))
+    box.rules(HAZARD + rule_when("r", '{ source = "b.c" }'))
     (box.path / "real").mkdir()
     (box.path / "build").symlink_to("real")
     box.cmake(EXPORT, generator=generator)
@@ -110,7 +107,7 @@ def test_what_has_left_the_project_is_gone(box, generator):
 def test_a_rule_can_name_the_build_type(box, generator):
     default = "if(NOT CMAKE_BUILD_TYPE)\n  set(CMAKE_BUILD_TYPE Release)\nendif()\n"
     write_project(box, default + "add_executable(a a.c)", "a.c")
-    box.rules(rule("r", '{ config = "release" }', 'add = ["-fno-common"]'))
+    box.rules(rule_when("r", '{ config = "release" }', 'add = ["-fno-common"]'))
     box.cmake(generator=generator)
     box.build()
     assert outputs_edited_by(box, "r") == ["CMakeFiles/a.dir/a.c.o", "a"]
@@ -124,7 +121,7 @@ def test_a_rule_can_name_the_build_type(box, generator):
 def test_configurations_are_kept_apart(box):
     debug_only = "target_compile_options(a PRIVATE $<$<CONFIG:Debug>:-fshort-enums>)"
     write_project(box, "add_executable(a a.c)\n" + debug_only, "a.c")
-    box.rules(rule("r", '{ config = "Release" }', 'add = ["-fno-common"]'))
+    box.rules(rule_when("r", '{ config = "Release" }', 'add = ["-fno-common"]'))
     for build, order in (("one", ["Debug", "Release"]), ("two", ["Release", "Debug"])):
         box.cmake(EXPORT, build=build, generator="Ninja Multi-Config")
         for configuration in order:
@@ -145,7 +142,7 @@ def test_both_steps_of_fortran_have_their_configuration(box):
     need("gfortran")
     write_project(box, "add_executable(a a.F90)", languages="Fortran")
     box.write("a.F90", "program a\nend\n")
-    box.rules(rule("r", '{ config = "Release", step = "compile" }', 'add = ["-fno-common"]'))
+    box.rules(rule_when("r", '{ config = "Release", step = "compile" }', 'add = ["-fno-common"]'))
     box.cmake(EXPORT, generator="Ninja Multi-Config")
     for configuration in ("Debug", "Release"):
         box.run("cmake", "--build", "build", "--config", configuration)
@@ -168,7 +165,7 @@ def test_the_members_of_a_unity_source_are_known(box):
     box.write("b.c", "int b;\n")
     box.cmake("-DCMAKE_UNITY_BUILD=ON", build="plain")
     box.build("plain")
-    box.rules(rule("r", '{ source = "b.c" }') + rule("dead", '{ source = "bb.c" }'))
+    box.rules(rule_when("r", '{ source = "b.c" }') + rule_when("dead", '{ source = "bb.c" }'))
     box.cmake("-DCMAKE_UNITY_BUILD=ON")
     box.build()
     findings = box.audit("build")
@@ -192,12 +189,12 @@ def test_a_superbuild_is_audited_with_its_sub_builds(box, generator):
     external = 'ExternalProject_Add(sub SOURCE_DIR ${CMAKE_SOURCE_DIR}/sub INSTALL_COMMAND "")'
     write_project(box, f"include(ExternalProject)\n{external}", languages="NONE")
     write_project(box, "add_executable(a a.c)", "sub/a.c", name="sub/CMakeLists.txt")
-    box.rules(rule("outer", '{ source = "a.c" }'))
-    box.rules(rule("inner", '{ source = "a.c" }', 'define = ["Y"]'), "sub/flagman.toml")
+    box.rules(rule_when("outer", '{ source = "a.c" }'))
+    box.rules(rule_when("inner", '{ source = "a.c" }', 'define = ["Y"]'), "sub/flagman.toml")
     box.cmake(generator=generator)
     box.build()
     report = box.json("audit", "build")
     assert (report["commands"], report["findings"]) == ({"compile": 1, "link": 1}, [])
-    box.rules(rule("outer", '{ source = "a.c" }', 'define = ["Z"]'))
+    box.rules(rule_when("outer", '{ source = "a.c" }', 'define = ["Z"]'))
     [location] = box.audit("build")["stale-object"]["locations"]
     assert location["evidence"] == "now outer adds -DZ; no longer outer adds -DX"

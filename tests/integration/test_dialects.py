@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from projects import write_rule
 
 BANNERS = {
     "gfortran": "GNU Fortran (GCC) 13.2.0\nFree Software Foundation, Inc.",
@@ -26,10 +27,6 @@ def install(box, name, banner=None, body=""):
         f'echo "$*" >> ran\n{body}',
     )
     box.env["PATH"] = f"{box.path}/bin:{box.env['PATH']}"
-
-
-def rule(box, keys):
-    box.rules(f'[[rule]]\nid = "r"\nwhy = "w"\n{keys}\n')
 
 
 def files_in_database(box):
@@ -72,7 +69,7 @@ def test_edit(box, keys, command, ran):
     install(box, command.split()[0])
     box.write("commented.rsp", "-O2\n# -r8\n")
     box.write("plain.rsp", "-O3\n")
-    rule(box, keys)
+    write_rule(box, keys)
     box.flagman(*command.split())
     assert box.read("ran") == ran + "\n"
 
@@ -81,7 +78,7 @@ def test_edit(box, keys, command, ran):
 def test_the_compiler_that_runs_chooses_the_table_and_the_record_keeps_it(box, name):
     install(box, name, BANNERS["ifx"])
     box.start_recording()
-    rule(box, 'when = { source = "a.F90", compiler = "ifx" }\nadd = ["-r8"]')
+    write_rule(box, 'when = { source = "a.F90", compiler = "ifx" }\nadd = ["-r8"]')
     box.flagman(name, "-xHost", "-real-size", "32", "-c", "a.F90")
     assert box.read("ran") == "-xHost -c a.F90 -r8\n"
     assert box.records()[0]["toolchain"]["dialect"] == "intel-fortran"
@@ -97,7 +94,7 @@ def test_a_script_named_cc_is_asked_only_where_the_answer_can_matter(box):
 
 def test_crays_message_option_is_no_dependency_file(box):
     install(box, "ftn", body="printf 'object: first\\nsecond\\n' > a.o")
-    rule(box, 'when = { source = "other.F90" }\nadd = ["-O0"]')
+    write_rule(box, 'when = { source = "other.F90" }\nadd = ["-O0"]')
     box.flagman("ftn", "-m", "0", "-M", "878", "-c", "a.F90", "-o", "a.o")
     assert box.read("a.o") == "object: first\nsecond\n"
 
@@ -135,7 +132,7 @@ def test_ninjas_two_fortran_steps_are_one_compile(box, name, preprocess, first_l
 
 def test_an_unsafe_edit_stops_the_compile(box):
     install(box, "ifx")
-    rule(box, 'remove = ["-zany"]')
+    write_rule(box, 'remove = ["-zany"]')
     message = box.flagman("ifx", "-zany", "7", "-c", "a.F90", status=2).stderr
     assert "flagman.toml:2: rule r" in message and "-zany" in message and not box.exists("ran")
 
@@ -149,7 +146,7 @@ def test_a_failed_version_query_is_asked_again(box):
         echo "$@"
         """,
     )
-    rule(box, 'when = { compiler = "gcc", version = "12" }\nadd = ["-O1"]')
+    write_rule(box, 'when = { compiler = "gcc", version = "12" }\nadd = ["-O1"]')
     outage = box.write("outage")
     box.flagman("./mpicxx", "-O3", "-c", "a.cpp", status=1)
     outage.unlink()

@@ -5,10 +5,7 @@ import os
 
 import pytest
 from harness import need
-
-
-def rule(box, keys):
-    box.rules(f'[[rule]]\nid = "r"\nwhy = "w"\n{keys}\n')
+from projects import write_rule
 
 
 def archive(box, name, source):
@@ -32,7 +29,7 @@ def test_nans_survive(box, compiler, keys, options):
     box.write(
         "main.cpp", 'bool missing(double);\nint main() { return !missing(__builtin_nan("")); }'
     )
-    rule(box, keys)
+    write_rule(box, keys)
     for launcher, status in ([], 1), ([box.executable], 0):
         box.run(*launcher, need(compiler), *options.split(), "-c", "gaps.cpp")
         box.run(compiler, "main.cpp", "gaps.o")
@@ -40,7 +37,7 @@ def test_nans_survive(box, compiler, keys, options):
 
 
 def test_two_macros_in_one_string_both_arrive(box):
-    rule(box, 'add = ["-DA=1 -DB=2"]')
+    write_rule(box, 'add = ["-DA=1 -DB=2"]')
     box.write("a.cpp", "static_assert(A + B == 3);")
     box.flagman(need("g++"), "-c", "a.cpp")
 
@@ -49,7 +46,7 @@ def test_an_added_library_comes_after_the_others(box):
     archive(box, "base", "int base(void) { return 0; }")
     archive(box, "upper", "int base(void); int upper(void) { return base(); }")
     box.write("main.c", "int upper(void); int main(void) { return upper(); }")
-    rule(box, 'add = ["-lbase"]')
+    write_rule(box, 'add = ["-lbase"]')
     box.run("gcc", "main.c", "-L.", "-lbase", "-lupper", status=1)
     box.flagman("gcc", "main.c", "-L.", "-lbase", "-lupper")
 
@@ -58,7 +55,7 @@ def test_a_library_is_replaced_inside_a_linkers_list(box):
     archive(box, "blas", "int which(void) { return 1; }")
     archive(box, "tuned", "int which(void) { return 0; }")
     box.write("main.c", "int which(void); int main(void) { return which(); }")
-    rule(box, 'replace = { "-lblas" = ["-ltuned"] }')
+    write_rule(box, 'replace = { "-lblas" = ["-ltuned"] }')
     box.flagman("gcc", "main.c", "-L.", "-Wl,--start-group,-lblas,--end-group")
     box.run("./a.out")
 
@@ -68,7 +65,7 @@ def test_a_library_is_replaced_inside_the_linkers_response_file(box):
     archive(box, "tuned", "int which(void) { return 0; }")
     box.write("main.c", "int which(void); int main(void) { return which(); }")
     box.write("link.rsp", "-rpath '/a,b c' -L . -lblas")
-    rule(box, 'replace = { "-lblas" = ["-ltuned"] }')
+    write_rule(box, 'replace = { "-lblas" = ["-ltuned"] }')
     box.flagman("gcc", "main.c", "-Wl,@link.rsp")
     box.run("./a.out")
     assert "[/a,b c]" in box.run("readelf", "-d", "a.out").stdout
@@ -76,14 +73,14 @@ def test_a_library_is_replaced_inside_the_linkers_response_file(box):
 
 @pytest.mark.parametrize("words", [["-Xcompiler", "@host.rsp"], ["-Xcompiler=@host.rsp"]])
 def test_an_option_is_removed_from_the_host_compilers_response_file(box, words):
-    rule(box, 'remove = ["-ffast-math"]')
+    write_rule(box, 'remove = ["-ffast-math"]')
     box.write("host.rsp", "-ffast-math -DPAIR=1,2")
     box.write("a.cpp", "#ifdef __FAST_MATH__\n#error not removed\n#endif\nint a[] = {PAIR};\n")
     box.flagman(need("nvcc"), *words, "-c", "a.cpp")
 
 
 def test_the_lto_options_are_distinct(box):
-    rule(box, 'remove = ["-ffat-lto-objects"]')
+    write_rule(box, 'remove = ["-ffat-lto-objects"]')
     assert box.explained("gcc", "-flto=auto", "-ffat-lto-objects", "-c", "a.c")[1] == [
         "gcc",
         "-flto=auto",
@@ -93,7 +90,7 @@ def test_the_lto_options_are_distinct(box):
 
 
 def test_words_for_clangs_front_end_all_arrive(box):
-    rule(box, 'add = ["-Xclang", "-include", "-Xclang", "site.h"]')
+    write_rule(box, 'add = ["-Xclang", "-include", "-Xclang", "site.h"]')
     box.write("site.h", "#define SITE 1")
     box.write("own.h", "#define OWN 1")
     box.write("a.cpp", "int y = SITE + OWN;")
@@ -103,7 +100,7 @@ def test_words_for_clangs_front_end_all_arrive(box):
 @pytest.mark.parametrize("compiler", ["g++", "clang++-19"])
 @pytest.mark.parametrize("output", [[], ["-o", "app"]])
 def test_a_split_leaves_side_files_where_the_compiler_would(box, compiler, output):
-    rule(box, 'when = { source = "gaps.cpp" }\nremove = ["-ffast-math"]')
+    write_rule(box, 'when = { source = "gaps.cpp" }\nremove = ["-ffast-math"]')
     box.write("main.cpp", "int gaps(); int main() { return gaps(); }")
     box.write("gaps.cpp", "int gaps() { return 0; }")
     options = "-g -gsplit-dwarf --coverage -ffast-math ../main.cpp ../gaps.cpp".split()
@@ -124,7 +121,7 @@ def test_nvccs_werror_takes_its_kind_as_the_next_word(box):
 
 
 def test_a_neighbour_in_a_list_for_the_host_keeps_its_variable(box):
-    rule(box, 'remove = ["-ffast-math"]')
+    write_rule(box, 'remove = ["-ffast-math"]')
     box.write("inc/site.h", "#ifdef __FAST_MATH__\n#error not removed\n#endif\n")
     box.write("a.cpp", "#include <site.h>")
     box.flagman(
@@ -142,7 +139,7 @@ def test_the_preprocessors_own_dependency_option_works_through_nvcc(box):
 
 
 def test_explain_leaves_alone_what_the_launcher_does(box):
-    rule(box, 'add = ["-lextra"]\ndefine = ["EXTRA"]')
+    write_rule(box, 'add = ["-lextra"]\ndefine = ["EXTRA"]')
     box.script("tool", 'echo "$@"')
     assert box.flagman("./tool", "gen.py").stdout == "gen.py\n"
     assert box.explained("./tool", "gen.py") == ([], ["./tool", "gen.py"])
@@ -150,7 +147,7 @@ def test_explain_leaves_alone_what_the_launcher_does(box):
 
 @pytest.mark.parametrize("option", ["-isystem", "-I", "--sysroot"])
 def test_a_directory_named_gcc_is_no_compiler(box, option):
-    rule(box, 'remove = ["-ffast-math"]')
+    write_rule(box, 'remove = ["-ffast-math"]')
     box.script("sitecc", 'echo "$@"')
     shown = box.flagman("./sitecc", "-ffast-math", option, "netcdf/gcc", "-c", "a.c").stdout
     assert shown == f"{option} netcdf/gcc -c a.c\n"
