@@ -51,7 +51,7 @@ struct Record {
   uint64_t peak_memory = 0; // bytes
   int exit_status = 0;
   int signal = 0;
-  std::string diagnostics; // the end of what a failed command printed
+  std::string diagnostics; // what a failed command printed, as kept_output() cuts it
 
   bool is_link() const { return step == Step::link || step == Step::device_link; }
   bool failed() const { return exit_status != 0 || signal != 0; }
