@@ -7,24 +7,6 @@
 namespace flagman {
 namespace {
 
-// A machine whose only files are these.
-class FakeFacts : public Facts {
-public:
-  explicit FakeFacts(Variables files) : m_files(std::move(files)) {}
-
-  std::optional<std::string> read_text(const std::string& path, size_t /*limit*/) override {
-    const auto file = m_files.find(path);
-    if (file == m_files.end()) {
-      return std::nullopt;
-    }
-    return file->second;
-  }
-  bool exists(const std::string& path) override { return m_files.contains(path); }
-
-private:
-  Variables m_files;
-};
-
 Words values_of(std::string_view key, const std::string& line, Facts& facts) {
   const Words words = split_shell_words(line);
   const Command command = Command::parse(words, facts.dialect_of(words.front()));
@@ -93,8 +75,8 @@ TEST_CASE(
             "-I/opt/cray/pe/mpich/8.1.28/include -idirafter/x -fsycl --hip-link "
             "-frandom-seed=1 --gcc-toolchain=/opt/rocm-6.1.0 --unknown=/sw/cuda/12.6/x",
             " ");
-  FakeFacts facts(Variables{{"/k/KokkosCore_config.h", "#define KOKKOS_VERSION 40601\n"
-                                                       "#define KOKKOS_ENABLE_CUDA\n"}});
+  FilesInMemory facts(Variables{{"/k/KokkosCore_config.h", "#define KOKKOS_VERSION 40601\n"
+                                                           "#define KOKKOS_ENABLE_CUDA\n"}});
   const Machine machine;
   size_t changes = 0;
   for (const std::string line : {"g++ -O2 -c a.cpp", "nvcc -arch=sm_80 -c a.cu", "ifx -c a.F90"}) {
@@ -145,16 +127,16 @@ TEST_CASE("config is CMake's configuration") {
   };
   for (const Row& row : rows) {
     CAPTURE(row.command);
-    FakeFacts facts(row.files);
+    FilesInMemory facts(row.files);
     CHECK(values_of("config", row.command, facts) == Words{row.configuration});
   }
 }
 
 TEST_CASE("off a known machine, mpi is that of the wrapper or of the command's paths") {
-  FakeFacts facts({{"/a/bin/mpicc", "#!/bin/bash\nCC=$MPICH_CC\n"},
-                   {"/b/bin/mpicc", "opal_init_util"},
-                   {"/c/bin/mpiicx", "I_MPI_ROOT= MPICH_CC"},
-                   {"/opt/cray/pe/mpich/8.1/bin/mpicc", "MPICH_CC"}});
+  FilesInMemory facts({{"/a/bin/mpicc", "#!/bin/bash\nCC=$MPICH_CC\n"},
+                       {"/b/bin/mpicc", "opal_init_util"},
+                       {"/c/bin/mpiicx", "I_MPI_ROOT= MPICH_CC"},
+                       {"/opt/cray/pe/mpich/8.1/bin/mpicc", "MPICH_CC"}});
   const Variables rows = {
       {"/a/bin/mpicc -c a.c", "mpich"},
       {"/b/bin/mpicc a.o -o app", "openmpi"},

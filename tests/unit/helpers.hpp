@@ -10,6 +10,24 @@
 
 namespace flagman {
 
+// A machine whose only files are these.
+class FilesInMemory : public Facts {
+public:
+  explicit FilesInMemory(Variables files) : m_files(std::move(files)) {}
+
+  std::optional<std::string> read_text(const std::string& path, size_t /*limit*/) override {
+    const auto file = m_files.find(path);
+    if (file == m_files.end()) {
+      return std::nullopt;
+    }
+    return file->second;
+  }
+  bool exists(const std::string& path) override { return m_files.contains(path); }
+
+private:
+  Variables m_files;
+};
+
 inline Policy policy_of(const std::string& rules) {
   return {.rules = llvm::cantFail(parse_rule_file(rules, "test.toml")).rules};
 }
