@@ -146,6 +146,25 @@ def test_one_file_among_64_with_each_compiled_once_for_each_set_of_options(box):
     assert len(list(box.path.glob(".flagman/trials/bisect/run-*.log"))) == report["test_runs"]
 
 
+def test_a_job_with_one_core_compiles_one_file_at_a_time(box):
+    busy, clashes = box.tmp / "busy", box.tmp / "clashes"
+    box.script(
+        "tools/gcc",
+        f'mkdir {busy} || echo >> {clashes}\n{need("gcc")} "$@" || exit\nrm -rf {busy}',
+    )
+    box.env["PATH"] = f"{box.path}/tools:{box.env['PATH']}"
+    make_project(box, {2: PUNNING}, count=8, makefile="    CC = gcc" + MAKEFILE)
+    clashes.write_text("")
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        report = bisect(box)
+    finally:
+        os.sched_setaffinity(0, cores)
+    assert cures(report) == {"f02.c": ["-fno-strict-aliasing"]}
+    assert clashes.read_text() == ""
+
+
 def test_two_files_get_their_own_options_and_retest_follows_the_source(box):
     old = b"\xef\xbb\xbf# Ours.\r\n[[rule]]\r\nid = 'idle'\r\nwhy = 'w' # Stays.\r\ndefine = ['X']"
     box.write("flagman.toml", old)

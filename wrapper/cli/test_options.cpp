@@ -1,10 +1,11 @@
 #include "cli/test_options.hpp"
 
+#include "support/cores.hpp"
+
 #include <llvm/ADT/StringExtras.h>
 
 #include <algorithm>
 #include <cmath>
-#include <thread>
 
 namespace flagman {
 namespace {
@@ -51,8 +52,7 @@ Result<TestRequest> test_request(const Arguments& arguments) {
   if (trim(arguments.value("test")).empty()) {
     return fail("name the test with --test, as in --test 'ctest --test-dir build -R solver'");
   }
-  const size_t cores =
-      std::clamp<size_t>(std::thread::hardware_concurrency(), 1, k_most_default_jobs);
+  const size_t cores = std::min(usable_cores(), k_most_default_jobs);
   const double time_limit = TRY(time_limit_of(arguments));
   const size_t repeat = TRY(count_of(arguments, "repeat", 1));
   const size_t jobs = TRY(count_of(arguments, "jobs", cores));
