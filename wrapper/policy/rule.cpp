@@ -131,6 +131,18 @@ Words option_texts(const Rule& rule) {
   return texts;
 }
 
+Words variables_named_in(std::string_view text) {
+  Words names;
+  llvm::StringRef rest = llvm::StringRef(text).split("${").second;
+  for (; !rest.empty(); rest = rest.split("${").second) {
+    const llvm::StringRef name = rest.split('}').first;
+    if (!name.contains('.')) {
+      names.push_back(name.str());
+    }
+  }
+  return names;
+}
+
 Result<std::string> expand(const Rule& rule, std::string_view text, const MatchContext& context) {
   std::string result;
   for (size_t start = text.find("${"); start != std::string_view::npos; start = text.find("${")) {

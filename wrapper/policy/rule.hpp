@@ -40,6 +40,9 @@ Rule read_rule(TableReader& reader, const Node& node);
 // The texts of a rule that end up in a command.
 Words option_texts(const Rule& rule);
 
+// The NAME of each ${NAME} in a text of a rule. A fact, such as ${machine.arch}, is no variable.
+Words variables_named_in(std::string_view text);
+
 // Stands for the matched option in the new words of `replace`.
 inline constexpr std::string_view k_matched_option = "${matched.option}";
 

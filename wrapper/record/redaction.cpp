@@ -73,18 +73,6 @@ void mask_edits(std::vector<AppliedRule>& rules, const Policy& policy, const Wor
 
 } // namespace
 
-Words variables_named_in(std::string_view text) {
-  Words names;
-  llvm::StringRef rest = llvm::StringRef(text).split("${").second;
-  for (; !rest.empty(); rest = rest.split("${").second) {
-    const llvm::StringRef name = rest.split('}').first;
-    if (!name.contains('.')) {
-      names.push_back(name.str());
-    }
-  }
-  return names;
-}
-
 void redact(std::vector<AppliedRule>& rules, const Policy& policy) {
   mask_edits(rules, policy, secrets_of(rules, policy));
 }

@@ -5,9 +5,6 @@
 
 namespace flagman {
 
-// The NAME of each ${NAME} in a text of a rule. A fact, such as ${machine.arch}, is no variable.
-Words variables_named_in(std::string_view text);
-
 // Masks in the rules' edits the passwords of URLs, and the value of a variable that is named like a
 // secret, as in define = ["LICENCE=${API_TOKEN}"]. Where a rule sets a variable from another, as in
 // env = { STORE = "${CACHE}" }, the edit shows that text and not its value.

@@ -13,10 +13,8 @@ std::string describe_policy(const Policy& policy, const Facts& facts) {
     for (const Condition* condition : rule.guard.conditions()) {
       text += facts.variable(condition->variable) + "\n";
     }
-    const std::string written = rule_text(rule);
-    for (llvm::StringRef rest = written; rest.contains("${");) {
-      rest = rest.split("${").second;
-      text += facts.variable(rest.split('}').first) + "\n";
+    for (const std::string& name : variables_named_in(rule_text(rule))) {
+      text += facts.variable(name) + "\n";
     }
   }
   return text;
