@@ -1,6 +1,7 @@
 // Lines as tools print them, and the cause that each is taken for. The tools that can be installed
 // are provoked for real in tests/integration/test_why.py.
 #include "diagnose/first_cause.hpp"
+#include "diagnose/search.hpp"
 #include "helpers.hpp"
 #include "ingest/log_reader.hpp"
 #include "record/kept_output.hpp"
@@ -168,6 +169,15 @@ TEST_CASE("a fault in a failure is named") {
   CHECK(contains(fault_in("why = 'w'\nsignatures = 'lost (a)\\1'"), "back-references"));
   CHECK(contains(fault_in("why = 'w'\nsignatures = 'lost|gone'"), "4 plain characters"));
   CHECK(contains(fault_in("why = 'w'"), "needs signatures"));
+}
+
+TEST_CASE("a suggested rule reads back, whatever its path holds") {
+  const std::string directory = GENERATE("/a b", "/a\"b'c", "/a\\b", "/a\nb", "/a\033b", "/Bücher");
+  const Words options = {"-L" + directory, "-lz"};
+  const Policy policy = policy_of(rule_that_adds(options, "link", directory + "/libz.so.1"));
+  REQUIRE(policy.rules.size() == 1);
+  CHECK(policy.rules[0].id == "find-libz");
+  CHECK(policy.rules[0].options.add == options);
 }
 
 TEST_CASE("code runs on its own generation of GPU, and PTX on later ones too") {

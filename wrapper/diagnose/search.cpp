@@ -1,5 +1,6 @@
 #include "diagnose/search.hpp"
 
+#include "policy/rule.hpp"
 #include "support/paths.hpp"
 #include "toolchain/elf.hpp"
 
@@ -89,15 +90,12 @@ void search_machine(Diagnosis& diagnosis, const Surroundings& surroundings) {
 }
 
 std::string rule_that_adds(const Words& options, std::string_view step, std::string_view file) {
-  const auto quoted = [](std::string_view text) {
-    return formatted(R"("{}")", backslash_before("\\\"", text));
-  };
-  Words list;
-  std::ranges::transform(options, std::back_inserter(list), quoted);
   const std::string_view name = file_name(file);
-  return formatted("[[rule]]\nid = {}\nwhy = {}\nwhen = {{ step = \"{}\" }}\nadd = [{}]\n",
-                   quoted(formatted("find-{}", name.substr(0, name.find('.')))),
-                   quoted(formatted("The {} needs {}.", step, name)), step, join(list, ", "));
+  const Condition at_that_step = {find_condition_key("step"), {std::string(step)}};
+  return rule_text({.id = formatted("find-{}", name.substr(0, name.find('.'))),
+                    .why = formatted("The {} needs {}.", step, name),
+                    .guard = {.when = {{at_that_step}}},
+                    .options = {.add = options}});
 }
 
 } // namespace flagman
