@@ -62,8 +62,11 @@ def sampled_addresses(build: Path) -> set[int]:
     subprocess.run(launch, shell=True, check=True)  # only the first launch asks for a version
     events = ["-e", "cpu-clock/freq=20000/u", "-e", "page-faults/period=1/u"]
     loop = f"for i in $(seq {LAUNCHES}); do {launch}; done"
-    subprocess.run(["perf", "record", "--quiet", *events, "sh", "-c", loop], check=True)
-    samples = subprocess.check_output(["perf", "script", "-F", "ip,dso"], text=True).splitlines()
+    # Without a file's name, perf would use a pipe that stands on its input or output.
+    record = ["perf", "record", "--quiet", "--output=perf.data", *events, "sh", "-c", loop]
+    subprocess.run(record, check=True)
+    script = ["perf", "script", "--input=perf.data", "--fields=ip,dso"]
+    samples = subprocess.check_output(script, text=True).splitlines()
     return {int(line.split()[0], 16) for line in samples if line.endswith(f"({flagman})")}
 
 
