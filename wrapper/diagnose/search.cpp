@@ -4,7 +4,7 @@
 #include "support/paths.hpp"
 #include "toolchain/elf.hpp"
 
-#include <algorithm>
+#include <utility>
 
 namespace flagman {
 namespace {
