@@ -16,7 +16,7 @@ constexpr std::chrono::days k_rule_lifetime(180);
 
 // TOML holds only UTF-8, so in a name that is not, a wildcard stands for each byte beyond ASCII.
 std::string glob_for(std::string_view path) {
-  std::string glob = backslash_before("*?[\\", path);
+  std::string glob = backslash_before(k_glob_characters, path);
   if (!llvm::json::isUTF8(path)) {
     std::ranges::replace_if(glob, [](char byte) { return !llvm::isASCII(byte); }, '?');
   }

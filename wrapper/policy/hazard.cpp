@@ -76,7 +76,7 @@ void read_entry(TableReader& reader, const Node& entry, Symptom& symptom) {
 } // namespace
 
 Signature::Signature(const std::string& glob)
-    : m_glob("*" + glob + "*"), m_start(glob.substr(0, glob.find_first_of("*?[\\"))) {}
+    : m_glob("*" + glob + "*"), m_start(glob.substr(0, glob.find_first_of(k_glob_characters))) {}
 
 bool Signature::occurs_in(std::string_view line) const {
   const size_t start = line.find(m_start);

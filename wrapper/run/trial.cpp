@@ -15,7 +15,7 @@ namespace {
 Rule splitting_rule(const CommandSummary& summary, std::string_view directory) {
   const std::string source = absolute_path(directory, summary.sources.front().path);
   const Condition is_first = {.key = find_condition_key("source"),
-                              .values = {backslash_before("*?[\\", source)}};
+                              .values = {backslash_before(k_glob_characters, source)}};
   return {.id = "trial-split", .guard = {.when = {{is_first}}}};
 }
 

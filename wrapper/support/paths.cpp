@@ -70,7 +70,7 @@ bool glob_matches(std::string_view pattern, std::string_view text) {
   // Most patterns are plain words, and most others differ from the text before their first
   // wildcard.
   size_t plain = 0;
-  while (plain < pattern.size() && !has(std::string_view("*?[\\"), pattern[plain])) {
+  while (plain < pattern.size() && !has(k_glob_characters, pattern[plain])) {
     ++plain;
   }
   if (!text.starts_with(pattern.substr(0, plain))) {

@@ -18,6 +18,9 @@ std::string absolute_path(std::string_view directory, std::string_view path);
 // The way from `directory` to `path`. Both are absolute, and hold no "." or "..".
 std::string relative_path(std::string_view directory, std::string_view path);
 
+// The wildcards of a glob, and the backslash that takes their meaning away.
+inline constexpr std::string_view k_glob_characters = "*?[\\";
+
 // A shell glob over any text.
 bool glob_matches(std::string_view pattern, std::string_view text);
 // Whether one of the space-separated `patterns` does.
