@@ -31,34 +31,35 @@ def main() -> None:
     database = arguments.database and arguments.database.resolve()
     kokkos = arguments.kokkos and arguments.kokkos.resolve()
     earlier = arguments.earlier and arguments.earlier.resolve()
-    groups = arguments.only or GROUPS
 
-    with tempfile.TemporaryDirectory() as directory:
-        os.chdir(directory)
-        os.environ.update(HOME=directory)
-        if "launch" in groups:
+    def measure(group: str) -> None:
+        switch = {"overlap": switches.measure_overlap, "host-only": switches.measure_host_only}
+        if group == "launch":
             launches.measure_launches(prefix, scripts)
-        if "replay" in groups:
-            if database and shutil.which("nvcc"):
-                launches.measure_replay(prefix, scripts, database, arguments.rounds)
-            else:
-                print("The replay is left out: it needs --database, and that build's nvcc on PATH.")
-        if "read" in groups:
+        elif group == "replay" and database and shutil.which("nvcc"):
+            launches.measure_replay(prefix, scripts, database, arguments.rounds)
+        elif group == "replay":
+            print("The replay is left out: it needs --database, and that build's nvcc on PATH.")
+        elif group == "read":
             readers.measure_readers(prefix)
-        if "why" in groups:
+        elif group == "why":
             diagnosis.measure_diagnosis(prefix, earlier)
-        for group, measure in (
-            ("overlap", switches.measure_overlap),
-            ("host-only", switches.measure_host_only),
-        ):
-            if group in groups and not shutil.which("nvcc"):
-                print(f"The rows for {group} are left out: they need nvcc on PATH.")
-            elif group in groups:
-                measure(prefix, kokkos, arguments.rounds)
-                if not kokkos:
-                    print(f"The Kokkos row for {group} is left out: it needs --kokkos.")
-        if "memory" in groups:
+        elif group == "memory":
             switches.measure_budget(prefix)
+        elif not shutil.which("nvcc"):
+            print(f"The rows for {group} are left out: they need nvcc on PATH.")
+        else:
+            switch[group](prefix, kokkos, arguments.rounds)
+            if not kokkos:
+                print(f"The Kokkos row for {group} is left out: it needs --kokkos.")
+
+    for group in GROUPS:
+        if group in (arguments.only or GROUPS):
+            # In a shared directory, one group's rule file would apply to the next.
+            with tempfile.TemporaryDirectory() as directory:
+                os.chdir(directory)
+                os.environ.update(HOME=directory)
+                measure(group)
 
 
 if __name__ == "__main__":
