@@ -35,10 +35,10 @@ if(FLAGMAN_SANITIZE OR FLAGMAN_FUZZ)
 endif()
 
 # What it takes to read a rule file, which the build itself needs in order to embed them.
-file(GLOB base_sources CONFIGURE_DEPENDS support/*.cpp policy/document.cpp)
+file(GLOB base_sources CONFIGURE_DEPENDS support/*.cpp support/process/*.cpp planning/policy/document.cpp)
 add_library(flagman_base STATIC ${base_sources})
 target_link_libraries(flagman_base PUBLIC flagman_settings)
-add_executable(embed_rules config/embed_rules.cpp)
+add_executable(embed_rules planning/config/embed_rules.cpp)
 target_link_libraries(embed_rules PRIVATE flagman_base)
 
 file(GLOB rule_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/rules/*/*.toml)
@@ -51,7 +51,7 @@ add_custom_command(
   VERBATIM)
 
 # Each file of the pages becomes a string literal, NAME.inc.
-file(GLOB page_files CONFIGURE_DEPENDS report/page/*)
+file(GLOB page_files CONFIGURE_DEPENDS inspecting/report/page/*)
 foreach(path IN LISTS page_files)
   cmake_path(GET path FILENAME name)
   file(READ ${path} text)
@@ -61,7 +61,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page_files})
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS *.cpp)
 list(REMOVE_ITEM core_sources ${base_sources})
-list(FILTER core_sources EXCLUDE REGEX "/(cli/[^/]*|config/embed_rules.cpp)$")
+list(FILTER core_sources EXCLUDE REGEX "/(cli/[^/]*|planning/config/embed_rules.cpp)$")
 add_library(flagman_core STATIC ${core_sources} builtin_files.cpp)
 target_link_libraries(flagman_core PUBLIC flagman_base)
 target_include_directories(flagman_core PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
@@ -73,16 +73,6 @@ target_link_libraries(flagman PRIVATE flagman_core)
 # LLVM's unused path functions name getpwnam. The linker drops them, but warns unless it is redirected.
 target_link_options(flagman PRIVATE "$<$<BOOL:${FLAGMAN_STATIC}>:-static;LINKER:--wrap=getpwnam,--wrap=getpwuid,--wrap=getpwnam_r,--wrap=getpwuid_r>")
 set_target_properties(flagman PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-
-# A launch runs a small part of the code, and pays for every page that it is spread over. The script
-# gathers that part, with a linker that can read it. tests/bench/order.py renews it from the map.
-include(CheckLinkerFlag)
-set(launch_order ${CMAKE_CURRENT_SOURCE_DIR}/launch_order.ld)
-check_linker_flag(CXX -T${launch_order} FLAGMAN_LINKER_READS_ORDER)
-if(FLAGMAN_STATIC AND FLAGMAN_LINKER_READS_ORDER)
-  target_link_options(flagman PRIVATE -T${launch_order} -Xlinker -Map=${CMAKE_CURRENT_BINARY_DIR}/flagman.map)
-  set_property(TARGET flagman PROPERTY LINK_DEPENDS ${launch_order})
-endif()
 
 # Errors are values here, and code that would unwind is only more for a launch to page in.
 foreach(target flagman_base flagman_core flagman)

@@ -59,7 +59,7 @@ function(_flagman_load_rules)
 endfunction()
 
 # Ninja runs the command only when a rule file has changed, gone or appeared, so that `ninja -n`
-# is exact and an idle build stays idle. wrapper/config/rules_stamp.hpp describes the files.
+# is exact and an idle build stays idle. wrapper/state/rules_stamp.hpp describes the files.
 function(_flagman_watch_rules_under_ninja stamp watch)
   string(REGEX REPLACE "([[?*])" "[\\1]" pattern "${watch}")
   file(GLOB places "${pattern}/absent-*")

@@ -5,14 +5,15 @@
 
 declare -A debian_packages=(
   [build]="g++ cmake ninja-build libfmt-dev libtomlplusplus-dev llvm-dev zlib1g-dev libzstd-dev
-    libarchive-dev liblzma-dev libbz2-dev"
+    libarchive-dev liblzma-dev libbz2-dev libre2-dev"
   [npm]="npm"
   [flang]="libflang-22-dev" # conda-forge's flang lacks its run-time library
   [demo]="libtrilinos-kokkos-dev"
   [tests]="catch2 python3-pytest python3-pytest-xdist python3-jsonschema make gfortran clang ccache
     sccache distcc redis-server openmpi-bin libopenmpi-dev mpich libmpich-dev hipcc libamdhip64-dev
     rocm-device-libs meson autoconf automake libtool strace chromium lmod zsh man-db git
-    clangd-19 clang-tidy-19 chromium-driver python3-selenium lld pkg-config zstd libomp-dev"
+    clangd-19 clang-tidy-19 chromium-driver python3-selenium lld pkg-config zstd libomp-dev
+    clang-19 libclang-rt-19-dev"
   [lint]="clang-19 clang-format-19 clang-tidy-19 libclang-rt-19-dev llvm-19-dev shellcheck mypy black"
 )
 # This compiler has only its long name, so the tests get the machine's own, which suits its MPI.

@@ -1,8 +1,9 @@
 // A command as the text of a response file: parsed, edited by the built-in rules and rewritten.
-#include "command/quoting.hpp"
 #include "fuzz.hpp"
-#include "nvcc/for_clang.hpp"
-#include "plan/plan.hpp"
+#include "planning/command/quoting.hpp"
+#include "planning/nvcc/for_clang.hpp"
+#include "planning/plan/plan.hpp"
+#include "state/build_tree.hpp"
 
 void flagman::fuzz(std::string_view input) {
   static const Policy policy = llvm::cantFail(

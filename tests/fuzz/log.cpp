@@ -1,7 +1,7 @@
 // Any text, read as a log and as a compilation database.
 #include "fuzz.hpp"
-#include "ingest/database_reader.hpp"
-#include "ingest/log_reader.hpp"
+#include "inspecting/ingest/database_reader.hpp"
+#include "inspecting/ingest/log_reader.hpp"
 
 void flagman::fuzz(std::string_view input) {
   const InputSink sink = {.command = [](const FoundCommand& found) {

@@ -1,6 +1,6 @@
 // A journal. Whatever is read from it must survive being written again.
 #include "fuzz.hpp"
-#include "record/recorded_build.hpp"
+#include "inspecting/ingest/recorded_build.hpp"
 #include "support/files.hpp"
 
 void flagman::fuzz(std::string_view input) {

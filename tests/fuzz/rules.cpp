@@ -1,7 +1,7 @@
 // A rule file: loaded, and then applied to a compile and to a link.
-#include "config/rule_file.hpp"
 #include "fuzz.hpp"
-#include "plan/plan.hpp"
+#include "planning/config/rule_file.hpp"
+#include "planning/plan/plan.hpp"
 
 void flagman::fuzz(std::string_view input) {
   const std::optional<RuleFile> file = optional_of(parse_rule_file(input, "fuzz.toml"));

@@ -1,5 +1,5 @@
-#include "audit/agreements.hpp"
 #include "helpers.hpp"
+#include "inspecting/audit/agreements.hpp"
 
 namespace flagman {
 namespace {

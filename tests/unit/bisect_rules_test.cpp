@@ -1,8 +1,8 @@
-#include "bisect/cure_rules.hpp"
 #include "helpers.hpp"
-#include "run/trial_jobs.hpp"
+#include "inspecting/bisect/cure_rules.hpp"
+#include "inspecting/bisect/trial_jobs.hpp"
+#include "planning/toolchain/archive.hpp"
 #include "support/paths.hpp"
-#include "toolchain/archive.hpp"
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
-#include "bisect/search.hpp"
 #include "helpers.hpp"
+#include "inspecting/bisect/search.hpp"
 
 #include <algorithm>
 #include <functional>

@@ -1,6 +1,6 @@
 #include "catch.hpp"
+#include "planning/toolchain/compile_variables.hpp"
 #include "support/files.hpp"
-#include "toolchain/compile_variables.hpp"
 
 namespace flagman {
 

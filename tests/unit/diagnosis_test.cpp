@@ -1,11 +1,11 @@
 // Lines as tools print them, and the cause that each is taken for. The tools that can be installed
 // are provoked for real in tests/integration/test_why.py.
-#include "diagnose/first_cause.hpp"
-#include "diagnose/search.hpp"
 #include "helpers.hpp"
-#include "ingest/log_reader.hpp"
-#include "record/kept_output.hpp"
-#include "toolchain/device_code.hpp"
+#include "inspecting/diagnose/first_cause.hpp"
+#include "inspecting/diagnose/search.hpp"
+#include "inspecting/ingest/log_reader.hpp"
+#include "planning/toolchain/device_code.hpp"
+#include "state/kept_output.hpp"
 
 namespace flagman {
 namespace {

@@ -1,6 +1,6 @@
 // How each vendor's commands are read: a command goes in, and what flagman sees comes out.
-#include "command/dialects.hpp"
 #include "helpers.hpp"
+#include "planning/command/dialects.hpp"
 
 #include <set>
 

@@ -1,5 +1,5 @@
 #include "catch.hpp"
-#include "toolchain/forwarding_script.hpp"
+#include "planning/toolchain/forwarding_script.hpp"
 
 namespace flagman {
 

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "catch.hpp"
-#include "command/quoting.hpp"
-#include "config/rule_file.hpp"
-#include "plan/plan.hpp"
+#include "planning/command/quoting.hpp"
+#include "planning/config/rule_file.hpp"
+#include "planning/plan/plan.hpp"
 
 #include <random>
 

@@ -1,6 +1,6 @@
 #include "catch.hpp"
-#include "config/profiles.hpp"
-#include "config/rule_file.hpp"
+#include "planning/config/profiles.hpp"
+#include "planning/config/rule_file.hpp"
 #include "support/paths.hpp"
 
 namespace flagman {

@@ -1,8 +1,8 @@
 #include "helpers.hpp"
-#include "run/budgeted_run.hpp"
-#include "run/memory_ledger.hpp"
-#include "support/cgroup.hpp"
-#include "support/jobserver.hpp"
+#include "running/memory/budgeted_run.hpp"
+#include "running/memory/memory_ledger.hpp"
+#include "support/process/cgroup.hpp"
+#include "support/process/jobserver.hpp"
 
 namespace flagman {
 namespace {

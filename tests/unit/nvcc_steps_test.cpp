@@ -1,6 +1,6 @@
 #include "helpers.hpp"
-#include "nvcc/host_only.hpp"
-#include "nvcc/needs_nvcc.hpp"
+#include "planning/nvcc/host_only.hpp"
+#include "planning/nvcc/needs_nvcc.hpp"
 
 namespace flagman {
 namespace {

@@ -1,6 +1,6 @@
-#include "command/dialects.hpp"
 #include "helpers.hpp"
-#include "record/record.hpp"
+#include "planning/command/dialects.hpp"
+#include "state/record.hpp"
 
 #include <algorithm>
 

@@ -2,7 +2,7 @@
 #include "helpers.hpp"
 #include "launch/fortran_inputs.hpp"
 #include "launch/receipt.hpp"
-#include "run/dependency_file.hpp"
+#include "running/supervisor/dependency_file.hpp"
 #include "support/paths.hpp"
 
 namespace flagman {

@@ -1,5 +1,5 @@
 #include "catch.hpp"
-#include "config/speed.hpp"
+#include "planning/config/speed.hpp"
 
 namespace flagman {
 namespace {

@@ -1,5 +1,5 @@
 #include "catch.hpp"
-#include "run/task_graph.hpp"
+#include "running/supervisor/task_graph.hpp"
 
 namespace flagman {
 namespace {

@@ -1,5 +1,5 @@
 #include "catch.hpp"
-#include "run/savings.hpp"
+#include "inspecting/stats/savings.hpp"
 
 #include <cmath>
 

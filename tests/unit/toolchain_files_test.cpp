@@ -1,6 +1,6 @@
 #include "catch.hpp"
-#include "toolchain/kokkos.hpp"
-#include "toolchain/loader_setup.hpp"
+#include "planning/toolchain/kokkos.hpp"
+#include "planning/toolchain/loader_setup.hpp"
 
 namespace flagman {
 

@@ -1,6 +1,6 @@
 // Plans for unity sources and precompiled headers, against files that exist only here.
 #include "helpers.hpp"
-#include "plan/unity.hpp"
+#include "planning/plan/unity.hpp"
 
 namespace flagman {
 namespace {

@@ -1,6 +1,6 @@
-#include "audit/baseline.hpp"
 #include "cli/common.hpp"
-#include "report/report.hpp"
+#include "inspecting/audit/baseline.hpp"
+#include "inspecting/report/report.hpp"
 #include "support/console.hpp"
 
 #include <algorithm>

@@ -1,6 +1,6 @@
-#include "bisect/bisection.hpp"
 #include "cli/common.hpp"
 #include "cli/test_options.hpp"
+#include "inspecting/bisect/bisection.hpp"
 #include "support/console.hpp"
 
 namespace flagman {

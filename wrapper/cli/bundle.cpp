@@ -1,5 +1,5 @@
 #include "cli/common.hpp"
-#include "report/bundle_contents.hpp"
+#include "inspecting/report/bundle_contents.hpp"
 #include "support/console.hpp"
 #include "support/files.hpp"
 

@@ -1,6 +1,6 @@
 #include "cli/common.hpp"
 
-#include "config/build_tree.hpp"
+#include "state/build_tree.hpp"
 #include "support/console.hpp"
 #include "support/files.hpp"
 #include "support/paths.hpp"

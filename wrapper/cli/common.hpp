@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/subcommand.hpp"
-#include "config/policy.hpp"
+#include "planning/config/policy.hpp"
 #include "support/json_writer.hpp"
 
 #include <llvm/ADT/STLExtras.h>

@@ -1,13 +1,12 @@
 #include "cli/common.hpp"
-#include "launch/nesting.hpp"
-#include "nvcc/for_clang.hpp"
-#include "plan/unity.hpp"
-#include "record/database.hpp"
-#include "record/recorded_build.hpp"
+#include "inspecting/ingest/recorded_build.hpp"
+#include "inspecting/report/database.hpp"
+#include "planning/nvcc/for_clang.hpp"
+#include "planning/plan/unity.hpp"
+#include "state/live_facts.hpp"
 #include "support/console.hpp"
 #include "support/files.hpp"
 #include "support/paths.hpp"
-#include "toolchain/live_facts.hpp"
 
 #include <algorithm>
 
@@ -53,7 +52,7 @@ Result<int> run(const Arguments& arguments) {
   }
   const std::string view = arguments.value("view");
   const bool to_file = arguments.has("output") && arguments.value("output") != "-";
-  LiveFacts facts(Nesting{.depth = 1}.variables());
+  LiveFacts facts;
   JsonWriter json(2);
   std::optional<Result<JournalSummary>> read;
   json.array([&] {

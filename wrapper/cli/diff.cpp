@@ -1,6 +1,6 @@
 #include "cli/common.hpp"
-#include "diff/difference.hpp"
-#include "report/diff_page.hpp"
+#include "inspecting/diff/difference.hpp"
+#include "inspecting/report/diff_page.hpp"
 #include "support/console.hpp"
 #include "support/paths.hpp"
 

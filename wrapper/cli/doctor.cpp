@@ -1,10 +1,9 @@
 #include "cli/common.hpp"
-#include "config/build_tree.hpp"
-#include "launch/nesting.hpp"
+#include "planning/toolchain/mpi.hpp"
+#include "state/build_tree.hpp"
+#include "state/live_facts.hpp"
 #include "support/console.hpp"
 #include "support/files.hpp"
-#include "toolchain/live_facts.hpp"
-#include "toolchain/mpi.hpp"
 
 namespace flagman {
 namespace {
@@ -18,7 +17,7 @@ struct FoundCompiler {
 };
 
 std::vector<FoundCompiler> find_compilers() {
-  LiveFacts facts(Nesting{.depth = 1}.variables());
+  LiveFacts facts;
   std::vector<FoundCompiler> compilers;
   for (const std::string& name :
        split("cc c++ gfortran CC ftn mpicc mpicxx mpifort nvcc hipcc", " ")) {

@@ -1,5 +1,5 @@
 #include "cli/common.hpp"
-#include "runtime/run_variables.hpp"
+#include "running/programs/run_variables.hpp"
 #include "support/console.hpp"
 
 namespace flagman {

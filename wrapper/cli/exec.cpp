@@ -1,7 +1,7 @@
 #include "cli/common.hpp"
-#include "runtime/run_variables.hpp"
+#include "running/programs/run_variables.hpp"
 #include "support/console.hpp"
-#include "support/process.hpp"
+#include "support/process/process.hpp"
 
 namespace flagman {
 namespace {

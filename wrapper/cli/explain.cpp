@@ -1,14 +1,13 @@
 #include "cli/common.hpp"
-#include "config/build_tree.hpp"
-#include "launch/nesting.hpp"
+#include "inspecting/ingest/recorded_build.hpp"
 #include "launch/roles.hpp"
-#include "plan/unity.hpp"
-#include "record/recorded_build.hpp"
-#include "record/recorder.hpp"
-#include "record/redaction.hpp"
-#include "run/chain.hpp"
-#include "run/forecast.hpp"
-#include "run/supervisor.hpp"
+#include "planning/plan/unity.hpp"
+#include "running/chain/chain.hpp"
+#include "running/shortcuts/forecast.hpp"
+#include "running/supervisor/supervisor.hpp"
+#include "state/build_tree.hpp"
+#include "state/recorder.hpp"
+#include "state/redaction.hpp"
 #include "support/console.hpp"
 #include "support/paths.hpp"
 
@@ -156,7 +155,7 @@ Result<int> explain_command(const Arguments& arguments, Words words, const std::
     words.front() = file_name(argv0);
   }
   const Invocation invocation = is_role ? TRY(read_invocation(words, argv0)) : invocation_of(words);
-  LiveFacts facts(Nesting{.depth = 1}.variables());
+  LiveFacts facts;
   const CompileRequest request = TRY(make_request(invocation, directory, facts));
   const BuildTree tree = find_build_tree(directory);
   const Policy policy = TRY(policy_for(tree.project_candidates));
@@ -174,8 +173,7 @@ Result<int> explain_command(const Arguments& arguments, Words words, const std::
     }
     append(record.notes, choice.notes);
   }
-  TRY_STATUS(add_speed_forecast(record, plan, policy, chain, tree.journal,
-                                Nesting{.depth = 1}.variables(), facts));
+  TRY_STATUS(add_speed_forecast(record, plan, policy, chain, tree.journal, facts));
   redact(record, policy);
   print_records({record}, arguments);
   return 0;

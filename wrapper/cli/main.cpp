@@ -1,5 +1,4 @@
 #include "cli/subcommand.hpp"
-#include "diagnose/failure_notes.hpp"
 #include "launch/launcher.hpp"
 #include "support/console.hpp"
 
@@ -68,7 +67,7 @@ Result<int> run(Words words) {
       return fail("expected a compiler or a subcommand, not {}; see flagman --help", first);
     }
   }
-  return launch(TRY(read_invocation(std::move(words), argv0)), notes_on_failure);
+  return launch(TRY(read_invocation(std::move(words), argv0)));
 }
 
 Result<int> run_and_flush(Words words) {

@@ -1,10 +1,10 @@
 #include "cli/subcommand.hpp"
-#include "config/build_tree.hpp"
 #include "launch/roles.hpp"
-#include "record/journal.hpp"
+#include "state/build_tree.hpp"
+#include "state/journal.hpp"
 #include "support/console.hpp"
 #include "support/paths.hpp"
-#include "support/process.hpp"
+#include "support/process/process.hpp"
 
 namespace flagman {
 namespace {

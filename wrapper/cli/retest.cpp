@@ -1,4 +1,4 @@
-#include "bisect/retest.hpp"
+#include "inspecting/bisect/retest.hpp"
 
 #include "cli/common.hpp"
 #include "cli/test_options.hpp"

@@ -1,6 +1,7 @@
 #include "cli/common.hpp"
-#include "config/rules_stamp.hpp"
-#include "record/record.hpp"
+#include "state/build_tree.hpp"
+#include "state/record.hpp"
+#include "state/rules_stamp.hpp"
 #include "support/console.hpp"
 #include "support/paths.hpp"
 

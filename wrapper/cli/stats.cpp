@@ -1,12 +1,12 @@
 #include "cli/common.hpp"
-#include "record/recorded_build.hpp"
-#include "report/trace.hpp"
-#include "run/memory_ledger.hpp"
-#include "run/savings.hpp"
+#include "inspecting/ingest/recorded_build.hpp"
+#include "inspecting/report/trace.hpp"
+#include "inspecting/stats/savings.hpp"
+#include "running/memory/memory_ledger.hpp"
 #include "support/console.hpp"
-#include "support/cores.hpp"
 #include "support/files.hpp"
 #include "support/paths.hpp"
+#include "support/process/cores.hpp"
 
 #include <llvm/ADT/StringExtras.h>
 

@@ -1,6 +1,6 @@
 #include "cli/test_options.hpp"
 
-#include "support/cores.hpp"
+#include "support/process/cores.hpp"
 
 #include <llvm/ADT/StringExtras.h>
 

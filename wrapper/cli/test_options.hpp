@@ -1,8 +1,8 @@
 // The options that `bisect` and `retest` share.
 #pragma once
 
-#include "bisect/test_runner.hpp"
 #include "cli/subcommand.hpp"
+#include "inspecting/bisect/test_runner.hpp"
 
 namespace flagman {
 

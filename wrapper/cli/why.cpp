@@ -1,12 +1,12 @@
-#include "audit/failure_checks.hpp"
 #include "cli/common.hpp"
-#include "diagnose/search.hpp"
-#include "record/recorded_build.hpp"
-#include "report/report.hpp"
-#include "report/text.hpp"
+#include "inspecting/audit/failure_checks.hpp"
+#include "inspecting/diagnose/search.hpp"
+#include "inspecting/ingest/recorded_build.hpp"
+#include "inspecting/report/report.hpp"
+#include "inspecting/report/text.hpp"
+#include "planning/toolchain/elf.hpp"
 #include "support/console.hpp"
 #include "support/paths.hpp"
-#include "toolchain/elf.hpp"
 
 namespace flagman {
 namespace {

@@ -1,7 +1,7 @@
 #include "launch/compile_inputs.hpp"
 
 #include "launch/fortran_inputs.hpp"
-#include "plan/unity.hpp"
+#include "planning/plan/unity.hpp"
 #include "support/files.hpp"
 #include "support/paths.hpp"
 

@@ -1,7 +1,7 @@
 // The files that a compile of one source read, as far as they can be known afterwards.
 #pragma once
 
-#include "plan/plan.hpp"
+#include "planning/plan/plan.hpp"
 
 namespace flagman {
 

@@ -1,12 +1,13 @@
 #include "launch/execution.hpp"
 
+#include "inspecting/diagnose/failure_notes.hpp"
 #include "launch/fortran_guard.hpp"
-#include "record/journal.hpp"
-#include "record/recorder.hpp"
-#include "record/redaction.hpp"
-#include "run/cache_in_front.hpp"
-#include "run/dependency_file.hpp"
-#include "run/unity_files.hpp"
+#include "running/chain/cache_in_front.hpp"
+#include "running/supervisor/dependency_file.hpp"
+#include "running/supervisor/unity_files.hpp"
+#include "state/journal.hpp"
+#include "state/recorder.hpp"
+#include "state/redaction.hpp"
 #include "support/console.hpp"
 
 #include <algorithm>
@@ -103,12 +104,8 @@ private:
                               inherited.depth == 0 ? policy.chain : inherited.chain),
         .environment = m_execution.environment,
         .capture = Capture::nothing};
-    Nesting nesting = inherited.for_child(m_request.from_nvcc);
-    nesting.report = report ? report.path() : "";
-    settings.nesting_variables = [nesting](bool is_nvcc, const Words& chain) {
-      return Nesting{nesting.depth, nesting.below_nvcc || is_nvcc, nesting.report, chain}
-          .variables();
-    };
+    settings.nesting = inherited.for_child(m_request.from_nvcc);
+    settings.nesting.report = report ? report.path() : "";
     if (!m_keeper.is_in_charge()) {
       settings.rule_files = m_place.keeping.rules.files;
     }
@@ -147,7 +144,7 @@ private:
     const Policy& policy = m_execution.policy;
     const MatchContext context =
         context_of(m_plan.decision.parts.front(), m_request, policy, m_facts);
-    std::ranges::for_each(TRY(m_execution.explain_failure(policy, context, outcome)), report_note);
+    std::ranges::for_each(TRY(notes_on_failure(policy, context, outcome)), report_note);
     return success();
   }
 

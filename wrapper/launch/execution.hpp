@@ -1,10 +1,10 @@
 // Carries out the plan of one launch: runs its jobs or keeps its output, and records what happened.
 #pragma once
 
+#include "inspecting/bisect/trial.hpp"
 #include "launch/launcher.hpp"
-#include "launch/nesting.hpp"
 #include "launch/output_keeper.hpp"
-#include "run/trial.hpp"
+#include "state/nesting.hpp"
 
 namespace flagman {
 
@@ -15,7 +15,6 @@ struct Execution {
   const Policy& policy;
   const Nesting& nesting;
   const VariableEdits& environment; // for every child
-  FailureExplainer explain_failure;
 };
 
 // What the build around a command expects of it. An inner flagman leaves all this empty.

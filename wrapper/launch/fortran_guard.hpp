@@ -3,7 +3,7 @@
 // that it has seen being made, and refuses a macro edit for any other.
 #pragma once
 
-#include "plan/plan.hpp"
+#include "planning/plan/plan.hpp"
 
 namespace flagman {
 

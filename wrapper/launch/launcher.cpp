@@ -1,16 +1,16 @@
 #include "launch/launcher.hpp"
 
-#include "config/build_tree.hpp"
 #include "launch/execution.hpp"
 #include "launch/fortran_guard.hpp"
-#include "launch/nesting.hpp"
 #include "launch/rule_dependencies.hpp"
-#include "run/cache_in_front.hpp"
-#include "run/dependency_file.hpp"
-#include "run/shortcuts.hpp"
+#include "running/chain/cache_in_front.hpp"
+#include "running/shortcuts/shortcuts.hpp"
+#include "running/supervisor/dependency_file.hpp"
+#include "state/build_tree.hpp"
+#include "state/nesting.hpp"
 #include "support/console.hpp"
 #include "support/paths.hpp"
-#include "support/process_tree.hpp"
+#include "support/process/process_tree.hpp"
 
 #include <algorithm>
 #include <cstdlib>
@@ -66,10 +66,9 @@ bool meson_asks_for_version(const CompileRequest& request) {
 
 class Launch {
 public:
-  Launch(const Invocation& invocation, FailureExplainer explain_failure)
-      : m_invocation(invocation), m_explain_failure(explain_failure),
-        m_nesting(Nesting::inherited()), m_environment(loop_breakers(invocation)),
-        m_facts(query_environment()) {}
+  explicit Launch(const Invocation& invocation)
+      : m_invocation(invocation), m_nesting(Nesting::inherited()),
+        m_environment(loop_breakers(invocation)), m_facts(query_environment()) {}
 
   Result<int> run() {
     if (m_nesting.depth >= Nesting::k_max_depth) {
@@ -110,8 +109,7 @@ public:
     }
     TRY_STATUS(voice_rules(plan));
     TRY_STATUS(check_macros_come_in_time(plan));
-    const Execution execution = {m_invocation, m_request,     m_policy,
-                                 m_nesting,    m_environment, m_explain_failure};
+    const Execution execution = {m_invocation, m_request, m_policy, m_nesting, m_environment};
     const Outcome outcome = TRY(execute(plan, scratch, execution, m_place, m_facts));
     if (outcome.signal != 0) {
       die_by_signal(outcome.signal);
@@ -220,7 +218,6 @@ private:
   }
 
   const Invocation& m_invocation;
-  FailureExplainer m_explain_failure;
   Nesting m_nesting;
   VariableEdits m_environment; // for every child
   LiveFacts m_facts;
@@ -231,8 +228,8 @@ private:
 
 } // namespace
 
-Result<int> launch(const Invocation& invocation, FailureExplainer explain_failure) {
-  return Launch(invocation, explain_failure).run();
+Result<int> launch(const Invocation& invocation) {
+  return Launch(invocation).run();
 }
 
 } // namespace flagman

@@ -1,7 +1,7 @@
 #include "launch/output_keeper.hpp"
 
 #include "launch/compile_inputs.hpp"
-#include "run/dependency_file.hpp"
+#include "running/supervisor/dependency_file.hpp"
 #include "support/paths.hpp"
 
 #include <algorithm>

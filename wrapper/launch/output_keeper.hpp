@@ -9,12 +9,12 @@
 //   - No input has changed since, and the inputs are known.
 #pragma once
 
-#include "config/rules_stamp.hpp"
 #include "launch/receipt.hpp"
-#include "plan/plan.hpp"
-#include "record/record.hpp"
-#include "toolchain/compile_variables.hpp"
-#include "toolchain/live_facts.hpp"
+#include "planning/plan/plan.hpp"
+#include "planning/toolchain/compile_variables.hpp"
+#include "state/live_facts.hpp"
+#include "state/record.hpp"
+#include "state/rules_stamp.hpp"
 
 namespace flagman {
 

@@ -1,8 +1,8 @@
 #include "launch/roles.hpp"
 
-#include "command/quoting.hpp"
-#include "command/response_files.hpp"
-#include "policy/match_context.hpp"
+#include "planning/command/quoting.hpp"
+#include "planning/command/response_files.hpp"
+#include "planning/policy/match_context.hpp"
 #include "support/paths.hpp"
 
 #include <algorithm>

@@ -1,7 +1,7 @@
 // The ways in. One executable picks its role from the name it is called by.
 #pragma once
 
-#include "plan/request.hpp"
+#include "planning/plan/request.hpp"
 
 namespace flagman {
 

@@ -1,6 +1,6 @@
 #include "launch/rule_dependencies.hpp"
 
-#include "run/dependency_file.hpp"
+#include "running/supervisor/dependency_file.hpp"
 #include "support/files.hpp"
 #include "support/paths.hpp"
 

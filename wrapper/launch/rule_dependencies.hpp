@@ -1,7 +1,7 @@
 // The names by which a dependency file makes an object depend on the rules.
 #pragma once
 
-#include "config/rules_stamp.hpp"
+#include "state/rules_stamp.hpp"
 
 namespace flagman {
 

@@ -35,7 +35,8 @@ FileStatus status_of(const struct stat& raw) {
           .changed = seconds_of(raw.st_ctim),
           .owner = raw.st_uid,
           .executable = (raw.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH)) != 0,
-          .world_writable = (raw.st_mode & S_IWOTH) != 0};
+          .world_writable = (raw.st_mode & S_IWOTH) != 0,
+          .sticky = (raw.st_mode & S_ISVTX) != 0};
 }
 
 int open_descriptor(const std::string& path, File::Mode mode) {

@@ -22,6 +22,7 @@ struct FileStatus {
   unsigned owner = 0;
   bool executable = false;
   bool world_writable = false;
+  bool sticky = false;
 
   bool same_file(const FileStatus& other) const {
     return device == other.device && inode == other.inode;

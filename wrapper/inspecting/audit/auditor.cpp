@@ -1,0 +1,302 @@
+#include "inspecting/audit/auditor.hpp"
+
+#include "inspecting/audit/bundled_audit.hpp"
+#include "inspecting/audit/command_checker.hpp"
+#include "inspecting/audit/coverage.hpp"
+#include "inspecting/audit/failure_checks.hpp"
+#include "inspecting/audit/rules_in_force.hpp"
+#include "planning/cmake/cmake_configuration.hpp"
+#include "support/paths.hpp"
+
+#include <algorithm>
+
+namespace flagman {
+namespace {
+
+// What CMake, Ninja and Automake print in place of a command.
+bool is_progress_line(std::string_view text) {
+  const std::string_view start = trim(text).substr(0, trim(text).find("  "));
+  return (contains(text, "Building ") && contains(text, " object ")) ||
+         listed("CC CXX FC CCLD CXXLD FCLD", start);
+}
+
+// Only a plain host compiler is known not to do the device link itself.
+bool may_link_device_code(const FoundCommand& found, const Command& command) {
+  const Driver* driver = command.driver;
+  return !found.record.runs.empty() || found.prefix.has_flagman || driver == nullptr ||
+         !driver->variables.empty() || driver->family == Family::nvhpc ||
+         drives_nvcc(command.dialect) || depends_on_kokkos(command);
+}
+
+Location location_of(const FoundCommand& found, const Input& input) {
+  const Record& record = found.record;
+  const std::string& named = record.main_file();
+  if (found.line > 0) {
+    return {.file = input.name, .line = found.line, .subject = named};
+  }
+  return {absolute_path(record.directory, named)};
+}
+
+// Everything that depends on the rules. A recorded build says itself which those are, so this is
+// made when the first command arrives.
+struct Checks {
+  Checks(RulesInForce in_force, std::vector<Hazard> known, std::vector<FailureKind> kinds,
+         const Input& input, Findings& findings)
+      : rules(std::move(in_force)), facts(input),
+        hazards(std::move(known), rules.policy.machine, facts, findings),
+        usage(rules.policy, facts),
+        shared{rules.question, rules.place, facts, hazards, traits, usage, findings},
+        checker(rules.policy, shared), failures(std::move(kinds), rules.policy.machine, findings) {}
+
+  RulesInForce rules;
+  PastFacts facts;
+  HazardChecks hazards;
+  TraitsTable traits;
+  RuleUsage usage;
+  CommandChecker::Shared shared;
+  CommandChecker checker;
+  FailureChecks failures;
+};
+
+// A sub-build may have a rule file of its own, on top of the outer project's.
+struct SubBuild {
+  SubBuild(Policy loaded, const CommandChecker::Shared& shared)
+      : policy(std::move(loaded)), checker(policy, shared) {}
+
+  Policy policy;
+  CommandChecker checker;
+};
+
+class InputAudit {
+public:
+  InputAudit(Input& input, PolicyRequest request, const CommandObserver& observer, Report& report)
+      : m_input(input), m_request(std::move(request)), m_observer(observer), m_report(report),
+        m_recorded(input.kind == Input::Kind::recorded_build), m_coverage(input) {}
+
+  Status run() {
+    const size_t commands_before = m_report.compiles + m_report.links;
+    const size_t locations_before = count_locations();
+    const InputSink sink = {
+        .command = [&](const FoundCommand& found) { return take_command(found); },
+        .archive = [&](const std::string& path,
+                       const Words& members) { m_archives.emplace_back(path, members); },
+        .other_line = [&](std::string_view text, size_t line) { return take_line(text, line); },
+        .unchecked = [&](const std::string& reason) { m_report.findings.unchecked.insert(reason); },
+    };
+    TRY_STATUS(m_input.read(sink));
+    TRY_STATUS(prepare(nullptr));
+    if (m_recorded) {
+      TRY_STATUS(m_coverage.read_unrecorded(sink));
+    }
+    TRY_STATUS(m_checks->hazards.check_rest(m_input));
+    m_checks->failures.finish(m_input);
+    check_programs();
+    check_rule_usage();
+    if (m_input.kind == Input::Kind::log && m_report.compiles + m_report.links == commands_before) {
+      const std::string message =
+          formatted("{} holds no compile or link commands; {}", m_input.name, k_verbose_advice);
+      m_report.findings.unchecked.insert(message);
+      if (count_locations() == locations_before) {
+        m_report.without_commands.push_back(message);
+        m_report.is_quiet_build = m_report.is_quiet_build || m_has_progress_lines;
+      }
+    }
+    check_expiry();
+    return success();
+  }
+
+private:
+  size_t count_locations() const {
+    size_t count = 0;
+    for (const Finding& finding : m_report.findings.all) {
+      count += finding.locations.size();
+    }
+    return count;
+  }
+
+  Status prepare(const Record* first) {
+    if (m_checks) {
+      return success();
+    }
+    RulesInForce rules = TRY(rules_in_force(m_input, m_recorded ? first : nullptr, m_request));
+    if (first != nullptr && rules.question == CommandChecker::Question::none) {
+      m_report.findings.unchecked.insert(
+          formatted("{} is not here, so the rules that built it could not be compared with today's",
+                    first->directory));
+    }
+    if (!rules.policy.machine.lineage.empty()) {
+      m_report.machine = rules.policy.machine.profile.name;
+    }
+    std::vector<Hazard> hazards = TRY(rules.policy.hazards());
+    std::vector<FailureKind> failures = TRY(rules.policy.failures());
+    m_checks = std::make_unique<Checks>(std::move(rules), std::move(hazards), std::move(failures),
+                                        m_input, m_report.findings);
+    return success();
+  }
+
+  Result<CommandChecker*> checker_for(const Record& record) {
+    if (!m_recorded || m_input.cmake_root.empty()) {
+      return &m_checks->checker;
+    }
+    const std::string root = m_coverage.sub_build_around(record.directory);
+    if (root.empty()) {
+      return &m_checks->checker;
+    }
+    std::unique_ptr<SubBuild>& sub_build = m_sub_builds[root];
+    if (!sub_build) {
+      Policy policy = TRY(rules_of_sub_build(record, m_checks->rules));
+      sub_build = std::make_unique<SubBuild>(std::move(policy), m_checks->shared);
+    }
+    return &sub_build->checker;
+  }
+
+  Programs& programs_of(const std::string& configuration) {
+    return m_programs.try_emplace(configuration, m_checks->traits).first->second;
+  }
+
+  void report(std::string_view id, Location location) {
+    if (const std::optional<Finding> finding = m_checks->hazards.finding_named(id)) {
+      m_report.findings.add(*finding, std::move(location));
+    }
+  }
+
+  Status take_line(std::string_view text, size_t line) {
+    TRY_STATUS(prepare(nullptr));
+    m_has_progress_lines = m_has_progress_lines || is_progress_line(text);
+    m_log_line.file = m_input.name;
+    m_log_line.line = line;
+    m_checks->failures.take_line(text, line, m_checks->hazards.check_line(text, m_log_line));
+    return success();
+  }
+
+  Status take_command(const FoundCommand& found) {
+    const Record& record = found.record;
+    TRY_STATUS(prepare(&record));
+    ++(record.is_link() ? m_report.links : m_report.compiles);
+    const Verdict& verdict = TRY(checker_for(record))->check(found);
+    m_checks->usage.take_files(record);
+
+    std::string output = absolute_path(record.directory, record.output);
+    Location where = location_of(found, m_input);
+    for (const CommandFinding& finding : verdict.findings) {
+      Location& location = m_report.findings.all[finding.index].locations.emplace_back(where);
+      location.evidence = finding.evidence;
+    }
+    m_coverage.take(found, output);
+    if (m_recorded && !found.is_unrecorded) {
+      check_outcome(record, output, where);
+    } else if (found.line > 0) {
+      m_checks->failures.take_logged_command(record);
+    }
+    if (m_observer) {
+      m_observer(record, where, verdict.would_apply);
+    }
+    m_is_projects = m_is_projects || m_checks->rules.is_in_project(where.file);
+    if (verdict.links) {
+      add_link(found, verdict.configuration, output, where);
+    }
+    if (!record.sources.empty()) {
+      programs_of(verdict.configuration)
+          .add_object(std::move(output), std::move(where), verdict.traits);
+    }
+    return success();
+  }
+
+  void add_link(const FoundCommand& found, std::string configuration, const std::string& output,
+                const Location& where) {
+    const Command command = m_checks->facts.parse(found.record.asked);
+    // In a log only the compiles show that the folder of a link's objects is a configuration.
+    const std::string folder(folder_below_target(cmake_object_of(command)));
+    if (!folder.empty() && m_programs.contains(folder)) {
+      configuration = folder;
+    }
+    programs_of(configuration)
+        .add_link(output, where, command, found.record.directory,
+                  may_link_device_code(found, command));
+  }
+
+  void check_outcome(const Record& record, const std::string& output, const Location& where) {
+    if (std::string evidence = sign_of_rewriting(record, output); !evidence.empty()) {
+      report("bypassed-object", {output, 0, std::move(evidence)});
+    }
+    if (record.failed()) {
+      m_has_failure = true;
+      report("failed-command", {where.file, 0, record.failure_text()});
+      m_checks->failures.take_failed_command(record, where, [&](std::string_view line) {
+        return m_checks->hazards.check_line(line, where);
+      });
+    }
+  }
+
+  void check_programs() {
+    Words linked;
+    for (auto& [configuration, programs] : m_programs) {
+      for (const auto& [path, members] : m_archives) {
+        programs.add_archive(path, members);
+      }
+      programs.check(m_checks->hazards, m_report.findings);
+      append(linked, programs.linked_objects());
+    }
+    if (!m_recorded) {
+      return;
+    }
+    for (Location& location : m_coverage.bypassed_objects(linked)) {
+      report("bypassed-object", std::move(location));
+    }
+  }
+
+  // A log may be of a part of a build, and so may records that end in a failure, unless CMake's
+  // files say what is missing.
+  void check_rule_usage() {
+    const bool is_cmakes = !m_input.cmake_root.empty();
+    const bool is_whole = m_input.kind != Input::Kind::log && (is_cmakes || !m_has_failure);
+    const bool has_its_rules = m_checks->rules.question != CommandChecker::Question::none &&
+                               (m_recorded || is_cmakes || m_is_projects);
+    if (!is_whole || !has_its_rules) {
+      return;
+    }
+    std::vector<CMakeProject::Product> unseen = m_coverage.unseen();
+    if (!m_recorded && !is_cmakes) {
+      unseen.push_back({"/a.out", "/a.o", true}); // a database shows no links
+    }
+    m_checks->usage.report(unseen, m_checks->hazards, m_report.findings);
+  }
+
+  void check_expiry() {
+    for (const Rule& rule : m_checks->rules.policy.rules) {
+      if (!rule.expires.empty() && rule.expires < today()) {
+        report("expired-rule", {rule.origin.file, rule.origin.line,
+                                formatted("{} expired on {}", rule.id, rule.expires), rule.id});
+      }
+    }
+  }
+
+  Input& m_input;
+  PolicyRequest m_request;
+  const CommandObserver& m_observer;
+  Report& m_report;
+  bool m_recorded;
+  Coverage m_coverage;
+  std::unique_ptr<Checks> m_checks;
+  std::map<std::string, std::unique_ptr<SubBuild>> m_sub_builds; // by their roots
+  std::map<std::string, Programs> m_programs;                    // by configuration
+  std::vector<std::pair<std::string, Words>> m_archives;
+  Location m_log_line;
+  bool m_has_progress_lines = false;
+  bool m_has_failure = false;
+  bool m_is_projects = false; // a source lies in the project whose rule file is in force
+};
+
+} // namespace
+
+Status audit_input(const std::string& name, const PolicyRequest& request,
+                   const CommandObserver& observer, Report& report) {
+  Input input = TRY(Input::open(name));
+  report.inputs.push_back(input.name);
+  if (input.is_bundle && request.machine.empty() && request.use.empty()) {
+    return repeat_bundled_audit(input, observer, report);
+  }
+  return InputAudit(input, request, observer, report).run();
+}
+
+} // namespace flagman

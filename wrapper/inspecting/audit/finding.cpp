@@ -1,0 +1,36 @@
+#include "inspecting/audit/finding.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace flagman {
+
+int rank_of(std::string_view severity) {
+  constexpr std::array<std::string_view, 3> severities = {"note", "warning", "error"};
+  return static_cast<int>(std::ranges::find(severities, severity) - severities.begin());
+}
+
+size_t Findings::index_of(const Finding& finding) {
+  const auto same = std::ranges::find_if(all, [&](const Finding& known) {
+    return known.id == finding.id && known.severity == finding.severity &&
+           known.message == finding.message;
+  });
+  const auto index = static_cast<size_t>(same - all.begin());
+  if (same == all.end()) {
+    all.push_back(finding);
+  }
+  return index;
+}
+
+void Findings::add(const Finding& finding, Location location) {
+  const size_t index = index_of(finding);
+
+  if (m_seen
+          .insert(hash_of(
+              formatted("{} {} {} {}", index, location.file, location.line, location.evidence)))
+          .second) {
+    all[index].locations.push_back(std::move(location));
+  }
+}
+
+} // namespace flagman

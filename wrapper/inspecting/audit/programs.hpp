@@ -1,0 +1,81 @@
+// Which compiled files end up in one program, and whether they agree.
+#pragma once
+
+#include "inspecting/audit/hazard_checks.hpp"
+
+#include <unordered_map>
+
+namespace flagman {
+
+// Those of one configuration, since the files of two never meet.
+class Programs {
+public:
+  explicit Programs(const TraitsTable& traits) : m_traits(traits) {}
+
+  // All paths are absolute.
+  void add_object(std::string path, Location where, TraitsId traits);
+  void add_archive(const std::string& path, const Words& members);
+  // `command` is the link as it ran, and `output` what it made.
+  void add_link(const std::string& output, Location where, const Command& command,
+                std::string_view directory, bool links_device_code);
+
+  // The files that links read, and that end in .o.
+  Words linked_objects() const;
+
+  // Call once, after all commands.
+  void check(const HazardChecks& hazards, Findings& findings);
+
+private:
+  struct Object {
+    std::string path;
+    Location where;
+    TraitsId traits = 0;
+  };
+  struct Link {
+    std::string output;
+    Location where;
+    Words inputs; // paths, and the file names that each -lNAME may stand for
+    bool links_device_code = false;
+  };
+  // For each set of traits, a few of the objects that have it.
+  using Group = std::map<TraitsId, std::vector<const Object*>>;
+  // The objects of a group that give one thing one value.
+  struct Party {
+    const Trait* trait;
+    bool is_fortran;
+    std::vector<const Object*> objects;
+  };
+  // How the files of a group are related, and so which agreements have to hold among them.
+  enum class Relation : uint8_t { linked, loaded_together, same_build };
+
+  static void add_to(Group& group, const Object& object);
+  static void merge(Group& group, const Group& more);
+  static bool is_asked_of(const Agreement& agreement, Relation relation);
+  static bool disagree(std::vector<Party>& parties);
+
+  const Group* target_of_archive(const std::string& path) const;
+  const Group& archive_named(const std::string& path);
+  Group group_of(const Link& link, Relation relation, std::set<const Link*>& seen);
+  void check_group(const Group& group, Relation relation, std::string_view name,
+                   Findings& findings);
+  void report(std::vector<Party>& parties, std::string_view name, Findings& findings);
+  // Returns whether any of the link's objects is known.
+  bool check_link(const Link& link, const std::optional<Finding>& no_device_link,
+                  Findings& findings);
+
+  const TraitsTable& m_traits;
+  std::vector<Object> m_objects;
+  std::vector<Link> m_links;
+  std::map<std::string, Words> m_members; // of archives, by their file names
+
+  // Filled in by check().
+  std::unordered_map<std::string_view, const Object*> m_by_path;
+  std::unordered_multimap<std::string_view, const Object*> m_by_name;
+  std::map<std::string_view, const Link*> m_links_by_name;
+  // By the target's name and then its directory, since sub-builds may use one name.
+  std::map<std::string_view, std::map<std::string_view, Group>> m_targets;
+  std::map<std::string, Group> m_archives;
+  std::set<std::pair<size_t, const Object*>> m_reported;
+};
+
+} // namespace flagman

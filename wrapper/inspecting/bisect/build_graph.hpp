@@ -1,0 +1,53 @@
+// The files of a recorded build, and what is made from what.
+//
+// Compiles and links come from the records. An archiver leaves none, so archives are found on disk
+// and known by their members. So are the programs of links that flagman did not see, as under
+// CMAKE_C_COMPILER_LAUNCHER alone, and those are taken to be made from everything.
+#pragma once
+
+#include "state/record.hpp"
+
+#include <set>
+
+namespace flagman {
+
+using Records = std::map<std::string, Record>; // by their keys
+
+// Adds the newest record of each output in `journal`, in place of any that `records` has.
+Status read_records(const std::string& journal, Records& records);
+
+// All paths are absolute.
+Words outputs_of(const Record& record);
+// The source that Ninja preprocessed for this Fortran compile; empty for any other.
+std::string ninja_intermediate_of(const Record& record);
+
+class BuildGraph {
+public:
+  BuildGraph() = default;
+  BuildGraph(const std::string& root, Records records);
+
+  const Records& records() const { return m_records; }
+  // The files that a compile or a build tool updates in passing: Fortran modules and Ninja's logs.
+  const Words& side_files() const { return m_side_files; }
+  // The archives and programs that no record names as its output.
+  Words unrecorded_outputs() const;
+  // Whether it is an archive, a library or a program.
+  bool is_linked(const std::string& path) const { return m_inputs.contains(path); }
+  // The archives, libraries and programs that hold any of `outputs`, directly or through others.
+  std::set<std::string> made_from(const Words& outputs) const;
+
+private:
+  void scan(const std::string& directory, bool recursively);
+  void add_link(const Record& record);
+  void add_archives(const std::string& root);
+  void add_unrecorded_links();
+
+  Records m_records;
+  Words m_side_files;
+  std::set<std::string> m_archives;
+  Words m_programs; // on disk, whoever made them
+  // For each linked file, its objects by path and its libraries by name: "libm" for -lm.
+  std::map<std::string, std::set<std::string>> m_inputs;
+};
+
+} // namespace flagman

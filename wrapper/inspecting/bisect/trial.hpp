@@ -1,0 +1,84 @@
+// The launcher's part in `flagman bisect` and `flagman retest`.
+//
+// Those run the build's own tool with FLAGMAN_TRIAL naming their directory. A launch below them
+// then differs from an ordinary one in four ways:
+//
+//   - The trial's rule file adds rules, or disables some.
+//   - The record goes to the trial's journal, and not to the build's.
+//   - Each file that is about to be overwritten is backed up.
+//   - An object is compiled into a store, unless it is there already, and is copied to its place.
+//     If the trial has changed its command, the copy is dated 1970. Whenever the trial is killed,
+//     the next ordinary build therefore takes it to be out of date.
+#pragma once
+
+#include "inspecting/bisect/backup.hpp"
+#include "running/supervisor/supervisor.hpp"
+
+namespace flagman {
+
+inline constexpr std::string_view k_trial_variable = "FLAGMAN_TRIAL";
+
+// Seconds since the epoch. Ninja takes 0 for a missing file. What is to be made from a trial's
+// output is dated earlier still, or make would see no reason to make it.
+constexpr int k_trial_output_time = 2;
+constexpr int k_outdated_time = 1;
+
+// A running process, as other hosts that share the directory can tell it apart.
+struct TrialOwner {
+  std::string host;
+  std::string process; // its directory in /proc
+
+  static TrialOwner self();
+  // False for a process on another host, which cannot be seen from here.
+  bool has_ended() const;
+};
+
+// What the owner tells the launches below it, through files in its directory.
+struct TrialSettings {
+  enum class Mode : uint8_t {
+    unknown,
+    ordinary, // outputs are backed up, and then written as usual
+    compile,  // objects go to the store alone
+    swap,     // objects also take their places in the build
+  };
+
+  TrialOwner owner;
+  Mode mode = Mode::unknown;
+  std::string backup; // the directory of one
+  Words outputs;      // of the commands that the trial is known to change
+
+  static Result<TrialSettings> read(const std::string& directory);
+  Status write(const std::string& directory) const;
+};
+
+constexpr auto names_of(TrialSettings::Mode) {
+  return std::to_array<std::string_view>({"", "ordinary", "compile", "swap"});
+}
+
+std::string trial_settings_file(const std::string& directory);
+std::string trial_rule_file(const std::string& directory);
+std::string trial_journal(const std::string& directory);
+std::string trial_store(const std::string& directory);
+
+class Trial {
+public:
+  // Nothing unless FLAGMAN_TRIAL is set. Fails once the owner has ended.
+  static Result<std::optional<Trial>> inherited();
+
+  std::string journal() const { return trial_journal(m_directory); }
+  // The trial's rules take the place that they would have at the end of the project's file.
+  Status amend(Policy& policy, const CommandSummary& summary, std::string_view directory) const;
+  // In place of Supervisor::run_plan.
+  Result<Outcome> run(const Plan& plan, Supervisor& supervisor, const Facts& facts) const;
+
+private:
+  bool changes(const Plan& plan, std::string_view directory) const;
+
+  Trial(std::string directory, TrialSettings settings)
+      : m_directory(std::move(directory)), m_settings(std::move(settings)) {}
+
+  std::string m_directory;
+  TrialSettings m_settings;
+};
+
+} // namespace flagman

@@ -1,0 +1,73 @@
+// Lends a build to a search: rebuilds it under other rules, and gives it back as it was.
+//
+// Trials are made in place and by the build's own tool, since the test runs the programs by their
+// real paths, and only that tool knows every archive and step. inspecting/bisect/trial.hpp has the
+// launcher's part. All that is kept meanwhile lies in .flagman/trials.
+#pragma once
+
+#include "inspecting/bisect/build_files.hpp"
+#include "inspecting/bisect/build_tool.hpp"
+#include "inspecting/bisect/shell.hpp"
+#include "inspecting/bisect/trial.hpp"
+
+#include <functional>
+
+namespace flagman {
+
+struct Experiment {
+  std::string rules; // the text of a rule file; empty for the build as it stands
+  Steps steps;       // the commands that those rules change
+  // Those of them that are new to the store, and can be compiled in any order.
+  Steps unordered;
+};
+
+struct Rebuild {
+  bool succeeded = false;
+  Records records; // of the commands that the build tool ran
+  std::string log;
+};
+
+class Workbench {
+public:
+  // `name` is the subcommand's, and that of the directory for its logs.
+  Workbench(BuildTool tool, std::string_view name, size_t jobs);
+
+  // Brings the build up to date, calls `work`, and puts the build back however that ends.
+  Status lend(const std::function<Status()>& work);
+
+  const BuildTool& tool() const { return m_tool; }
+  const BuildGraph& graph() const { return m_graph; }
+  const std::string& log_directory() const { return m_logs; }
+  // It is removed once the work is done, and so exists only for a search that can be resumed.
+  std::string logbook_path() const;
+
+  Result<Rebuild> rebuild(const Experiment& experiment);
+  // Unless it is that which stands in the build already. Fails if the build tool does.
+  Status install(const Experiment& experiment);
+  // In the environment of the last rebuild, since a test such as `make check` may build too.
+  Result<ShellOutcome> run_test(const std::string& line, double time_limit, const std::string& log);
+  void empty_store() const { remove_tree(trial_store(m_directory)); }
+
+private:
+  Status claim();
+  Status open();
+  Status close();
+  Status announce(TrialSettings::Mode mode, const Experiment& experiment) const;
+  Status compile_side_by_side(const Experiment& experiment, const std::string& log);
+  Result<Rebuild> run_tool(const std::string& log);
+  Status settle_skipped_steps(const Experiment& experiment, const Rebuild& rebuild) const;
+  Status build_failure(const Rebuild& rebuild) const;
+  std::string journal_state_file() const;
+  std::string next_log() const;
+
+  BuildTool m_tool;
+  size_t m_jobs;
+  std::string m_directory;
+  std::string m_logs;
+  BuildGraph m_graph;
+  BuildFiles m_files;
+  std::optional<std::string> m_installed; // the rules that stand in the build, if it is whole
+  HeldSignals m_signals;
+};
+
+} // namespace flagman

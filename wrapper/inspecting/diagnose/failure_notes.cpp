@@ -1,0 +1,75 @@
+#include "inspecting/diagnose/failure_notes.hpp"
+
+#include "inspecting/diagnose/first_cause.hpp"
+
+#include <llvm/Support/JSON.h>
+
+#include <algorithm>
+
+namespace flagman {
+namespace {
+
+std::string note_on(const Advice& advice) {
+  return formatted("{}{} [{}]\n  fix: {}", advice.likely ? "Likely: " : "", advice.why, advice.id,
+                   advice.fix);
+}
+
+// The hazards that show in a line, with the first symptom of each that does.
+std::vector<HazardSign> hazards_in(std::string_view line, const std::vector<Hazard>& hazards,
+                                   const MatchContext& context) {
+  std::vector<HazardSign> signs;
+  for (const Hazard& hazard : hazards) {
+    const auto symptom = std::ranges::find_if(hazard.symptoms, [&](const Symptom& candidate) {
+      return candidate.shows_in_line(line) && candidate.reads_output_of(context);
+    });
+    if (symptom != hazard.symptoms.end()) {
+      signs.push_back({&hazard, &*symptom});
+    }
+  }
+  return signs;
+}
+
+} // namespace
+
+Result<Words> notes_on_failure(const Policy& policy, const MatchContext& context,
+                               const Outcome& outcome) {
+  const std::string& diagnostics = outcome.output;
+  const std::vector<Hazard> hazards = TRY(policy.hazards());
+  const Catalogue catalogue(TRY(policy.failures()));
+
+  Words notes;
+  std::set<std::string> noted;
+  const auto note_hazards = [&](std::string_view line) {
+    HazardSign error;
+    for (const auto& [hazard, symptom] : hazards_in(line, hazards, context)) {
+      if (noted.insert(hazard->id).second) {
+        notes.push_back(note_on({hazard->id, symptom->why, symptom->fix}));
+      }
+      if (symptom->severity == "error") {
+        error = {hazard, symptom};
+      }
+    }
+    return error;
+  };
+  const Record record = {.asked = context.command.words(),
+                         .exit_status = outcome.exit_status,
+                         .signal = outcome.signal,
+                         .diagnostics = diagnostics};
+  // An error in the source speaks for itself.
+  if (const std::optional<Diagnosis> diagnosis = diagnose_command(record, catalogue, note_hazards);
+      diagnosis && diagnosis->role == LineRole::cause && !noted.contains(diagnosis->advice.id)) {
+    notes.insert(notes.begin(), note_on(diagnosis->advice));
+  }
+  // nvcc points at the line that uses such a macro, where nothing looks wrong.
+  for (const Argument& argument : context.command.arguments) {
+    if (argument.meaning() == Meaning::define && !llvm::json::isUTF8(argument.value) &&
+        contains(diagnostics, "invalid multibyte")) {
+      notes.push_back(formatted("nvcc reads only UTF-8, and the macro {} holds other bytes; write "
+                                "them as escapes such as \\351",
+                                macro_name(argument.value)));
+    }
+  }
+  return notes;
+}
+
+} // namespace flagman

@@ -1,0 +1,225 @@
+#include "inspecting/diagnose/first_cause.hpp"
+
+#include "inspecting/diagnose/cases.hpp"
+#include "inspecting/diagnose/output_lines.hpp"
+#include "inspecting/ingest/log_lines.hpp"
+#include "support/paths.hpp"
+
+#include <algorithm>
+
+namespace flagman {
+namespace {
+
+// How far below a verdict its cause may be printed, as CMake does with a failed test compile.
+constexpr size_t k_verdict_reach = 80;
+// How far from a bare sign of failure an unknown error is still taken to belong to it.
+constexpr size_t k_hint_reach = 60;
+constexpr size_t k_lead_in = 3;
+constexpr size_t k_max_continuation = 6;
+constexpr size_t k_max_similar = 5;
+constexpr size_t k_max_quoted = 1000;
+
+enum class Strength : uint8_t { sign, unnamed_verdict, named_verdict, cause };
+
+Strength strength_of(const Reading& reading) {
+  if (reading.role == LineRole::cause || reading.role == LineRole::error) {
+    return Strength::cause;
+  }
+  if (reading.role != LineRole::verdict) {
+    return Strength::sign;
+  }
+  return reading.advice.id == k_unknown_cause ? Strength::unnamed_verdict : Strength::named_verdict;
+}
+
+std::optional<Reading> choose(const Scanner& scanner, std::string_view source) {
+  std::optional<Reading> best;
+  for (const Sighting& sighting : scanner.sightings()) {
+    const Strength to_beat = best ? strength_of(*best) : Strength::sign;
+    const bool is_out_of_reach =
+        to_beat != Strength::sign && sighting.position > best->sighting->position + k_verdict_reach;
+    if (to_beat == Strength::cause || is_out_of_reach) {
+      break;
+    }
+    std::optional<Reading> reading = read_sighting(sighting, scanner, source);
+    if (reading && reading->role != LineRole::hint && (!best || strength_of(*reading) > to_beat)) {
+      best = std::move(reading);
+    }
+  }
+  return best;
+}
+
+// The lines of a diagnosis, in the order of the log and each text once.
+class Excerpt {
+public:
+  // False if it has that text already.
+  bool add(const OutputLine& line) {
+    std::string text = with_names_demangled(trim(without_tags(line.text)));
+    if (text.size() > k_max_quoted) {
+      text = text.substr(0, k_max_quoted) + "...";
+    }
+    const auto is_same = [&](const auto& entry) { return entry.second == text; };
+    if (line.is_source || text.empty() || std::ranges::any_of(m_lines, is_same)) {
+      return false;
+    }
+    m_lines.emplace(line.number, std::move(text));
+    return true;
+  }
+
+  Words lines() const {
+    Words texts;
+    for (const auto& [number, text] : m_lines) {
+      texts.push_back(text);
+    }
+    return texts;
+  }
+
+private:
+  std::multimap<size_t, std::string> m_lines;
+};
+
+// What a build tool prints between messages.
+bool starts_something_else(std::string_view text) {
+  const std::string_view first_word = text.substr(0, text.find_first_of(" [:"));
+  return text.starts_with('[') || contains(text, "% ") ||
+         listed("make gmake ninja FAILED -- ==> collect2 Call", first_word);
+}
+
+// A message goes on up to the next error, or to the build tool's next line.
+void add_whole_message(const Sighting& sighting, const Scanner& scanner, Excerpt& excerpt) {
+  for (const OutputLine& above : llvm::reverse(sighting.before)) {
+    if (!above.is_source && above.text != "......") {
+      const bool introduces = trim(above.text).ends_with(':');
+      if (introduces && sighting.line.number - above.number <= sighting.before.size()) {
+        excerpt.add(above);
+      }
+      break;
+    }
+  }
+  excerpt.add(sighting.line);
+
+  size_t end = SIZE_MAX;
+  for (const Sighting& later : scanner.sightings()) {
+    if (later.position > sighting.position && later.role < LineRole::verdict) {
+      end = std::min(end, later.line.number);
+    }
+  }
+  size_t added = 0;
+  for (const OutputLine& below : sighting.after) {
+    if (added == k_max_continuation || below.number >= end ||
+        starts_something_else(trim(without_tags(below.text)))) {
+      break;
+    }
+    added += static_cast<size_t>(excerpt.add(below));
+  }
+}
+
+// Other ranks and files with this cause, and other symbols that the same link lacks.
+void add_similar(const Reading& first, const Scanner& scanner, Diagnosis& diagnosis,
+                 Excerpt& excerpt) {
+  size_t quoted = 0;
+  for (const Sighting& other : scanner.sightings()) {
+    const auto is_same_kind = [&](const CatalogueEntry* entry) {
+      return first.entry != nullptr && entry->kind == first.entry->kind;
+    };
+    const bool is_same_hazard =
+        first.entry == nullptr && other.hazard.symptom == first.sighting->hazard.symptom;
+    const bool is_similar = is_same_hazard || std::ranges::any_of(other.entries, is_same_kind);
+    if (!is_similar || &other == first.sighting) {
+      continue;
+    }
+    if (quoted < k_max_similar && excerpt.add(other.line)) {
+      ++quoted;
+    }
+    diagnosis.errors.push_back(error_line_of(other));
+  }
+}
+
+// Where nothing is known, the first line that calls itself an error beats "make: *** Error 1".
+void quote_unknown_error(const Sighting& sign, const Scanner& scanner, Diagnosis& diagnosis,
+                         Excerpt& excerpt) {
+  size_t quoted = 0;
+  for (const OutputLine& hint : scanner.hints()) {
+    const size_t distance =
+        std::max(hint.number, sign.line.number) - std::min(hint.number, sign.line.number);
+    if (distance <= k_hint_reach && quoted < k_max_similar && excerpt.add(hint) && ++quoted == 1 &&
+        diagnosis.role == LineRole::follower) {
+      diagnosis.errors = {error_line_of({.line = hint})};
+    }
+  }
+}
+
+// The last line of a recorded command's output, in words that a signature knows.
+std::string ending_of(const Record& record) {
+  const std::string_view program = file_name(record.as_run().front());
+  if (record.signal != 0) {
+    return formatted("{} terminated with signal {}", program, record.signal);
+  }
+  return formatted("{} returned {} exit status", program, record.exit_status);
+}
+
+} // namespace
+
+std::optional<Diagnosis> first_cause(const Scanner& scanner, std::string_view source) {
+  const std::optional<Reading> first = choose(scanner, source);
+  if (!first) {
+    return std::nullopt;
+  }
+  const Sighting& sighting = *first->sighting;
+  Diagnosis diagnosis = {.advice = first->advice,
+                         .role = first->role,
+                         .look = first->look,
+                         .captures = first->captures,
+                         .is_hazard = first->entry == nullptr,
+                         .errors = {error_line_of(sighting)}};
+  if (first->advice.likely) {
+    const std::optional<Reading> plainer =
+        read_sighting(sighting, scanner, source, Guesses::left_out);
+    if (plainer && plainer->role == LineRole::cause) {
+      diagnosis.plainer = plainer->advice;
+    }
+  }
+
+  Excerpt excerpt;
+  if (first->advice.id == k_unknown_cause) {
+    quote_unknown_error(sighting, scanner, diagnosis, excerpt);
+  }
+  // A verdict says little by itself.
+  if (strength_of(*first) != Strength::cause) {
+    for (const OutputLine& above :
+         llvm::ArrayRef<OutputLine>(sighting.before).take_back(k_lead_in)) {
+      excerpt.add(above);
+    }
+  }
+  add_whole_message(sighting, scanner, excerpt);
+  for (const OutputLine& line : first->supporting) {
+    excerpt.add(line);
+  }
+  if (first->role == LineRole::cause) {
+    add_similar(*first, scanner, diagnosis, excerpt);
+  }
+  diagnosis.output = excerpt.lines();
+  return diagnosis;
+}
+
+std::optional<Diagnosis> diagnose_command(const Record& record, const Catalogue& catalogue,
+                                          HazardFinder find_hazard) {
+  Scanner scanner(catalogue);
+  for (const std::string& word : record.as_run()) {
+    scanner.take_mentions(word);
+  }
+  size_t number = 0;
+  for (const std::string& line : split(without_colours(record.diagnostics), "\r\n")) {
+    scanner.take(line, ++number, find_hazard(line));
+  }
+  scanner.take(ending_of(record), ++number);
+
+  std::optional<Diagnosis> diagnosis =
+      first_cause(scanner, record.sources.size() == 1 ? record.sources.front() : "");
+  if (diagnosis) {
+    diagnosis->command = record.as_run();
+    diagnosis->directory = record.directory;
+  }
+  return diagnosis;
+}
+
+} // namespace flagman

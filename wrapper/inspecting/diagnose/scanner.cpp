@@ -1,0 +1,189 @@
+#include "inspecting/diagnose/scanner.hpp"
+
+#include "inspecting/diagnose/output_lines.hpp"
+#include "inspecting/ingest/log_lines.hpp"
+
+#include <algorithm>
+
+namespace flagman {
+namespace {
+
+// gfortran names the place ten lines above its message, and a backtrace runs far below a signal.
+constexpr size_t k_lines_before = 15;
+constexpr size_t k_lines_after = 30;
+// Of one signature. A thousand ranks add nothing to what the first of them said.
+constexpr size_t k_max_sightings = 40;
+constexpr size_t k_max_hints = 40;
+constexpr size_t k_max_line_size = 4000;
+
+bool marks_progress(LineRole role) {
+  return role == LineRole::probe || role == LineRole::step || role == LineRole::success;
+}
+
+} // namespace
+
+bool Scanner::take(std::string_view text, size_t number, HazardSign hazard) {
+  if (trim(text).empty()) {
+    return false;
+  }
+  OutputLine line = {std::string(text.substr(0, k_max_line_size)), number, has_source_gutter(text)};
+  if (is_marker_line(text)) {
+    mark_last_line_as_source();
+    line.is_source = true;
+  }
+  for (Sighting& earlier : llvm::reverse(m_sightings)) {
+    if (m_position - earlier.position > k_lines_after) {
+      break;
+    }
+    earlier.after.push_back(line);
+  }
+
+  bool is_kept = false;
+  if (!line.is_source) {
+    normalize(without_tags(text), m_plain);
+    std::vector<const CatalogueEntry*> entries = entries_fitting(m_plain);
+    if (!entries.empty() || hazard.hazard != nullptr) {
+      is_kept = act_on({line, m_plain, LineRole::unknown, std::move(entries), hazard});
+    }
+  }
+  remember(line);
+  return is_kept;
+}
+
+void Scanner::take_mentions(std::string_view text) {
+  for (const CatalogueEntry* entry : m_catalogue.candidates(text)) {
+    if (entry->is_mention) {
+      note_mention(*entry, text);
+    }
+  }
+}
+
+void Scanner::note_mention(const CatalogueEntry& entry, std::string_view text) {
+  if (!has_mention_of(*entry.owner) && entry.regex->occurs_in(text)) {
+    m_mentioned.insert(entry.owner);
+  }
+}
+
+void Scanner::finish() {
+  if (m_open == LineRole::probe) {
+    forget_from(m_open_since);
+  }
+}
+
+std::vector<const CatalogueEntry*> Scanner::entries_fitting(std::string_view plain) {
+  const auto fits = [&](const CatalogueEntry* entry) {
+    const auto occurs = [&](const Regex& regex) { return regex.occurs_in(plain); };
+    return occurs(*entry->regex) && std::ranges::none_of(entry->owner->except, occurs);
+  };
+  std::vector<const CatalogueEntry*> excuses;
+  std::vector<const CatalogueEntry*> fitting;
+  for (const CatalogueEntry* entry : m_catalogue.candidates(plain)) {
+    if (entry->is_mention) {
+      note_mention(*entry, plain);
+    } else if (entry->owner->role == LineRole::harmless) {
+      excuses.push_back(entry);
+    } else if (m_counts[entry] < k_max_sightings) {
+      fitting.push_back(entry);
+    }
+  }
+  // Most warnings need no excuse. For the others it is one short expression in place of many long.
+  if (!fitting.empty() && std::ranges::any_of(excuses, fits)) {
+    return {};
+  }
+  std::erase_if(fitting, std::not_fn(fits));
+  return fitting;
+}
+
+bool Scanner::act_on(Sighting sighting) {
+  sighting.role = LineRole::cause;
+  if (sighting.hazard.hazard == nullptr) {
+    sighting.role = sighting.entries.front()->owner->role;
+  }
+
+  if (marks_progress(sighting.role)) {
+    if (sighting.role == LineRole::success && !m_has_failed) {
+      forget_from(0);
+    } else if (m_open != LineRole::unknown) {
+      forget_from(m_open_since);
+    }
+    m_open = sighting.role == LineRole::success ? LineRole::unknown : sighting.role;
+    m_open_since = m_sightings.size();
+    return false;
+  }
+  // The entries are in the order of their roles, of which a hint is the last.
+  if (!sighting.entries.empty() && sighting.entries.back()->owner->role == LineRole::hint) {
+    keep_hint(sighting.line);
+  }
+  if (sighting.role == LineRole::hint) {
+    return false;
+  }
+  const auto is_final = [](const CatalogueEntry* entry) { return entry->owner->is_final; };
+  if (std::ranges::any_of(sighting.entries, is_final)) {
+    m_open = LineRole::unknown;
+    m_has_failed = true;
+  }
+  if (sighting.entries.empty() && m_counts[sighting.hazard.symptom] >= k_max_sightings) {
+    return false;
+  }
+  keep(std::move(sighting));
+  return true;
+}
+
+void Scanner::keep(Sighting sighting) {
+  ++m_counts[sighting.hazard.symptom];
+  for (const CatalogueEntry* entry : sighting.entries) {
+    ++m_counts[entry];
+  }
+  sighting.before.assign(m_recent.begin(), m_recent.end());
+  sighting.position = m_position;
+  m_sightings.push_back(std::move(sighting));
+}
+
+// Those that matter stand just before the first sign of failure, or just after it.
+void Scanner::keep_hint(OutputLine line) {
+  if (m_hints.size() == k_max_hints && !m_has_failed) {
+    m_hints.pop_front();
+  }
+  if (m_hints.size() < k_max_hints) {
+    m_hints.push_back(std::move(line));
+  }
+}
+
+void Scanner::remember(const OutputLine& line) {
+  if (m_recent.size() == k_lines_before) {
+    m_recent.pop_front();
+  }
+  m_recent.push_back(line);
+  ++m_position;
+}
+
+// Source without a gutter is known only by the marks below it.
+void Scanner::mark_last_line_as_source() {
+  if (m_recent.empty() || place_in_message(without_tags(m_recent.back().text))) {
+    return;
+  }
+  m_recent.back().is_source = true;
+  if (!m_sightings.empty() && m_sightings.back().position + 1 == m_position) {
+    forget_from(m_sightings.size() - 1);
+  }
+  for (Sighting& earlier : llvm::reverse(m_sightings)) {
+    if (m_position - earlier.position > k_lines_after + 1) {
+      break;
+    }
+    if (!earlier.after.empty()) {
+      earlier.after.back().is_source = true;
+    }
+  }
+}
+
+void Scanner::forget_from(size_t index) {
+  while (m_sightings.size() > index) {
+    --m_counts[m_sightings.back().hazard.symptom];
+    for (const CatalogueEntry* entry : m_sightings.back().entries) {
+      --m_counts[entry];
+    }
+    m_sightings.pop_back();
+  }
+}
+
+} // namespace flagman

@@ -1,0 +1,295 @@
+#include "inspecting/diff/difference.hpp"
+
+#include "inspecting/ingest/command_reader.hpp"
+#include "planning/cmake/cmake.hpp"
+#include "support/paths.hpp"
+
+#include <algorithm>
+#include <array>
+#include <unordered_set>
+
+namespace flagman {
+namespace {
+
+using Entry = Snapshot::Entry;
+
+const std::string& main_file(const Entry& entry) {
+  return entry.source.empty() ? entry.output : entry.source;
+}
+
+// Whether entries of different configurations must stay apart. Debug is compared with Release only
+// if the builds have no configuration in common.
+bool pairs_by_configuration(const Snapshot& a, const Snapshot& b) {
+  const bool has_several = a.configurations.size() > 1 || b.configurations.size() > 1;
+  return has_several && std::ranges::any_of(a.configurations, [&](const std::string& name) {
+           return !name.empty() && has(b.configurations, name);
+         });
+}
+
+// Files of the same name are taken for the same file. A few hundred of them settle the roots.
+Roots find_roots(const Snapshot& a, const Snapshot& b) {
+  constexpr size_t enough = 500;
+  const bool by_configuration = pairs_by_configuration(a, b);
+  std::unordered_multimap<std::string_view, const Entry*> by_name;
+  for (size_t i = 0; i < a.entries.size(); i += (a.entries.size() / enough) + 1) {
+    by_name.emplace(file_name(main_file(a.entries[i])), &a.entries[i]);
+  }
+  std::vector<Roots::PathPair> sources;
+  std::vector<Roots::PathPair> outputs;
+  for (const Entry& entry : b.entries) {
+    const auto [first, last] = by_name.equal_range(file_name(main_file(entry)));
+    for (auto match = first; match != last && sources.size() + outputs.size() < enough * enough;
+         ++match) {
+      const Entry& other = *match->second;
+      if (by_configuration && a.configuration_of(other) != b.configuration_of(entry)) {
+        continue;
+      }
+      // The object of a unity source lies elsewhere than those of its members would.
+      const bool is_batched =
+          contains(other.output, "/Unity/") != contains(entry.output, "/Unity/");
+      if (!is_batched) {
+        outputs.emplace_back(other.output, entry.output);
+      }
+      if (!entry.source.empty()) {
+        sources.emplace_back(other.source, entry.source);
+      }
+    }
+  }
+  Roots roots;
+  const std::string cache_a = a.input.cmake_cache();
+  const std::string cache_b = b.input.cmake_cache();
+  for (const char* name : {"CMAKE_HOME_DIRECTORY", "CMAKE_CACHEFILE_DIR"}) {
+    roots.add(cmake_cache_value(cache_a, name), cmake_cache_value(cache_b, name));
+  }
+  roots.add_likeliest(sources);
+  roots.add_likeliest(outputs);
+  return roots;
+}
+
+// A log and a database show a variable only where a command sets it, so against records they say
+// nothing about the others.
+VariableNames comparable_variables(const Snapshot& a, const Snapshot& b) {
+  const bool has_records =
+      a.input.kind == Input::Kind::recorded_build || b.input.kind == Input::Kind::recorded_build;
+  VariableNames names;
+  const auto into_names = std::inserter(names, names.end());
+  if (has_records) {
+    std::ranges::set_intersection(a.known_variables, b.known_variables, into_names);
+  } else {
+    std::ranges::set_union(a.known_variables, b.known_variables, into_names);
+  }
+  return names;
+}
+
+// One of the two builds, while it is compared.
+class Side {
+public:
+  Side(const Snapshot& snapshot, const Comparison& comparison, bool with_links)
+      : snapshot(snapshot), m_comparison(comparison), m_facts(snapshot.input) {
+    // Of several commands for one output, the last counts.
+    std::unordered_set<uint64_t> seen;
+    for (const auto& entry : llvm::reverse(snapshot.entries)) {
+      if ((with_links || !entry.source.empty()) &&
+          seen.insert(hash_of(entry.source, hash_of(entry.output))).second) {
+        unpaired.push_back(&entry);
+      }
+    }
+    std::ranges::reverse(unpaired);
+  }
+
+  // Equal on both sides for commands that are the same but for their roots, as most are.
+  uint64_t look_at(uint32_t family) {
+    parse_record(snapshot.families[family].record, m_record);
+    m_prefix = &snapshot.families[family].prefix;
+    const Roots& roots = m_comparison.roots;
+    uint64_t hash = hash_of(roots.hide_in(m_record.directory), hash_without_roots(m_record.asked));
+    for (const Run& run : m_record.runs) {
+      hash = hash_of("", hash ^ hash_without_roots(run.arguments));
+    }
+    for (const auto& [name, value] : m_record.environment) {
+      hash = hash_of(value, hash_of(name, hash));
+    }
+    hash = hash_of(m_record.toolchain.compiler.version + m_record.toolchain.host.version, hash);
+    if (snapshot.input.kind == Input::Kind::unrecorded_build) {
+      hash = hash_of(m_facts.compiler(m_record.asked.front()).version, hash);
+    }
+    return hash;
+  }
+
+  // Of the family last looked at.
+  EffectiveOptions options() {
+    return effective_options({m_record, *m_prefix}, m_comparison, m_facts);
+  }
+
+  const Snapshot& snapshot;
+  std::vector<const Entry*> unpaired;
+
+private:
+  uint64_t hash_without_roots(Words words) const {
+    for (std::string& word : words) {
+      if (contains(word, "/")) {
+        word = m_comparison.roots.hide_in(word);
+      }
+    }
+    const std::string_view source =
+        m_record.sources.empty() ? std::string_view() : m_record.sources.front();
+    return family_of(words, source);
+  }
+
+  const Comparison& m_comparison;
+  PastFacts m_facts;
+  Record m_record;
+  const LauncherPrefix* m_prefix = nullptr;
+};
+
+using Pair = std::pair<const Entry*, const Entry*>;
+
+// From the most exact to the least: a file may have joined a unity source, changed its target, or
+// moved.
+std::vector<Pair> pair_up(Side& a, Side& b, const Roots& roots) {
+  const std::array<std::function<uint64_t(const Entry&)>, 4> identities = {
+      [&](const Entry& entry) {
+        return hash_of(roots.hide_in(entry.source), hash_of(roots.hide_in(entry.output)));
+      },
+      [&](const Entry& entry) {
+        return hash_of(roots.hide_in(main_file(entry)), hash_of(cmake_target_in(entry.output)));
+      },
+      [&](const Entry& entry) { return hash_of(roots.hide_in(main_file(entry))); },
+      [&](const Entry& entry) { return hash_of(file_name(main_file(entry))); }};
+  const bool by_configuration = pairs_by_configuration(a.snapshot, b.snapshot);
+  std::vector<Pair> pairs;
+  for (const auto& identity : identities) {
+    const auto key = [&](const Side& side, const Entry& entry) {
+      if (!by_configuration) {
+        return identity(entry);
+      }
+      return hash_of(side.snapshot.configuration_of(entry), identity(entry));
+    };
+    std::unordered_multimap<uint64_t, const Entry**> waiting(b.unpaired.size());
+    for (const Entry*& entry : b.unpaired) {
+      waiting.emplace(key(b, *entry), &entry);
+    }
+    for (const Entry*& entry : a.unpaired) {
+      if (const auto match = waiting.find(key(a, *entry)); match != waiting.end()) {
+        pairs.emplace_back(std::exchange(entry, nullptr), std::exchange(*match->second, nullptr));
+        waiting.erase(match);
+      }
+    }
+    std::erase(a.unpaired, nullptr);
+    std::erase(b.unpaired, nullptr);
+  }
+  return pairs;
+}
+
+// The indices of some pairs.
+using PairList = std::vector<uint32_t>;
+// A change within one configuration.
+using PlacedChange = std::pair<std::string, Change>;
+
+// Each two families are compared once, however many files they have.
+std::map<PlacedChange, PairList> find_changes(Side& a, Side& b, const std::vector<Pair>& pairs) {
+  const bool by_configuration = pairs_by_configuration(a.snapshot, b.snapshot);
+  std::map<PlacedChange, PairList> pairs_by_change;
+  std::unordered_map<uint64_t, std::vector<PairList*>> lists_by_families;
+  for (uint32_t i = 0; i < pairs.size(); ++i) {
+    const auto [first, second] = pairs[i];
+    const uint64_t families = (uint64_t{first->family} << 32) + second->family;
+    const auto [lists, is_new] = lists_by_families.try_emplace(families);
+    if (is_new && a.look_at(first->family) != b.look_at(second->family)) {
+      const std::string configuration = by_configuration ? a.snapshot.configuration_of(*first) : "";
+      for (const Change& change : compare(a.options(), b.options())) {
+        lists->second.push_back(&pairs_by_change[{configuration, change}]);
+      }
+    }
+    for (PairList* list : lists->second) {
+      list->push_back(i);
+    }
+  }
+  return pairs_by_change;
+}
+
+std::string label_of(const Entry& entry, const Roots& roots) {
+  return roots.hide_in(main_file(entry));
+}
+
+// The widest first.
+std::vector<ChangeGroup> group_changes(const std::map<PlacedChange, PairList>& pairs_by_change,
+                                       const std::vector<Pair>& pairs, const Roots& roots) {
+  std::map<PairList, ChangeGroup> groups_by_pairs;
+  for (const auto& [placed, list] : pairs_by_change) {
+    ChangeGroup& group = groups_by_pairs[list];
+    group.configuration = placed.first;
+    group.changes.push_back(placed.second);
+  }
+  std::vector<ChangeGroup> groups;
+  for (auto& [list, group] : groups_by_pairs) {
+    for (const uint32_t index : list) {
+      group.files.push_back(label_of(*pairs[index].first, roots));
+    }
+    std::ranges::sort(group.files);
+    groups.push_back(std::move(group));
+  }
+  std::ranges::sort(groups, {}, [](const ChangeGroup& group) {
+    return std::tuple(SIZE_MAX - group.files.size(), group.files.front(), group.configuration);
+  });
+  return groups;
+}
+
+std::vector<Change> compare_settings(const Snapshot& a, const Snapshot& b) {
+  std::vector<Change> changes;
+  for (const auto& [topic, before] : a.settings) {
+    const auto after = b.settings.find(topic);
+    if (after != b.settings.end() && before != after->second) {
+      Words removed;
+      Words added;
+      std::ranges::set_difference(before, after->second, std::back_inserter(removed));
+      std::ranges::set_difference(after->second, before, std::back_inserter(added));
+      changes.push_back({topic, join(removed, " "), join(added, " ")});
+    }
+  }
+  return changes;
+}
+
+bool have_a_topic_in_common(const Snapshot& a, const Snapshot& b) {
+  return std::ranges::any_of(
+      a.settings, [&](const auto& setting) { return b.settings.contains(setting.first); });
+}
+
+} // namespace
+
+Result<Difference> find_difference(const Snapshot& a, const Snapshot& b, bool as_asked) {
+  Difference difference = {.roots = find_roots(a, b), .unchecked = a.unchecked};
+  difference.unchecked.insert(b.unchecked.begin(), b.unchecked.end());
+  if (std::vector<Change> changes = compare_settings(a, b); !changes.empty()) {
+    difference.groups.push_back({{}, std::move(changes)});
+  }
+  if (a.entries.empty() || b.entries.empty()) {
+    if (!have_a_topic_in_common(a, b)) {
+      return fail("{} and {} show nothing that can be compared: one has no commands", a.input.name,
+                  b.input.name);
+    }
+    return difference;
+  }
+  const bool with_links = a.has_links() == b.has_links();
+  if (!with_links) {
+    const Snapshot& linking = a.has_links() ? a : b;
+    difference.unchecked.insert(formatted("only {} shows its links", linking.input.name));
+  }
+
+  const Roots& roots = difference.roots;
+  const Comparison comparison = {roots, comparable_variables(a, b), as_asked};
+  Side side_a(a, comparison, with_links);
+  Side side_b(b, comparison, with_links);
+  const std::vector<Pair> pairs = pair_up(side_a, side_b, roots);
+  difference.compared = pairs.size();
+  append(difference.groups, group_changes(find_changes(side_a, side_b, pairs), pairs, roots));
+  for (const Entry* entry : side_a.unpaired) {
+    difference.only_in_a.push_back(label_of(*entry, roots));
+  }
+  for (const Entry* entry : side_b.unpaired) {
+    difference.only_in_b.push_back(label_of(*entry, roots));
+  }
+  return difference;
+}
+
+} // namespace flagman

@@ -1,0 +1,30 @@
+// Why two builds differ.
+#pragma once
+
+#include "inspecting/diff/effective_options.hpp"
+#include "inspecting/diff/snapshot.hpp"
+
+namespace flagman {
+
+// Changes that the very same files share.
+struct ChangeGroup {
+  Words files; // empty for the build as a whole
+  std::vector<Change> changes;
+  std::string configuration; // of those files, where the builds have several
+};
+
+struct Difference {
+  Roots roots;
+  size_t compared = 0;             // commands that both builds have
+  std::vector<ChangeGroup> groups; // the widest first
+  Words only_in_a;
+  Words only_in_b;
+  std::set<std::string> unchecked;
+
+  bool exists() const { return !groups.empty() || !only_in_a.empty() || !only_in_b.empty(); }
+};
+
+// `as_asked` leaves out what flagman's rules did.
+Result<Difference> find_difference(const Snapshot& a, const Snapshot& b, bool as_asked);
+
+} // namespace flagman

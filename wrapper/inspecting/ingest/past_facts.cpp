@@ -1,0 +1,168 @@
+#include "inspecting/ingest/past_facts.hpp"
+
+#include "state/recorder.hpp"
+#include "support/paths.hpp"
+
+#include <algorithm>
+
+namespace flagman {
+namespace {
+
+// A log does not show OMPI_CXX, but only nvcc_wrapper behind mpicxx takes nvcc's options.
+bool hides_nvcc_wrapper(const Command& asked) {
+  const auto is_nvccs = [](const Argument& argument) {
+    return argument.option->route == Route::nvcc;
+  };
+  return asked.driver != nullptr && asked.driver->is_mpi_wrapper() &&
+         std::ranges::any_of(asked.arguments, is_nvccs);
+}
+
+std::string kokkos_version_in_paths(const Command& command) {
+  for (const Argument& argument : command.arguments) {
+    if (argument.meaning() != Meaning::include_directory) {
+      continue;
+    }
+    if (std::string version = version_in_path(argument.value, "kokkos"); !version.empty()) {
+      return version;
+    }
+  }
+  return "";
+}
+
+} // namespace
+
+PastFacts::PastFacts(const Input& input)
+    : m_has_records(input.kind == Input::Kind::recorded_build) {
+  if (!input.cmake_root.empty()) {
+    m_cmake = cmake_toolchain(input.cmake_root);
+  }
+}
+
+void PastFacts::assume_circumstances_of(const FoundCommand& found) {
+  m_record = m_has_records && !found.is_unrecorded ? &found.record : nullptr;
+  assume(found.record.environment, found.record.toolchain);
+}
+
+Command PastFacts::parse(const Words& words) {
+  return Command::parse(words, dialect_of(words.front()));
+}
+
+void PastFacts::guess_versions(ToolchainSummary& toolchain) {
+  if (toolchain.cuda.empty()) {
+    toolchain.cuda = m_cmake.nvcc_version;
+  }
+  if (is_recorded()) {
+    return;
+  }
+  if (toolchain.cuda.empty()) {
+    toolchain.cuda = cuda_version(m_asked);
+  }
+  toolchain.kokkos = kokkos_version_in_paths(m_asked);
+}
+
+CompileRequest PastFacts::turn_to(const FoundCommand& found) {
+  const Record& record = found.record;
+  assume_circumstances_of(found);
+  m_asked = parse(record.asked);
+  ToolchainSummary toolchain = record.toolchain;
+  guess_versions(toolchain);
+  assume(record.environment, std::move(toolchain));
+
+  bool is_flagmans = found.prefix.has_flagman;
+  if (is_recorded()) {
+    is_flagmans = !record.runs.empty() && file_name(record.as_run().front()) != "nvcc_wrapper";
+  }
+  const std::string& wrapper =
+      found.prefix.kokkos ? found.prefix.kokkos->kokkos_compiler : record.asked.front();
+  return {.words = record.asked,
+          .directory = record.directory,
+          .kokkos = found.prefix.kokkos,
+          .own_wrapper = is_flagmans && file_name(wrapper) == "nvcc_wrapper",
+          .is_compiler = true};
+}
+
+void PastFacts::turn_to_present() {
+  m_record = nullptr;
+  m_asked = {};
+  assume({}, {});
+}
+
+Routing PastFacts::as_without_flagman(const CompileRequest& request) {
+  Routing routing = route(request, m_asked, summarize(m_asked), *this);
+  const bool hides_wrapper = !drives_nvcc(routing.command.dialect) && hides_nvcc_wrapper(m_asked);
+  if (hides_wrapper) {
+    routing.toolchain.host = {"g++"};
+  }
+  if (routing.toolchain.rewrite || hides_wrapper) {
+    routing.command = Command::parse(request.words, Dialect::wrapper);
+    routing.toolchain = {"nvcc_wrapper", routing.toolchain.host};
+  } else if (!routing.reason.empty() && !routing.toolchain.host.empty()) {
+    routing.toolchain.host = {request.words.front()}; // as kokkos_launch_compiler arranges
+  }
+  return routing;
+}
+
+std::optional<std::string_view> PastFacts::find_variable(std::string_view name) const {
+  if (m_from_shell != nullptr && m_from_shell->contains(name)) {
+    return flagman::find_variable(name);
+  }
+  const std::optional<std::string_view> kept = Facts::find_variable(name);
+  // Workstations have a CUDA of their own, which says nothing about a log from elsewhere.
+  if (kept || name.starts_with("CUDA_") ||
+      (is_recorded() && would_hold_variable(*m_record, name))) {
+    return kept;
+  }
+  return flagman::find_variable(name);
+}
+
+Compiler PastFacts::known_compiler(std::string_view program) {
+  Compiler compiler = DiskFacts::known_compiler(program);
+  if (is_recorded() && !compiler.version.empty()) {
+    return compiler;
+  }
+  // CMake takes nvcc_wrapper for the host compiler behind it.
+  const auto known = m_cmake.compilers.find(program);
+  if (compiler.family == Family::nvcc) {
+    const bool is_cmakes = known != m_cmake.compilers.end() && known->second.family == Family::nvcc;
+    if (is_cmakes || compiler.version.empty()) {
+      compiler.version = is_cmakes ? known->second.version : assumed().cuda;
+    }
+    return compiler;
+  }
+  if (known != m_cmake.compilers.end()) {
+    return known->second;
+  }
+  const bool is_default_host =
+      drives_nvcc(m_asked.dialect) && program == "g++" && m_cmake.nvcc_host.family == Family::gcc;
+  return is_default_host ? m_cmake.nvcc_host : compiler;
+}
+
+// A command from elsewhere names dozens of directories that are not here. One look at the first
+// that is missing answers for all below it.
+bool PastFacts::may_exist(std::string_view path) {
+  for (size_t end = path.find('/', 1); end != std::string_view::npos;
+       end = path.find('/', end + 1)) {
+    const std::string_view directory = path.substr(0, end);
+    const auto [known, is_new] = m_is_directory.try_emplace(hash_of(directory));
+    if (is_new) {
+      known->second = is_directory(std::string(directory));
+    }
+    if (!known->second) {
+      return false;
+    }
+  }
+  return true;
+}
+
+std::optional<std::string> PastFacts::read_text(const std::string& path, size_t limit) {
+  if (!may_exist(path)) {
+    return std::nullopt;
+  }
+  return DiskFacts::read_text(path, limit);
+}
+
+bool PastFacts::exists(const std::string& path) {
+  return may_exist(path) && DiskFacts::exists(path);
+}
+
+} // namespace flagman

@@ -1,0 +1,77 @@
+// Writes the data of the page for diff, in the form that inspecting/report/page/diff.js reads.
+#include "inspecting/report/diff_page.hpp"
+
+#include "inspecting/report/page.hpp"
+#include "support/console.hpp"
+#include "support/json_writer.hpp"
+
+namespace flagman {
+namespace {
+
+// What is left of the page without its script.
+std::string plain_text_of(const Difference& difference) {
+  std::string text;
+  for (const ChangeGroup& group : difference.groups) {
+    text += group.files.empty() ? "the whole build" : counted(group.files.size(), "file");
+    text += "\n";
+    for (const Change& change : group.changes) {
+      text += formatted("  {}: {} -> {}\n", change.topic.empty() ? "option" : change.topic,
+                        change.before.empty() ? "(none)" : shell_quote(change.before),
+                        change.after.empty() ? "(none)" : shell_quote(change.after));
+    }
+  }
+  return text + formatted("{} compared, {} only in the first build, {} only in the second\n",
+                          counted(difference.compared, "command"), difference.only_in_a.size(),
+                          difference.only_in_b.size());
+}
+
+} // namespace
+
+std::string difference_as_page(const Difference& difference, const std::string& a,
+                               const std::string& b) {
+  SecretMasker masker;
+  JsonWriter json;
+  const auto write_all = [&](std::string_view key, const auto& texts) {
+    json.key(key).array([&] {
+      for (const std::string& text : texts) {
+        json.value(shown_on_page(masker, text));
+      }
+    });
+  };
+  // The topic may be the name of the variable whose value this is.
+  const auto write_side = [&](std::string_view key, const Change& change, const std::string& side) {
+    if (!side.empty() && names_a_secret(change.topic)) {
+      masker.remember(side);
+      json.field(key, k_mask);
+    } else {
+      json.field(key, visible(masker.word(side)));
+    }
+  };
+  json.object([&] {
+    write_all("names", Words{a, b});
+    json.field("compared", difference.compared);
+    json.key("roots").objects(difference.roots.names(), [&](const auto& root) {
+      json.field("name", root.second);
+      json.field("directory", shown_on_page(masker, root.first));
+    });
+    json.key("groups").objects(difference.groups, [&](const ChangeGroup& group) {
+      json.field("configuration", shown_on_page(masker, group.configuration));
+      write_all("files", group.files);
+      json.key("changes").objects(group.changes, [&](const Change& change) {
+        json.field("topic", shown_on_page(masker, change.topic));
+        write_side("a", change, change.before);
+        write_side("b", change, change.after);
+      });
+    });
+    write_all("onlyInA", difference.only_in_a);
+    write_all("onlyInB", difference.only_in_b);
+    write_all("unchecked", difference.unchecked);
+  });
+  const std::string title = formatted("{} compared with {}", title_name(a), title_name(b));
+  return page_as_html({.kind = Page::Kind::diff,
+                       .title = shown_on_page(masker, title),
+                       .data = json.take(),
+                       .plain_text = shown_on_page(masker, plain_text_of(difference))});
+}
+
+} // namespace flagman

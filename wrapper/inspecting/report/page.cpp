@@ -1,0 +1,103 @@
+#include "inspecting/report/page.hpp"
+
+#include "support/console.hpp"
+#include "support/files.hpp"
+#include "support/paths.hpp"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/raw_ostream.h>
+
+#include <map>
+
+namespace flagman {
+namespace {
+
+// The build turns each file of report/page/ into a string literal.
+constexpr std::string_view k_markup =
+#include "page.html.inc"
+    ;
+constexpr std::string_view k_styles =
+#include "page.css.inc"
+    ;
+constexpr std::string_view k_common_script =
+#include "elements.js.inc"
+    ;
+// Each module comes after those that it imports.
+// clang-format off
+constexpr std::string_view k_audit_script =
+#include "build.js.inc"
+#include "command.js.inc"
+#include "search.js.inc"
+#include "command_list.js.inc"
+#include "findings.js.inc"
+#include "timeline.js.inc"
+#include "audit.js.inc"
+    ;
+// clang-format on
+constexpr std::string_view k_diff_script =
+#include "diff.js.inc"
+    ;
+
+// The files are modules, so that they can be linted one by one. Joined, they need no imports.
+std::string script_for(Page::Kind kind) {
+  std::string modules(k_common_script);
+  modules += kind == Page::Kind::audit ? k_audit_script : k_diff_script;
+  std::string script;
+  bool is_in_import = false;
+  for (std::string_view rest = modules; !rest.empty();) {
+    const std::string_view line = take_line(rest);
+    if (is_in_import || line.starts_with("import ")) {
+      is_in_import = !line.ends_with(';');
+    } else {
+      script.append(line).append("\n");
+    }
+  }
+  return script;
+}
+
+std::string html_escaped(std::string_view text) {
+  std::string escaped;
+  llvm::raw_string_ostream stream(escaped);
+  llvm::printHTMLEscaped(text, stream);
+  return stream.str();
+}
+
+} // namespace
+
+std::string page_as_html(const Page& page) {
+  const std::map<std::string_view, std::string> parts = {
+      {"title", html_escaped(page.title)},
+      {"version", FLAGMAN_VERSION},
+      {"styles", std::string(k_styles)},
+      {"plain_text", html_escaped(page.plain_text)},
+      // With no "<" in it, the data cannot end its script element.
+      {"data", replace_all(page.data, "<", "\\u003c")},
+      {"script", script_for(page.kind)},
+  };
+  // In one pass, since a part may itself hold something like {{data}}.
+  std::string html;
+  for (llvm::StringRef rest = k_markup; !rest.empty();) {
+    const auto [markup, after] = rest.split("{{");
+    const auto [name, following] = after.split("}}");
+    html += markup;
+    if (!name.empty()) {
+      html += parts.at(name);
+    }
+    rest = following;
+  }
+  return html;
+}
+
+std::string title_name(const std::string& input) {
+  if (!file_status(input)) {
+    return input;
+  }
+  const std::string path = real_path(input);
+  return formatted("{}/{}", file_name(parent_path(path)), file_name(path));
+}
+
+std::string shown_on_page(SecretMasker& masker, std::string_view text) {
+  return visible(masker.text(replace_all(without_colours(text), "\r\n", "\n")));
+}
+
+} // namespace flagman

@@ -1,0 +1,116 @@
+#include "inspecting/stats/savings.hpp"
+
+#include "planning/cmake/cmake.hpp"
+#include "running/shortcuts/shortcuts.hpp"
+#include "support/paths.hpp"
+
+#include <algorithm>
+
+namespace flagman {
+namespace {
+
+constexpr double k_overlap_speedup = 1.3;
+constexpr double k_host_only_speedup = 2.5;
+
+bool has_note(const Record& record, std::string_view start) {
+  return std::ranges::any_of(record.notes,
+                             [&](const std::string& note) { return note.starts_with(start); });
+}
+
+// CMake puts objects in a directory that is named after their target.
+std::string target_of(const Record& record) {
+  std::string_view target = cmake_target_in(record.output);
+  for (size_t i = 0; target.empty() && record.is_link() && i < record.asked.size(); ++i) {
+    target = cmake_target_in(record.asked[i]);
+  }
+  return std::string(target);
+}
+
+double overlap_seconds(const Timeline& timeline, size_t cores) {
+  double seconds = 0;
+  for (const Stretch& stretch : timeline.stretches) {
+    const size_t idle = cores - std::min(cores, stretch.commands);
+    const double share_that_gains =
+        static_cast<double>(std::min(stretch.that_could_overlap, idle)) /
+        static_cast<double>(stretch.commands);
+    seconds += stretch.seconds * share_that_gains * (1 - (1 / k_overlap_speedup));
+  }
+  return seconds;
+}
+
+void add_budget(Savings& savings, std::span<const Cost> costs, size_t cores, uint64_t memory) {
+  std::vector<uint64_t> peaks;
+  double seconds = 0;
+  double longest = 0;
+  double byte_seconds = 0;
+  for (const Cost& cost : costs) {
+    peaks.push_back(cost.peak_memory);
+    seconds += cost.wall_seconds;
+    longest = std::max(longest, cost.wall_seconds);
+    byte_seconds += cost.wall_seconds * static_cast<double>(cost.peak_memory);
+  }
+  std::ranges::sort(peaks, std::greater());
+  size_t largest_that_fit = 0;
+  for (uint64_t sum = 0; largest_that_fit < peaks.size(); ++largest_that_fit) {
+    sum += peaks[largest_that_fit];
+    if (sum > memory) {
+      break;
+    }
+  }
+  if (largest_that_fit == peaks.size() || byte_seconds == 0) {
+    savings.jobs_without_budget = savings.jobs_with_budget = cores;
+    return;
+  }
+  const double average_that_fit = static_cast<double>(memory) / (byte_seconds / seconds);
+  savings.jobs_without_budget = std::clamp<size_t>(largest_that_fit, 1, cores);
+  savings.jobs_with_budget =
+      std::max(static_cast<size_t>(std::min(average_that_fit, static_cast<double>(cores))),
+               savings.jobs_without_budget);
+  const auto elapsed = [&](size_t jobs) {
+    return std::max(seconds / static_cast<double>(jobs), longest);
+  };
+  savings.budget_seconds = elapsed(savings.jobs_without_budget) - elapsed(savings.jobs_with_budget);
+}
+
+} // namespace
+
+Cost cost_of(const Record& record, QuickSearch& search) {
+  const std::string& file = record.main_file();
+  Cost cost = {.file = absolute_path(record.directory, file),
+               .step = std::string(name_of(record.step)),
+               .target = target_of(record),
+               .host = record.host,
+               .start = record.start,
+               .wall_seconds = record.wall_seconds,
+               .cpu_seconds = record.cpu_seconds,
+               .peak_memory = record.peak_memory,
+               .ran_then = !has_note(record, "kept:")};
+  const bool went_through_nvcc =
+      record.step == Step::compile && record.toolchain.compiler.family == Family::nvcc &&
+      named<Language>(record.language) == Language::cuda && !has_note(record, k_went_to_host);
+  if (!went_through_nvcc) {
+    return cost;
+  }
+  cost.could_overlap = !has_note(record, k_overlapped);
+  if (extension(file) != ".cu" && !has_note(record, "host-only:") && is_regular_file(cost.file)) {
+    const Command command = Command::parse(record.as_run(file), Dialect::nvcc);
+    cost.could_leave_nvcc = search.need_of(file, command, record.directory).empty();
+  }
+  return cost;
+}
+
+Savings savings_of(std::span<const Cost> costs, const Timeline& timeline, size_t cores,
+                   uint64_t memory) {
+  Savings savings = {.overlap_seconds = overlap_seconds(timeline, cores)};
+  for (const Cost& cost : costs) {
+    savings.overlap_files += static_cast<size_t>(cost.could_overlap);
+    if (cost.could_leave_nvcc) {
+      savings.host_only_files += 1;
+      savings.host_only_cpu_seconds += cost.cpu_seconds * (1 - (1 / k_host_only_speedup));
+    }
+  }
+  add_budget(savings, costs, cores, memory);
+  return savings;
+}
+
+} // namespace flagman

@@ -1,0 +1,37 @@
+// What a CMake build directory says of itself.
+#pragma once
+
+#include "planning/toolchain/compiler.hpp"
+
+#include <map>
+
+namespace flagman {
+
+// The value of an entry in the text of a CMakeCache.txt; empty when there is none. With a type, as
+// in "NAME:BOOL", only an entry that a project has declared so counts.
+std::string cmake_cache_value(std::string_view cache, std::string_view name);
+
+// Whether `path` lies where CMake tries the compiler out.
+bool is_cmake_scratch(std::string_view path);
+
+bool is_true_to_cmake(std::string_view value);
+
+// The NAME of CMakeFiles/NAME.dir in a path; empty when it has none.
+std::string_view cmake_target_in(std::string_view path);
+
+// The compilers that CMake identified for a build.
+struct CMakeToolchain {
+  std::map<std::string, Compiler, std::less<>> compilers; // by their paths
+  std::string nvcc_version; // of the CUDA language, or else of the toolkit that the project found
+  Compiler nvcc_host;
+};
+
+// `root` is the directory of CMakeCache.txt.
+CMakeToolchain cmake_toolchain(const std::string& root);
+
+// The language that CMake calls "CXX", "Fortran" and so on.
+Language language_of_cmake_name(std::string_view name);
+// The compiler that CMake calls "GNU", "IntelLLVM" and so on.
+Compiler compiler_of_cmake_id(std::string_view id, Language language, std::string version);
+
+} // namespace flagman

@@ -1,0 +1,27 @@
+// Replaces @FILE, nvcc's --options-file FILE and XL's -qoptfile=FILE with the words in the file.
+#pragma once
+
+#include "planning/command/options.hpp"
+#include "support/files.hpp"
+
+namespace flagman {
+
+// Limits for one command, all files together.
+constexpr size_t k_max_response_bytes = 64 * k_mebibyte;
+constexpr size_t k_max_response_words = 1'000'000;
+constexpr size_t k_max_response_files = 2000; // GCC's own limit
+constexpr size_t k_max_response_depth = 64;
+
+struct Expansion {
+  Words words;
+  // Files that are missing or are not regular, and so were left in `words`, as GCC leaves them.
+  Words unread;
+};
+
+bool names_response_file(std::span<const std::string> words);
+
+// Relative names are taken from `directory`, also within a file.
+Result<Expansion> expand_response_files(std::span<const std::string> words, Dialect dialect,
+                                        std::string_view directory);
+
+} // namespace flagman

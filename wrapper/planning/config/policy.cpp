@@ -1,0 +1,279 @@
+#include "planning/config/policy.hpp"
+
+#include "planning/command/quoting.hpp"
+#include "support/files.hpp"
+#include "support/paths.hpp"
+#include "support/system.hpp"
+
+#include <llvm/ADT/DenseMap.h>
+
+#include <algorithm>
+
+namespace flagman {
+namespace {
+
+using Files = std::vector<RuleFile>;
+
+// The parts `keys` of the built-in files whose names start with `prefix`.
+Status add_builtin(Files& files, std::string_view prefix, std::string_view keys) {
+  for (const BuiltinFile& file : builtin_files()) {
+    if (file.name.starts_with(prefix)) {
+      files.push_back(TRY(read_rule_file(*file.root, file.name, keys)));
+    }
+  }
+  return success();
+}
+
+Result<bool> add_file(Files& files, const std::string& path, Provenance provenance, Facts& facts) {
+  const std::string absolute =
+      path.starts_with('/') ? path : absolute_path(TRY(working_directory()), path);
+  std::optional<RuleFile> file = TRY(load_rule_file(absolute, provenance, facts));
+  if (file) {
+    files.push_back(std::move(*file));
+  }
+  return file.has_value();
+}
+
+// The layers that people write: the site's, the user's, the project's and FLAGMAN_RULES.
+Result<Files> load_written_files(const PolicyRequest& request, Policy& policy, Facts& facts) {
+  Files files;
+  for (const std::string& directory : configuration_directories()) {
+    policy.searched.push_back(join_path(directory, "*.toml"));
+    for (const std::string& name : list_directory(directory)) {
+      if (name.ends_with(".toml") && !name.starts_with('.')) {
+        TRY(add_file(files, join_path(directory, name), Provenance::discovered, facts));
+      }
+    }
+  }
+  const std::string named = variable("FLAGMAN_PROJECT");
+  const bool names_file = !named.empty() && !is_directory(named);
+  bool found = false;
+  for (const std::string& path : names_file ? Words{named} : request.project_candidates) {
+    if (path.empty()) {
+      found = false; // the next project inward may have a file as well
+    } else if (!found) {
+      policy.searched.push_back(path);
+      found = TRY(
+          add_file(files, path, names_file ? Provenance::named : Provenance::discovered, facts));
+      if (found) {
+        policy.project_file = files.back().path;
+      }
+    }
+  }
+  Words named_files = split(variable("FLAGMAN_RULES"), ":");
+  append(named_files, request.extra_files);
+  for (const std::string& path : named_files) {
+    TRY(add_file(files, path, Provenance::named, facts));
+  }
+  return files;
+}
+
+Result<Machine> choose_machine(const PolicyRequest& request, const Files& written,
+                               const Profiles& profiles, const Facts& facts) {
+  if (!request.machine.empty()) {
+    return profiles.named(request.machine, "--machine");
+  }
+  if (const std::string name = variable("FLAGMAN_MACHINE"); !name.empty()) {
+    return profiles.named(name, "FLAGMAN_MACHINE");
+  }
+  for (const RuleFile& file : llvm::reverse(written)) {
+    if (const std::optional<Reference>& named = file.machine) {
+      return profiles.named(named->name, named->named_by);
+    }
+  }
+  return request.detect ? profiles.detect(facts, host_name()) : Machine{.reason = "none was named"};
+}
+
+Status add_pack(Files& files, const Reference& pack, Facts& facts) {
+  const std::string name = formatted("packs/{}.toml", lower(pack.name));
+  const size_t before = files.size();
+  TRY_STATUS(add_builtin(files, "rules/" + name, ""));
+  for (const std::string& directory : configuration_directories()) {
+    TRY(add_file(files, join_path(directory, name), Provenance::discovered, facts));
+  }
+  if (files.size() > before) {
+    return success();
+  }
+  Words known;
+  for (const BuiltinFile& file : builtin_files()) {
+    if (file.name.starts_with("rules/packs/")) {
+      known.push_back(with_extension(file_name(file.name), ""));
+    }
+  }
+  return fail(R"({}: unknown pack "{}"; the built-in packs are {})", pack.named_by, pack.name,
+              join(known, ", "));
+}
+
+Result<Words> add_packs(Files& files, const PolicyRequest& request, const Files& written,
+                        Facts& facts) {
+  std::vector<Reference> wanted;
+  for (const RuleFile& file : written) {
+    append(wanted, file.use);
+  }
+  for (const std::string& name : split(variable("FLAGMAN_USE"), ",:; ")) {
+    wanted.push_back({name, "FLAGMAN_USE"});
+  }
+  for (const std::string& name : request.use) {
+    wanted.push_back({name, "--use"});
+  }
+  Words names;
+  for (size_t i = 0; i < wanted.size(); ++i) {
+    if (!has(names, lower(wanted[i].name))) {
+      names.push_back(lower(wanted[i].name));
+      TRY_STATUS(add_pack(files, wanted[i], facts));
+      append(wanted, files.back().use);
+    }
+  }
+  return names;
+}
+
+// Of the items that share an id, keeps the last. Drops those that are disabled.
+template <typename Item>
+void settle(std::vector<Item>& items, const std::vector<Reference>& disabled) {
+  llvm::SmallDenseMap<llvm::StringRef, const Item*, 64> winners;
+  for (const Item& item : items) {
+    winners[item.id] = &item;
+  }
+  for (const Reference& id : disabled) {
+    winners.erase(id.name);
+  }
+  // All is decided before any item moves, since the keys are the items' own text.
+  llvm::SmallVector<bool, 64> lost;
+  for (const Item& item : items) {
+    lost.push_back(winners.lookup(item.id) != &item);
+  }
+  std::erase_if(items, [&](const Item& item) { return lost[&item - items.data()]; });
+}
+
+template <typename Item>
+void move_all(std::vector<Item>& from, std::vector<Item>& to) {
+  to.insert(to.end(), std::make_move_iterator(from.begin()), std::make_move_iterator(from.end()));
+}
+
+} // namespace
+
+Words configuration_directories() {
+  const std::string prefix = install_prefix();
+  Words directories = {join_path(prefix == "/usr" || prefix.empty() ? "/" : prefix, "etc/flagman")};
+  if (std::string own = user_directory("XDG_CONFIG_HOME", ".config"); !own.empty()) {
+    directories.push_back(std::move(own));
+  }
+  return directories;
+}
+
+Result<Policy> load_policy(const PolicyRequest& request, Facts& facts) {
+  Policy policy;
+  Files written = TRY(load_written_files(request, policy, facts));
+
+  // The packs come first, since one of them may hold this machine's profile.
+  Files packs;
+  policy.packs = TRY(add_packs(packs, request, written, facts));
+  written.insert(written.begin(), std::make_move_iterator(packs.begin()),
+                 std::make_move_iterator(packs.end()));
+  for (RuleFile& file : written) {
+    policy.profiles.add(std::move(file.profiles));
+  }
+  policy.machine = TRY(choose_machine(request, written, policy.profiles, facts));
+
+  Files layers;
+  TRY_STATUS(add_builtin(layers, "rules/general/", "rule"));
+  for (const std::string& name : llvm::reverse(policy.machine.lineage)) {
+    TRY_STATUS(add_builtin(layers, formatted("rules/machines/{}.toml", name), "rule"));
+  }
+  move_all(written, layers);
+
+  size_t rule_count = 0;
+  for (const RuleFile& file : layers) {
+    rule_count += file.rules.size();
+  }
+  policy.rules.reserve(rule_count);
+  for (RuleFile& file : layers) {
+    move_all(file.rules, policy.rules);
+    move_all(file.hazards, policy.own_hazards);
+    move_all(policy.own_failures, file.failures);
+    policy.own_failures = std::move(file.failures);
+    append(policy.disabled, file.disable);
+    policy.chain = file.chain.value_or(policy.chain);
+    policy.speed = file.speed.value_or(policy.speed);
+    policy.memory = file.memory.value_or(policy.memory);
+    if (!file.digest.empty()) {
+      policy.files.push_back({file.path, file.digest, file.modified});
+    }
+  }
+  for (const Reference& id : policy.disabled) {
+    if (policy.find_rule(id.name) != nullptr ||
+        std::ranges::count(policy.own_hazards, id.name, &Hazard::id) > 0 ||
+        std::ranges::count(policy.own_failures, id.name, &FailureKind::id) > 0) {
+      policy.known_ids.push_back(id.name);
+    }
+  }
+  settle(policy.rules, policy.disabled);
+  if (const std::optional<std::string_view> chain = find_variable("FLAGMAN_CHAIN")) {
+    policy.chain = split_shell_words(replace_all(*chain, ",", " "));
+  }
+  TRY_STATUS(apply_speed_variables(policy.speed, policy.memory));
+  if (const std::string gpu = lower(trim(variable("FLAGMAN_GPU")));
+      !gpu.empty() && named<GpuKind>(gpu) == GpuKind::unknown) {
+    return fail(R"(FLAGMAN_GPU is "{}", which is not one of: cuda, hip, sycl, none)", gpu);
+  }
+  return policy;
+}
+
+Result<std::vector<Hazard>> Policy::hazards() const {
+  Files files;
+  TRY_STATUS(add_builtin(files, "rules/hazards/", "hazard"));
+  std::vector<Hazard> all;
+  for (RuleFile& file : files) {
+    move_all(file.hazards, all);
+  }
+  append(all, own_hazards);
+  settle(all, disabled);
+  return all;
+}
+
+Result<std::vector<FailureKind>> Policy::failures() const {
+  Files files;
+  TRY_STATUS(add_builtin(files, "rules/failures/", "failure"));
+  std::vector<FailureKind> all = own_failures;
+  for (RuleFile& file : files) {
+    move_all(file.failures, all);
+  }
+  std::erase_if(all, [&](const FailureKind& kind) {
+    return std::ranges::count(disabled, kind.id, &Reference::name) > 0;
+  });
+  return all;
+}
+
+std::string builtin_home_of(std::string_view id) {
+  for (const BuiltinFile& file : builtin_files()) {
+    const RuleFile content =
+        optional_of(read_rule_file(*file.root, file.name)).value_or(RuleFile{});
+    if (std::ranges::count(content.rules, id, &Rule::id) +
+            std::ranges::count(content.hazards, id, &Hazard::id) +
+            std::ranges::count(content.failures, id, &FailureKind::id) >
+        0) {
+      const std::string_view kind = file_name(parent_path(file.name));
+      return listed("packs machines", kind)
+                 ? formatted("the {} {}", kind.substr(0, kind.size() - 1),
+                             with_extension(file_name(file.name), ""))
+                 : std::string(file.name);
+    }
+  }
+  return "";
+}
+
+std::string Policy::digest() const {
+  std::string text = formatted("{} {} {}\n", join(machine.lineage, " "), machine.profile.arch,
+                               machine.profile.gtl);
+  for (const Rule& rule : rules) {
+    text += rule_text(rule);
+  }
+  return flagman::digest(text);
+}
+
+const Rule* Policy::find_rule(std::string_view id) const {
+  const auto found = std::ranges::find(rules, id, &Rule::id);
+  return found == rules.end() ? nullptr : &*found;
+}
+
+} // namespace flagman

@@ -1,0 +1,166 @@
+#include "planning/config/profiles.hpp"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include <algorithm>
+
+namespace flagman {
+namespace {
+
+// Each file in rules/machines holds the one profile that it is named after.
+template <typename Visit>
+void for_each_builtin(const Visit& visit) {
+  for (const BuiltinFile& file : builtin_files()) {
+    if (llvm::StringRef name = file.name; name.consume_front("rules/machines/")) {
+      visit(std::string_view(name.rsplit('.').first), file);
+    }
+  }
+}
+
+// Whether any `detect` below `node` names this host, or a variable that is set.
+bool has_some_evidence(const Node& node, const Facts& facts, std::string_view host_name,
+                       bool in_detect = false) {
+  if (in_detect && node.kind == Node::Kind::string) {
+    return node.key == "host" ? host_matches(node.text, host_name)
+                              : facts.find_variable(node.key).has_value();
+  }
+  return std::ranges::any_of(node, [&](const Node& child) {
+    return has_some_evidence(child, facts, host_name, in_detect || child.key == "detect");
+  });
+}
+
+void inherit(Profile& profile, const Profile& base) {
+  for (const auto field : {&Profile::arch, &Profile::mpi, &Profile::gtl}) {
+    if ((profile.*field).empty()) {
+      profile.*field = base.*field;
+    }
+  }
+  if (profile.gpu == GpuKind::unknown) {
+    profile.gpu = base.gpu;
+  }
+  if (profile.gpu_from.empty()) {
+    profile.gpu_from = base.gpu_from;
+  }
+  for (const RunVariable& run : base.run) {
+    if (std::ranges::count(profile.run, run.name, &RunVariable::name) == 0) {
+      profile.run.push_back(run);
+    }
+  }
+}
+
+std::string describe(const Sign& sign, const Facts& facts, std::string_view host_name) {
+  Words parts;
+  for (const auto& [name, pattern] : sign.variables) {
+    parts.push_back(formatted("{}={}", name, facts.variable(name)));
+  }
+  if (!sign.host.empty()) {
+    parts.push_back(formatted("the host name {}", host_name));
+  }
+  return join(parts, " and ");
+}
+
+} // namespace
+
+void Profiles::add(std::vector<Profile> written) {
+  std::ranges::move(written, std::back_inserter(m_written));
+}
+
+Words Profiles::names() const {
+  Words names;
+  for_each_builtin([&](std::string_view name, const BuiltinFile&) { names.emplace_back(name); });
+  for (const Profile& profile : m_written) {
+    if (!has(names, profile.name)) {
+      names.push_back(profile.name);
+    }
+  }
+  return names;
+}
+
+std::optional<Profile> Profiles::find(std::string_view name) const {
+  for (const Profile& profile : llvm::reverse(m_written)) {
+    if (profile.name == name) {
+      return profile;
+    }
+  }
+  std::optional<Profile> found;
+  for_each_builtin([&](std::string_view builtin, const BuiltinFile& file) {
+    if (builtin == name) {
+      TableReader reader(file.name);
+      found = read_profile(reader, *std::ranges::find(*file.root, "profile", &Node::key)->first);
+    }
+  });
+  return found;
+}
+
+std::vector<Profile> Profiles::candidates(const Facts& facts, std::string_view host_name) const {
+  std::vector<Profile> found;
+  const auto consider = [&](std::string_view name) {
+    if (std::ranges::count(found, name, &Profile::name) == 0) {
+      found.push_back(find(name).value_or(Profile{}));
+    }
+  };
+  for_each_builtin([&](std::string_view name, const BuiltinFile& file) {
+    if (has_some_evidence(*file.root, facts, host_name)) {
+      consider(name);
+    }
+  });
+  for (const Profile& profile : m_written) {
+    consider(profile.name);
+  }
+  return found;
+}
+
+Result<Machine> Profiles::named(std::string_view name, std::string reason) const {
+  Machine machine = {.reason = std::move(reason)};
+  std::string named_by = machine.reason;
+  for (std::string next = lower(trim(name)); !next.empty() && next != "none";) {
+    const std::optional<Profile> profile = find(next);
+    if (!profile) {
+      return fail(R"({}: unknown machine "{}"; the nearest is "{}")", named_by, next,
+                  nearest(next, names()));
+    }
+    if (has(machine.lineage, next)) {
+      return fail(R"({}: the profile "{}" extends itself)", profile->origin.text(), next);
+    }
+    if (machine.lineage.empty()) {
+      machine.profile = *profile;
+    }
+    inherit(machine.profile, *profile);
+    machine.lineage.push_back(next);
+    named_by = profile->origin.text();
+    next = profile->extends;
+  }
+  return machine;
+}
+
+Result<Machine> Profiles::detect(const Facts& facts, std::string_view host_name) const {
+  const std::string host = lower(host_name);
+  const std::vector<Profile> profiles = candidates(facts, host);
+  for (const bool by_variable : {true, false}) {
+    std::vector<Machine> fitting;
+    for (const Profile& profile : profiles) {
+      const auto sign = std::ranges::find_if(profile.detect, [&](const Sign& candidate) {
+        return candidate.variables.empty() != by_variable && candidate.holds(facts, host);
+      });
+      if (sign != profile.detect.end()) {
+        fitting.push_back(TRY(named(profile.name, describe(*sign, facts, host))));
+      }
+    }
+    // A profile that extends all the others that fit is the most exact, not a rival.
+    Words names(fitting.size());
+    std::ranges::transform(fitting, names.begin(),
+                           [](const Machine& machine) { return machine.profile.name; });
+    for (Machine& machine : fitting) {
+      if (std::ranges::all_of(
+              names, [&](const std::string& name) { return has(machine.lineage, name); })) {
+        return std::move(machine);
+      }
+    }
+    if (!fitting.empty()) {
+      return Machine{.reason = formatted("{} fit alike", join(names, " and "))};
+    }
+  }
+  return Machine{.reason = formatted("no profile fits the variables or the host name {}", host)};
+}
+
+} // namespace flagman

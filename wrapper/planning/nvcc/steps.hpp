@@ -1,0 +1,65 @@
+// The steps that nvcc would run for one object, as `nvcc -dryrun` lists them.
+//
+// It preprocesses the source once for the host and once for each GPU architecture. cudafe++ reads
+// the host's text, and cicc and then ptxas read each of the others. fatbinary packs the device
+// code, and the host compiler makes the object from that and from what cudafe++ wrote.
+//
+// The list is no public interface. Whatever does not look as expected is refused with a reason, and
+// the caller then leaves the compile to nvcc.
+#pragma once
+
+#include "planning/command/job.hpp"
+#include "planning/toolchain/facts.hpp"
+
+namespace flagman {
+
+struct NvccStep {
+  enum class Kind : uint8_t {
+    preprocess,
+    list_dependencies, // nvcc does this itself
+    host_front_end,
+    device_front_end,
+    assemble,
+    pack,
+    remove, // likewise
+    host_compile,
+  };
+
+  Kind kind = Kind::preprocess;
+  std::string line; // for sh
+  Words words;
+  std::string output;        // after -o, or the dependency file; may be empty
+  std::vector<size_t> after; // the steps whose files it reads, the module id aside
+
+  // The word after `option`; empty when there is none.
+  std::string_view value_of(std::string_view option) const;
+};
+
+struct NvccSteps {
+  VariableEdits environment; // from nvcc's profile, for every step
+  std::vector<NvccStep> list;
+  std::string warnings; // of nvcc's own
+  std::string release;  // such as "12.6"
+
+  // The only step of that kind, or the last; null when there is none.
+  const NvccStep* find(NvccStep::Kind kind) const;
+  const NvccStep& host_preprocess() const;
+};
+
+// Fails unless the job compiles one CUDA source to an object, with only such options as are known
+// to do nothing but change the steps.
+Status check_options_are_known(const Job& job, const Facts& facts);
+
+// The command that lists the job's steps.
+Words dry_run_words(const Job& job);
+
+Result<NvccSteps> read_steps(std::string_view listing);
+
+// Fails unless the release is one whose steps are known to give the same object side by side.
+Status check_release_can_overlap(const NvccSteps& steps);
+
+// The front ends have to agree on a module id, which cudafe++ writes and cicc reads. This line has
+// cicc work the id out itself, and write it to `path`.
+std::string line_with_own_module_id(const NvccStep& device_front_end, const std::string& path);
+
+} // namespace flagman

@@ -1,0 +1,208 @@
+#include "planning/plan/decision.hpp"
+
+#include "planning/command/split.hpp"
+#include "planning/plan/precompiled_header.hpp"
+#include "planning/plan/rule_matcher.hpp"
+#include "planning/plan/unity.hpp"
+#include "planning/plan/unity_parts.hpp"
+#include "support/paths.hpp"
+
+#include <algorithm>
+
+namespace flagman {
+namespace {
+
+// Whether a rule has a condition with one of these keys.
+bool asks_about(const Policy& policy, std::string_view keys) {
+  return std::ranges::any_of(policy.rules,
+                             [&](const Rule& rule) { return rule.guard.asks_about(keys); });
+}
+
+// Rules may differ and still come to the same, as when one removes an option that is not there.
+bool compile_alike(const EditedCommand& a, const EditedCommand& b) {
+  return a.language == b.language && a.environment == b.environment &&
+         a.toolchain.compiler == b.toolchain.compiler && a.toolchain.host == b.toolchain.host &&
+         a.command.words() == b.command.words();
+}
+
+// The members of a unity source that one command compiles.
+struct MemberGroup {
+  EditedCommand part;
+  std::vector<size_t> members;
+};
+
+void add_member(std::vector<MemberGroup>& groups, EditedCommand part, size_t member) {
+  const auto group = std::ranges::find_if(
+      groups, [&](const MemberGroup& other) { return compile_alike(other.part, part); });
+  if (group == groups.end()) {
+    groups.push_back({std::move(part), {member}});
+    return;
+  }
+  group->members.push_back(member);
+  for (size_t i = 0; i < part.matched.size(); ++i) {
+    if (!has(group->part.matched, part.matched[i])) {
+      group->part.matched.push_back(part.matched[i]);
+      group->part.rules.push_back(part.rules[i]);
+    }
+  }
+}
+
+class Decider {
+public:
+  Decider(const CompileRequest& request, const Policy& policy, Facts& facts)
+      : m_request(request), m_policy(policy), m_facts(facts), m_matcher(request, policy, facts),
+        m_command(m_matcher.routing.command), m_summary(m_matcher.summary) {}
+
+  Result<Decision> decide(std::string_view scratch) && {
+    if (!m_matcher.routing.reason.empty()) {
+      m_decision.notes.push_back(m_matcher.routing.reason);
+    }
+    const UnitySource unity = unity_source();
+    TRY_STATUS(unity.members.empty() ? decide_by_source(scratch) : decide_by_member(unity));
+    m_decision.asked = std::move(m_matcher.asked);
+    m_decision.summary = std::move(m_matcher.asked_summary);
+    return std::move(m_decision);
+  }
+
+  Result<std::string> why_not(const Rule& rule) const {
+    std::vector<UnitySource::Member> members = unity_source().members;
+    if (members.empty()) {
+      return m_matcher.why_not(rule, {m_command, m_summary});
+    }
+    std::string reason;
+    for (const UnitySource::Member& member : members) {
+      reason = TRY(m_matcher.why_not(rule, {m_command, m_summary, 0, member.path}));
+      if (reason.empty()) {
+        break;
+      }
+    }
+    return reason;
+  }
+
+private:
+  // It has no members unless the command compiles a unity source, and a rule could tell them apart.
+  UnitySource unity_source() const {
+    if (m_summary.sources.size() != 1 || m_summary.links()) {
+      return {};
+    }
+    const std::string path = absolute_path(m_request.directory, m_summary.sources.front().path);
+    if (!is_unity_source(path) || !asks_about(m_policy, "source")) {
+      return {};
+    }
+    return read_unity_source(path, m_command, m_request.directory, m_facts);
+  }
+
+  Status decide_by_source(std::string_view scratch) {
+    std::vector<Match> matches;
+    for (size_t i = 0; i < std::max<size_t>(m_summary.sources.size(), 1); ++i) {
+      matches.push_back(TRY(m_matcher.match({m_command, m_summary, i})));
+    }
+    const auto differs = [&](const Match& other) { return other.rules != matches.front().rules; };
+    const bool rules_differ = std::ranges::any_of(matches, differs);
+    const bool has_several_jobs = m_summary.sources.size() + (m_summary.links() ? 1 : 0) > 1;
+    if (rules_differ || (has_several_jobs && matches.front().toolchain.rewrite)) {
+      return split_by_source(scratch, rules_differ);
+    }
+    const MatchInput input = {m_command, m_summary};
+    return add_part(TRY(m_matcher.apply(m_command, input, matches.front())), input);
+  }
+
+  Status split_by_source(std::string_view scratch, bool rules_differ) {
+    if (!m_summary.links() && !m_command.value_of(Meaning::output).empty()) {
+      return fail("-o {} cannot be the output of {} sources", m_command.value_of(Meaning::output),
+                  m_summary.sources.size());
+    }
+    if (rules_differ) {
+      note("split into a command for each source, because their rules differ");
+    }
+    const std::string version = m_facts.compiler_if_harmless(m_command.program).version;
+    for (const Command& command : TRY(split_command(m_command, m_summary, scratch, version))) {
+      const CommandSummary summary = summarize(command);
+      const MatchInput input = {command, summary};
+      TRY_STATUS(add_part(TRY(m_matcher.edited(input)), input));
+    }
+    return success();
+  }
+
+  Status decide_by_member(const UnitySource& unity) {
+    std::vector<MemberGroup> groups;
+    for (size_t i = 0; i < unity.members.size(); ++i) {
+      add_member(groups, TRY(m_matcher.edited({m_command, m_summary, 0, unity.members[i].path})),
+                 i);
+    }
+    const MatchInput whole = {m_command, m_summary};
+    if (groups.size() == 1) {
+      return add_part(std::move(groups.front().part), whole);
+    }
+    if (m_summary.stage != Stage::compile) {
+      m_decision.misses_member_rules = true;
+      note("the rules for single members of this unity source are left out, since only objects "
+           "can be joined");
+      return add_part(TRY(m_matcher.edited(whole)), whole);
+    }
+    for (MemberGroup& group : groups) {
+      TRY_STATUS(add_part(std::move(group.part), whole));
+      const std::string what_became_of_it = TRY(
+          make_unity_part(m_decision.parts.back(), m_decision.parts.size(), unity, group.members));
+      note(what_became_of_it);
+    }
+    return success();
+  }
+
+  // A precompiled header serves only the files that are compiled as it was.
+  Status add_part(EditedCommand part, const MatchInput& input) {
+    if (may_use_precompiled_header(input.command, input.summary) &&
+        asks_about(m_policy, "source output target")) {
+      if (const std::optional<PrecompiledHeader> header =
+              find_precompiled_header(input.command.words(), m_request.directory, m_facts)) {
+        const EditedCommand headers_own = TRY(
+            m_matcher.edited({input.command, input.summary, 0, header->source, header->output}));
+        if (!compile_alike(part, headers_own)) {
+          include_as_text(part, *header, m_facts);
+          note(formatted("{} is included as text, because it was precompiled under other rules",
+                         file_name(header->header)));
+        }
+      }
+    }
+    m_decision.parts.push_back(std::move(part));
+    return success();
+  }
+
+  void note(const std::string& text) {
+    if (!has(m_decision.notes, text)) {
+      m_decision.notes.push_back(text);
+    }
+  }
+
+  const CompileRequest& m_request;
+  const Policy& m_policy;
+  Facts& m_facts;
+  RuleMatcher m_matcher;
+  const Command& m_command;
+  const CommandSummary& m_summary;
+  Decision m_decision;
+};
+
+} // namespace
+
+Result<Decision> decide(const CompileRequest& request, const Policy& policy, Facts& facts,
+                        std::string_view scratch) {
+  return Decider(request, policy, facts).decide(scratch);
+}
+
+MatchContext context_of(const EditedCommand& part, const CompileRequest& request,
+                        const Policy& policy, Facts& facts) {
+  const Source* source = part.summary.sources.empty() ? nullptr : &part.summary.sources.front();
+  MatchContext context(part.command, part.summary, source, request.directory, policy.machine,
+                       facts);
+  context.toolchain = part.toolchain;
+  context.language = part.language;
+  return context;
+}
+
+Result<std::string> why_not(const Rule& rule, const CompileRequest& request, const Policy& policy,
+                            Facts& facts) {
+  return Decider(request, policy, facts).why_not(rule);
+}
+
+} // namespace flagman

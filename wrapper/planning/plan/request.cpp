@@ -1,0 +1,88 @@
+#include "planning/plan/request.hpp"
+
+#include "planning/cmake/cmake.hpp"
+#include "support/paths.hpp"
+
+#include <algorithm>
+
+namespace flagman {
+namespace {
+
+// Only Fortran and Intel's -xHost are too unlike GCC for a guess.
+bool is_far_from_gcc(const std::string& word) {
+  return is_fortran_source(word) || glob_matches("-x[A-Z]*", word);
+}
+
+bool is_vendors_option(const std::string& word) {
+  const Spelling* spelling = find_spelling(word, Dialect::gcc);
+  if (spelling != nullptr) {
+    return spelling->nvcc || word.starts_with("-fp-model");
+  }
+  return word.size() > 1 && word[0] == '-' && !any_glob_matches("-[-fgmW]* -no* -pipe", word);
+}
+
+// A site's script may do anything when it is run, so it is asked only where its answer can matter.
+bool is_worth_asking(const Driver* driver, std::span<const std::string> arguments,
+                     const Facts& facts) {
+  if (driver == nullptr) {
+    // It may be no compiler at all.
+    return std::ranges::any_of(arguments, is_far_from_gcc) &&
+           (has(arguments, "-c") || has(arguments, "-o"));
+  }
+  const bool is_crays = !facts.variable("PE_ENV").empty();
+  return driver->language == Language::fortran || is_crays ||
+         std::ranges::any_of(arguments, is_vendors_option);
+}
+
+} // namespace
+
+Dialect dialect_of(std::span<const std::string> words, Facts& facts) {
+  const std::string& program = words.front();
+  const std::span<const std::string> arguments = words.subspan(1);
+  const auto is_option = [](const std::string& word) { return word.starts_with('-'); };
+  if (std::ranges::all_of(arguments, is_option) || is_build_tool(program)) {
+    return facts.dialect_of(program);
+  }
+  const Driver* driver = find_driver(program);
+  const bool may_be_any = driver == nullptr || driver->family == Family::unknown;
+  if (may_be_any && is_worth_asking(driver, arguments, facts)) {
+    return facts.probe_dialect(program);
+  }
+  if (driver != nullptr && !drives_nvcc(facts.dialect_of(program))) {
+    facts.compiler_if_harmless(program);
+  }
+  return facts.dialect_of(program);
+}
+
+Command parse_request(const CompileRequest& request, Facts& facts) {
+  Command command = Command::parse(request.words, dialect_of(request.words, facts));
+  if (!request.redirected_to.empty()) {
+    command.redirected_to = command.keep(request.redirected_to);
+  }
+  return command;
+}
+
+bool is_build_step(const CompileRequest& request, const Command& command,
+                   const CommandSummary& summary) {
+  return is_compiler_command(command, summary) ||
+         (request.is_compiler && summary.stage != Stage::query);
+}
+
+bool is_configure_check(std::string_view directory, const Command& command,
+                        const CommandSummary& summary) {
+  const auto is_probe = [](std::string_view path) {
+    const std::string_view name = file_name(path);
+    return name == "conftest" || name.starts_with("conftest.") ||
+           name.starts_with("libconftest.") || name.starts_with("cmTC_") ||
+           contains(path, "meson-private/") || contains(path, "/cmTC_") ||
+           path.ends_with("compile_tests/compiles_cuda.cu");
+  };
+  // nvcc tries its host compiler out before it sets the variables that give it away.
+  const bool is_nvccs_probe = summary.only_preprocesses() &&
+                              file_name(command.value_of(Meaning::input)).starts_with("tmpxft_");
+  return is_nvccs_probe || is_cmake_scratch(directory) || contains(directory, "/meson-private") ||
+         is_probe(summary.output) || is_probe(command.value_of(Meaning::input)) ||
+         std::ranges::any_of(summary.sources, is_probe, &Source::path);
+}
+
+} // namespace flagman

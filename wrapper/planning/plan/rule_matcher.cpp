@@ -1,0 +1,214 @@
+#include "planning/plan/rule_matcher.hpp"
+
+#include "support/paths.hpp"
+
+#include <algorithm>
+
+namespace flagman {
+namespace {
+
+const Source* source_of(const MatchInput& input) {
+  const std::vector<Source>& sources = input.summary.sources;
+  return input.source_index < sources.size() ? &sources[input.source_index] : nullptr;
+}
+
+// A glob such as **/Unity/unity_0_cxx.cxx means the whole batch, whereas **/*.cxx does not.
+bool names_unity_source(const Rule& rule, const std::string& path) {
+  for (const Condition* condition : rule.guard.conditions()) {
+    const auto names_it = [&](const std::string& glob) {
+      return contains(lower(glob), "unity") && path_glob_matches(glob, path);
+    };
+    if (condition->name() == "source" && std::ranges::any_of(condition->values, names_it)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+bool admits(const Rule& rule, const MatchContext& context, const MatchInput& input) {
+  const bool is_member = !input.source_path.empty() && input.output_path.empty();
+  if (is_member) {
+    const std::string batch = absolute_path(context.directory, source_of(input)->path);
+    if (names_unity_source(rule, batch)) {
+      MatchContext whole_batch = context;
+      whole_batch.source = batch;
+      return rule.guard.admits(whole_batch);
+    }
+  }
+  return rule.guard.admits(context);
+}
+
+// The edits of a rule that are not to options.
+Status note_other_actions(const Rule& rule, const MatchContext& context, AppliedRule& applied,
+                          EditedCommand& part) {
+  if (rule.language != Language::none) {
+    applied.edits.push_back({Action::language, {}, {std::string(name_of(rule.language))}});
+  }
+  if (!rule.compiler.empty()) {
+    applied.edits.push_back({Action::compiler, {}, {TRY(expand(rule, rule.compiler, context))}});
+  }
+  for (const auto& [name, text] : rule.environment) {
+    const std::string value = TRY(expand(rule, text, context));
+    part.environment[name] = value;
+    applied.edits.push_back({Action::env, {}, {formatted("{}={}", name, value)}});
+  }
+  for (const auto& [action, text] :
+       {std::pair(Action::warn, &rule.warn), std::pair(Action::deny, &rule.deny)}) {
+    if (!text->empty()) {
+      applied.edits.push_back({action, {}, {TRY(expand(rule, *text, context))}});
+    }
+  }
+  return success();
+}
+
+} // namespace
+
+RuleMatcher::RuleMatcher(const CompileRequest& request, const Policy& policy, Facts& facts)
+    : asked(parse_request(request, facts)), asked_summary(summarize(asked)),
+      routing(route(request, asked, asked_summary, facts)),
+      summary(routing.command.dialect == asked.dialect && routing.reason.empty()
+                  ? asked_summary
+                  : summarize(routing.command)),
+      m_request(request), m_policy(policy), m_facts(facts) {}
+
+bool RuleMatcher::takes_rules() const {
+  return is_build_step(m_request, asked, asked_summary) && !asked.incomplete;
+}
+
+bool RuleMatcher::can_retarget(const Rule& rule, const MatchContext& context) const {
+  const bool is_c_family =
+      context.language != Language::fortran && context.language != Language::assembler;
+  return !m_request.from_nvcc &&
+         (rule.language == Language::none || (is_c_family && !context.source.empty()));
+}
+
+MatchContext RuleMatcher::context_for(const MatchInput& input) const {
+  MatchContext context(input.command, input.summary, source_of(input), m_request.directory,
+                       m_policy.machine, m_facts);
+  if (summary.links() && !input.summary.links()) {
+    context.output =
+        MatchContext(asked, asked_summary, nullptr, m_request.directory, m_policy.machine, m_facts)
+            .output;
+  }
+  if (!input.source_path.empty()) {
+    context.source = input.source_path;
+  }
+  if (!input.output_path.empty()) {
+    context.output = input.output_path;
+  }
+  return context;
+}
+
+// What the first pass sees: the command before Kokkos's redirect.
+MatchContext RuleMatcher::as_asked(const MatchInput& input) const {
+  MatchContext context = context_for(input);
+  context.toolchain = toolchain_as_asked(asked, m_facts);
+  if (const Source* source = source_of(input)) {
+    const auto original = std::ranges::find(asked_summary.sources, source->path, &Source::path);
+    if (original != asked_summary.sources.end()) {
+      context.language = original->language;
+    }
+  }
+  return context;
+}
+
+MatchContext RuleMatcher::as_settled(const MatchInput& input, const Match& match) const {
+  MatchContext context = context_for(input);
+  context.toolchain = match.toolchain;
+  context.language = match.language;
+  return context;
+}
+
+// The first pass: the rules that choose the language or the compiler.
+Result<std::vector<const Rule*>> RuleMatcher::choose_target(const MatchInput& input,
+                                                            Target& target) const {
+  std::vector<const Rule*> rules;
+  if (std::ranges::none_of(m_policy.rules, &Rule::chooses_toolchain)) {
+    return rules;
+  }
+  const MatchContext context = as_asked(input);
+  for (const Rule& rule : m_policy.rules) {
+    if (rule.chooses_toolchain() && can_retarget(rule, context) && admits(rule, context, input)) {
+      rules.push_back(&rule);
+      if (rule.language != Language::none) {
+        target.language = rule.language;
+      }
+      if (!rule.compiler.empty()) {
+        target.compiler = TRY(expand(rule, rule.compiler, context));
+      }
+    }
+  }
+  return rules;
+}
+
+Result<Match> RuleMatcher::match(const MatchInput& input) const {
+  MatchContext context = context_for(input);
+  Match result = {.toolchain = routing.toolchain, .language = context.language};
+  if (!takes_rules()) {
+    return result;
+  }
+  const std::vector<const Rule*> first_pass = TRY(choose_target(input, result.target));
+  if (!first_pass.empty()) {
+    result.toolchain = toolchain_for(result.target, input.command, routing.toolchain, m_facts);
+    if (result.toolchain.rewrite && !routing.toolchain.rewrite && source_of(input) != nullptr) {
+      result.language = Language::cuda;
+    } else if (result.target.language != Language::none) {
+      result.language = result.target.language;
+    }
+  }
+  context.toolchain = result.toolchain;
+  context.language = result.language;
+  // A rule of the first pass keeps its other actions, whatever it has made of the source.
+  for (const Rule& rule : m_policy.rules) {
+    if (rule.chooses_toolchain() ? has(first_pass, &rule) : admits(rule, context, input)) {
+      result.rules.push_back(&rule);
+    }
+  }
+  return result;
+}
+
+Result<EditedCommand> RuleMatcher::apply(Command command, const MatchInput& input,
+                                         const Match& match) const {
+  EditedCommand part = {
+      .toolchain = match.toolchain, .language = match.language, .matched = match.rules};
+  std::vector<OptionActions> actions;
+  for (const Rule* rule : match.rules) {
+    const MatchContext context = as_settled(
+        {command, input.summary, input.source_index, input.source_path, input.output_path}, match);
+    actions.push_back(TRY(expand(*rule, context)));
+    part.rules.push_back({rule->id, rule->why, rule->origin, {}});
+    TRY_STATUS(note_other_actions(*rule, context, part.rules.back(), part));
+  }
+  if (std::ranges::any_of(match.rules, &Rule::chooses_toolchain)) {
+    part.edited = retarget(command, match.target, routing.toolchain, match.toolchain, m_facts);
+  }
+  const std::vector<std::vector<Edit>> edits = TRY(edit_command(command, actions));
+  for (size_t i = 0; i < edits.size(); ++i) {
+    append(part.rules[i].edits, edits[i]);
+    part.edited = part.edited || !edits[i].empty();
+  }
+  part.summary = part.edited ? summarize(command) : input.summary;
+  part.command = std::move(command);
+  return part;
+}
+
+Result<EditedCommand> RuleMatcher::edited(const MatchInput& input) const {
+  return apply(input.command, input, TRY(match(input)));
+}
+
+Result<std::string> RuleMatcher::why_not(const Rule& rule, const MatchInput& input) const {
+  const Match result = TRY(match(input));
+  if (has(result.rules, &rule)) {
+    return "";
+  }
+  if (!takes_rules()) {
+    return "only a compile or a link gets rules, and not one that ends in an option without its "
+           "value";
+  }
+  const MatchContext context =
+      rule.chooses_toolchain() ? as_asked(input) : as_settled(input, result);
+  const std::string reason = rule.guard.why_not(context);
+  return reason.empty() ? "`language` applies only to C, C++, CUDA and HIP sources" : reason;
+}
+
+} // namespace flagman

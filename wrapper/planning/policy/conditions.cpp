@@ -1,0 +1,309 @@
+#include "planning/policy/conditions.hpp"
+
+#include "planning/cmake/cmake.hpp"
+#include "planning/policy/condition_keys.hpp"
+#include "support/paths.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace flagman {
+
+namespace {
+
+using Kind = ConditionKey::Kind;
+
+void read_value(TableReader& reader, const Node& node, Condition& condition) {
+  const ConditionKey& key = *condition.key;
+  if (key.kind == Kind::truth || (key.kind == Kind::cache && node.kind == Node::Kind::boolean)) {
+    condition.values.emplace_back(reader.boolean(node) ? "true" : "false");
+    return;
+  }
+  const bool may_be_number = key.kind == Kind::version || key.kind == Kind::variable;
+  const bool may_be_empty = key.kind == Kind::variable;
+  std::string value;
+  if ((may_be_number && node.kind == Node::Kind::integer) ||
+      (may_be_empty && node.kind == Node::Kind::string)) {
+    value = node.text;
+  } else if (!key.choices.empty()) {
+    value = reader.choice(node, key.choices);
+  } else {
+    value = reader.string(node);
+  }
+  if (key.kind == Kind::name) {
+    value = lower(value);
+  } else if (key.kind == Kind::version) {
+    if (Result<VersionRange> range = VersionRange::parse(value)) {
+      condition.ranges.push_back(std::move(*range));
+    } else {
+      reader.complain(node, take_failure(range.takeError()).message);
+    }
+  }
+  condition.values.push_back(std::move(value));
+}
+
+Clause read_clause(TableReader& reader, const Node& node, KeysOf owner) {
+  Clause clause;
+  clause.reserve(node.count);
+  const auto add = [&](const ConditionKey* key, const Node& values, std::string_view variable) {
+    Condition& condition =
+        clause.emplace_back(Condition{.key = key, .variable = std::string(variable)});
+    TableReader::each(values, [&](const Node& value) { read_value(reader, value, condition); });
+    if (condition.values.empty()) {
+      reader.complain(values, "an empty list would match nothing");
+    }
+  };
+  reader.table(node, condition_names(owner), "", [&](const Node& entry) {
+    const ConditionKey* key = find_condition_key(entry.key);
+    if (key->kind == Kind::variable || key->kind == Kind::cache) {
+      reader.entries(entry, [&](const Node& setting) { add(key, setting, setting.key); });
+    } else {
+      add(key, entry, "");
+    }
+  });
+  std::ranges::sort(clause, {}, [](const Condition& c) { return std::tie(c.key, c.variable); });
+  return clause;
+}
+
+bool fits(const Condition& condition, size_t index, const std::string& actual) {
+  switch (condition.key->kind) {
+  case Kind::version:
+    return condition.ranges[index].includes(actual);
+  case Kind::path:
+    return path_glob_matches(condition.values[index], actual);
+  default:
+    return glob_matches(condition.values[index], actual);
+  }
+}
+
+bool fits_any(const Condition& condition, const std::string& actual) {
+  for (size_t i = 0; i < condition.values.size(); ++i) {
+    if (fits(condition, i, actual)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+std::optional<std::string> fitting_variable(const Condition& condition, const Facts& facts) {
+  const std::optional<std::string> value(facts.find_variable(condition.variable));
+  if (!value || !fits_any(condition, *value)) {
+    return std::nullopt;
+  }
+  return condition.variable + "=" + *value;
+}
+
+std::optional<std::string> fitting_cache_entry(const Condition& condition, std::string_view cache) {
+  const std::string value = cmake_cache_value(cache, condition.variable);
+  const std::string_view truth = is_true_to_cmake(value) ? "true" : "false";
+  if (value.empty() || !(fits_any(condition, value) || has(condition.values, truth))) {
+    return std::nullopt;
+  }
+  return condition.variable + "=" + value;
+}
+
+const std::vector<Pattern>& patterns_of(const Condition& condition) {
+  if (condition.parsed_flags.empty()) {
+    condition.parsed_flags = std::vector<Pattern>(condition.values.begin(), condition.values.end());
+  }
+  return condition.parsed_flags;
+}
+
+std::string matching_option(const Condition& condition, const Command& command) {
+  for (size_t i = command.arguments.size(); i-- > 0;) {
+    if (condition.is_fitted_by(command, i)) {
+      return shell_line(spell(command.arguments[i], Dialect::gcc));
+    }
+  }
+  return "";
+}
+
+const Condition* first_failing(const Clause& clause, const MatchContext& context) {
+  const auto found =
+      std::ranges::find_if(clause, [&](const Condition& c) { return !c.holds(context); });
+  return found == clause.end() ? nullptr : &*found;
+}
+
+const Clause* first_holding(const std::vector<Clause>& clauses, const MatchContext& context) {
+  const auto found = std::ranges::find_if(
+      clauses, [&](const Clause& c) { return first_failing(c, context) == nullptr; });
+  return found == clauses.end() ? nullptr : &*found;
+}
+
+} // namespace
+
+std::string_view Condition::name() const {
+  return key->name;
+}
+
+bool Condition::holds(const MatchContext& context) const {
+  if (key->kind == Kind::flag) {
+    return std::ranges::any_of(patterns_of(*this), [&](const Pattern& pattern) {
+      return pattern.found_in(context.command);
+    });
+  }
+  return fitting_value(context).has_value();
+}
+
+std::optional<std::string> Condition::fitting_value(const MatchContext& context) const {
+  if (key->kind == Kind::variable) {
+    return fitting_variable(*this, context.facts);
+  }
+  if (key->kind == Kind::cache) {
+    return fitting_cache_entry(*this, context.evidence.cmake_cache);
+  }
+  if (key->kind == Kind::flag) {
+    if (!holds(context)) {
+      return std::nullopt;
+    }
+    return matching_option(*this, context.command);
+  }
+  if (key->reads.subject == Reads::Subject::source_text) {
+    context.read_source = true;
+  }
+  Words found;
+  key->values(context, found);
+  for (std::string& actual : found) {
+    if (!actual.empty() && fits_any(*this, actual)) {
+      return std::move(actual);
+    }
+  }
+  return std::nullopt;
+}
+
+bool Condition::is_fitted_by(const Command& command, size_t index) const {
+  if (key->kind != Kind::flag) {
+    return fits_any(*this, std::string(command.arguments[index].value));
+  }
+  return std::ranges::any_of(patterns_of(*this), [&](const Pattern& pattern) {
+    return pattern.matches_at(command, index);
+  });
+}
+
+std::string Condition::text() const {
+  std::string left(name());
+  if (!variable.empty()) {
+    left += "." + variable;
+  }
+  std::string right = join(values, ", ");
+  if (key->kind != Kind::truth) {
+    right = '"' + join(values, R"(", ")") + '"';
+  }
+  if (values.size() > 1) {
+    right = '[' + right + ']';
+  }
+  return formatted("{} = {}", left, right);
+}
+
+std::string Condition::actual(const MatchContext& context) const {
+  if (key->kind == Kind::flag) {
+    return "absent";
+  }
+  if (key->kind == Kind::variable) {
+    return std::string(context.facts.find_variable(variable).value_or("unset"));
+  }
+  Words found;
+  key->values(context, found);
+  std::erase(found, "");
+  if (found.empty()) {
+    return "unknown";
+  }
+  if (name() == "kokkos_has") {
+    return "not defined in " + context.kokkos()->header;
+  }
+  return join(found, ", ");
+}
+
+std::string text_of(const Clause& clause) {
+  Words texts(clause.size());
+  std::ranges::transform(clause, texts.begin(), &Condition::text);
+  return join(texts, ", ");
+}
+
+std::vector<Clause> read_clauses(TableReader& reader, const Node& node, KeysOf owner) {
+  std::vector<Clause> clauses;
+  TableReader::each(
+      node, [&](const Node& table) { clauses.push_back(read_clause(reader, table, owner)); });
+  std::erase_if(clauses, [](const Clause& clause) { return clause.empty(); });
+  return clauses;
+}
+
+std::vector<const Condition*> Guard::conditions() const {
+  std::vector<const Condition*> all;
+  for (const std::vector<Clause>* clauses : {&when, &unless}) {
+    for (const Clause& clause : *clauses) {
+      std::ranges::transform(clause, std::back_inserter(all),
+                             [](const Condition& condition) { return &condition; });
+    }
+  }
+  return all;
+}
+
+bool Guard::asks_about(std::string_view keys) const {
+  return std::ranges::any_of(
+      conditions(), [&](const Condition* condition) { return listed(keys, condition->name()); });
+}
+
+bool Guard::admits(const MatchContext& context) const {
+  const auto is_cheap = [](const Condition& c) { return !c.key->is_costly(); };
+  const auto holds = [&](const Condition& c) { return c.holds(context); };
+  const auto cheap_part_holds = [&](const Clause& clause) {
+    return std::all_of(clause.begin(), std::ranges::partition_point(clause, is_cheap), holds);
+  };
+  const auto vetoes_cheaply = [&](const Clause& clause) {
+    return is_cheap(clause.back()) && cheap_part_holds(clause);
+  };
+  const auto vetoes_at_a_cost = [&](const Clause& clause) {
+    return !is_cheap(clause.back()) && std::ranges::all_of(clause, holds);
+  };
+  // No file is read for a rule that the command line alone rules out.
+  const auto fits = [&](const Clause& clause) {
+    return cheap_part_holds(clause) && std::ranges::none_of(unless, vetoes_cheaply) &&
+           std::all_of(std::ranges::partition_point(clause, is_cheap), clause.end(), holds);
+  };
+  const bool is_wanted = when.empty() ? fits({}) : std::ranges::any_of(when, fits);
+  return is_wanted && std::ranges::none_of(unless, vetoes_at_a_cost);
+}
+
+const Clause* Guard::veto(const MatchContext& context) const {
+  return first_holding(unless, context);
+}
+
+std::string Guard::evidence(const MatchContext& context) const {
+  const Clause* clause = first_holding(when, context);
+  if (clause == nullptr) {
+    return "";
+  }
+  Words parts;
+  for (const Condition& condition : *clause) {
+    const bool goes_without_saying = condition.key->kind == Kind::path ||
+                                     condition.key->reads.subject == Reads::Subject::purpose ||
+                                     condition.name().starts_with("kokkos_fits_");
+    if (goes_without_saying) {
+      continue;
+    }
+    const std::string value = condition.fitting_value(context).value_or("");
+    if (condition.key->kind == Kind::flag || !condition.variable.empty()) {
+      parts.push_back(value);
+    } else {
+      parts.push_back(formatted("{} {}", condition.name(), value));
+    }
+  }
+  return join(parts, ", ");
+}
+
+std::string Guard::why_not(const MatchContext& context) const {
+  if (when.empty() || first_holding(when, context) != nullptr) {
+    const Clause* clause = veto(context);
+    return clause == nullptr ? "" : "`unless` vetoes it: " + text_of(*clause);
+  }
+  Words reasons;
+  for (const Clause& clause : when) {
+    const Condition& failing = *first_failing(clause, context);
+    reasons.push_back(
+        formatted("`when` needs {}, but it is {}", failing.text(), failing.actual(context)));
+  }
+  return join(reasons, "; or ");
+}
+
+} // namespace flagman

@@ -1,0 +1,59 @@
+// The `when` and `unless` of a rule or a hazard.
+#pragma once
+
+#include "planning/command/pattern.hpp"
+#include "planning/policy/condition_keys.hpp"
+#include "planning/policy/match_context.hpp"
+#include "support/version.hpp"
+
+namespace flagman {
+
+// One key with its values, any of which will do.
+struct Condition {
+  const ConditionKey* key = nullptr;
+  Words values;
+  std::string variable; // for `env` and `cache`
+  std::vector<VersionRange> ranges;
+  mutable std::vector<Pattern> parsed_flags; // on first use, which most conditions never have
+
+  std::string_view name() const;
+  bool holds(const MatchContext& context) const;
+  // The command's first value that fits. A variable or an entry of the cache comes as NAME=VALUE.
+  std::optional<std::string> fitting_value(const MatchContext& context) const;
+  // Whether the command's argument at `index` fits one of the values, for a key that reads such.
+  bool is_fitted_by(const Command& command, size_t index) const;
+  // As it could be written in a rule file: rocm = ">=6.1, <7".
+  std::string text() const;
+  // What the command has in its place.
+  std::string actual(const MatchContext& context) const;
+};
+
+// Conditions that must all hold. The cheap ones come first, so that most launches ask for no facts.
+using Clause = std::vector<Condition>;
+
+// As it could be written in a rule file, without the braces.
+std::string text_of(const Clause& clause);
+
+// A table is one clause, and a list of tables is several, any of which will do.
+std::vector<Clause> read_clauses(TableReader& reader, const Node& node, KeysOf owner);
+
+// Admits a command for which a clause of `when` holds, and none of `unless`.
+struct Guard {
+  std::vector<Clause> when; // holds if there is none
+  std::vector<Clause> unless;
+
+  // Those of all clauses.
+  std::vector<const Condition*> conditions() const;
+
+  // Whether a condition has one of the space-separated `keys`.
+  bool asks_about(std::string_view keys) const;
+  bool admits(const MatchContext& context) const;
+  // The first clause of `unless` that holds, or null.
+  const Clause* veto(const MatchContext& context) const;
+  // What an admitted command has that `when` asks for: "-fvisibility=hidden, kokkos 4.0.01".
+  std::string evidence(const MatchContext& context) const;
+  // A sentence on the condition that keeps the command out; empty if none does.
+  std::string why_not(const MatchContext& context) const;
+};
+
+} // namespace flagman

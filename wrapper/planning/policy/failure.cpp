@@ -1,0 +1,201 @@
+#include "planning/policy/failure.hpp"
+
+#include <llvm/ADT/StringExtras.h>
+
+#include <algorithm>
+
+namespace flagman {
+namespace {
+
+constexpr std::string_view k_case_keys = "signatures except near unless_near below mentions where "
+                                         "every same why fix rule role look likely final";
+
+// The name in the first {NAME} of `text`, as a view into it; empty when there is none.
+std::string_view first_placeholder(std::string_view text) {
+  for (size_t open = text.find('{'); open != std::string_view::npos;
+       open = text.find('{', open + 1)) {
+    const size_t close = text.find_first_not_of("abcdefghijklmnopqrstuvwxyz_", open + 1);
+    if (close != std::string_view::npos && close > open + 1 && text[close] == '}') {
+      return text.substr(open + 1, close - open - 1);
+    }
+  }
+  return {};
+}
+
+class FailureReader {
+public:
+  FailureReader(TableReader& reader, const Node& node)
+      : m_reader(reader), m_kind{.origin = reader.origin(node)},
+        m_is_builtin(m_kind.origin.file.starts_with("rules/")) {}
+
+  FailureKind read(const Node& node) && {
+    FailureCase own;
+    const Node* cases = nullptr;
+    m_reader.table(node, formatted("id link general lookup case {}", k_case_keys), "id why fix",
+                   [&](const Node& entry) {
+                     if (entry.key == "case") {
+                       cases = &entry;
+                     } else if (entry.key == "general") {
+                       m_kind.general = m_reader.boolean(entry);
+                     } else if (entry.key == "lookup") {
+                       m_reader.entries(entry, [&](const Node& table) { read_lookup(table); });
+                     }
+                     m_reader.string_into(entry, {{"id", &m_kind.id}, {"link", &m_kind.link}});
+                     read_entry(entry, own);
+                   });
+    if (cases != nullptr) {
+      TableReader::each(*cases, [&](const Node& table) { read_case(table, own); });
+    } else if (own.signatures.empty()) {
+      m_reader.complain(node, "a failure needs signatures");
+    }
+    m_kind.cases.push_back(std::move(own));
+    std::ranges::for_each(m_texts, [&](const Node* text) { check_placeholders(*text); });
+    return std::move(m_kind);
+  }
+
+private:
+  void read_case(const Node& table, const FailureCase& own) {
+    FailureCase& added = m_kind.cases.emplace_back(FailureCase{
+        .why = own.why, .fix = own.fix, .role = own.role, .look = own.look, .likely = own.likely});
+    m_reader.table(table, k_case_keys, "", [&](const Node& entry) { read_entry(entry, added); });
+    if (added.signatures.empty() && own.signatures.empty()) {
+      m_reader.complain(table, "this case needs signatures, since its failure has none");
+    }
+  }
+
+  void read_entry(const Node& entry, FailureCase& target) {
+    if (entry.key == "signatures") {
+      target.signatures = read_findable(entry);
+    } else if (entry.key == "mentions") {
+      target.mentions = read_findable(entry);
+    } else if (entry.key == "except") {
+      target.except = read_list(entry);
+    } else if (entry.key == "near") {
+      target.near = read_list(entry);
+    } else if (entry.key == "unless_near") {
+      target.unless_near = read_list(entry);
+    } else if (entry.key == "below") {
+      target.below = read_list(entry);
+    } else if (entry.key == "same") {
+      target.same = m_reader.strings(entry);
+    } else if (entry.key == "where") {
+      target.where = read_tests(entry);
+    } else if (entry.key == "every") {
+      target.every = read_tests(entry);
+    } else if (entry.key == "role") {
+      target.role = read_name<LineRole>(entry);
+    } else if (entry.key == "look") {
+      target.look = read_name<Look>(entry);
+    } else if (entry.key == "likely") {
+      target.likely = m_reader.boolean(entry);
+    } else if (entry.key == "final") {
+      target.is_final = m_reader.boolean(entry);
+    } else if (listed("why fix rule", entry.key)) {
+      m_reader.string_into(entry,
+                           {{"why", &target.why}, {"fix", &target.fix}, {"rule", &target.rule}});
+      m_texts.push_back(&entry);
+    }
+  }
+
+  template <NamedEnum Enum>
+  Enum read_name(const Node& node) {
+    const Words choices(k_names_of<Enum>.begin() + 1, k_names_of<Enum>.end());
+    return named<Enum>(m_reader.choice(node, join(choices, " ")));
+  }
+
+  // A test has compiled the built-in expressions, so a failed compile need not wait for that.
+  Regex read_regex(const Node& node, std::string_view source, Regex::LetterCase letter_case) {
+    Regex regex(source, letter_case);
+    if (const std::string fault = m_is_builtin ? "" : regex.fault(); !fault.empty()) {
+      m_reader.complain(node, formatted("this is no regular expression: {}", fault));
+    }
+    append(m_captures, regex.group_names());
+    return regex;
+  }
+
+  std::vector<Regex> read_list(const Node& node) {
+    std::vector<Regex> list;
+    TableReader::each(node, [&](const Node& element) {
+      list.push_back(read_regex(element, m_reader.string(element), Regex::LetterCase::ignored));
+    });
+    return list;
+  }
+
+  // Expressions that are looked for in every line of a log.
+  std::vector<Regex> read_findable(const Node& node) {
+    std::vector<Regex> list = read_list(node);
+    size_t index = 0;
+    TableReader::each(node, [&](const Node& element) {
+      const Words& literals = list[index++].literals();
+      if (literals.empty() || literals.front().size() < k_min_literal) {
+        m_reader.complain(element, formatted("this needs {} plain characters in a row outside any "
+                                             "group; write alternatives as a list",
+                                             k_min_literal));
+      }
+    });
+    return list;
+  }
+
+  std::vector<NamedRegex> read_tests(const Node& node) {
+    std::vector<NamedRegex> tests;
+    m_reader.entries(node, [&](const Node& entry) {
+      tests.push_back({std::string(entry.key),
+                       read_regex(entry, m_reader.string(entry), Regex::LetterCase::matters)});
+    });
+    return tests;
+  }
+
+  void read_lookup(const Node& node) {
+    Lookup& lookup = m_kind.lookups.emplace_back(Lookup{.name = std::string(node.key)});
+    m_captures.push_back(lookup.name);
+    m_reader.table(node, "of rows", "of rows", [&](const Node& entry) {
+      m_reader.string_into(entry, {{"of", &lookup.of}});
+      if (entry.key == "rows") {
+        m_reader.entries(entry, [&](const Node& row) {
+          lookup.rows.push_back(
+              {m_reader.string(row), read_regex(row, row.key, Regex::LetterCase::matters)});
+        });
+      }
+    });
+  }
+
+  void check_placeholders(const Node& node) {
+    std::string_view rest = node.text;
+    for (std::string_view name = first_placeholder(rest); !name.empty();
+         name = first_placeholder(rest)) {
+      if (!has(m_captures, name)) {
+        m_reader.complain(node, formatted("no group or lookup of this failure is named {}", name));
+      }
+      rest.remove_prefix(static_cast<size_t>(name.end() - rest.begin()));
+    }
+  }
+
+  TableReader& m_reader;
+  FailureKind m_kind;
+  bool m_is_builtin;
+  Words m_captures = {"source"}; // the file that failed to compile
+  std::vector<const Node*> m_texts;
+};
+
+} // namespace
+
+FailureKind read_failure(TableReader& reader, const Node& node) {
+  return FailureReader(reader, node).read(node);
+}
+
+std::optional<std::string> filled_in(std::string_view text, const Variables& captures) {
+  std::string result;
+  for (std::string_view name = first_placeholder(text); !name.empty();
+       name = first_placeholder(text)) {
+    const auto capture = captures.find(name);
+    if (capture == captures.end()) {
+      return std::nullopt;
+    }
+    const size_t brace = static_cast<size_t>(name.begin() - text.begin()) - 1;
+    result.append(text.substr(0, brace)).append(capture->second);
+    text.remove_prefix(brace + name.size() + 2);
+  }
+  return result.append(text);
+}
+
+} // namespace flagman

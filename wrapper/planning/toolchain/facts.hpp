@@ -1,0 +1,102 @@
+// Everything that planning may ask about the world outside the command.
+//
+// This class touches nothing: it answers from names, paths and what it has been told, so a test can
+// plan a command on any machine. DiskFacts also reads files, which is all that an audit may do, and
+// LiveFacts also asks the compilers.
+#pragma once
+
+#include "planning/command/command.hpp"
+#include "planning/toolchain/compiler.hpp"
+#include "planning/toolchain/kokkos.hpp"
+#include "support/system.hpp"
+
+#include <unordered_map>
+
+namespace flagman {
+
+// The compiler that a wrapper such as mpicxx or flagman-c++ would start.
+struct Underlying {
+  std::string program;
+  bool through_flagman = false; // another flagman stands on the way
+};
+
+// What an object or an archive holds.
+struct DeviceCode {
+  bool cuda = false;
+  bool relocatable_cuda = false;
+  bool hip = false;
+  bool is_binary = false; // rather than a linker script, or no file at all
+};
+
+inline constexpr size_t k_max_text_bytes = size_t{16} << 20;
+
+// The mark that flagman leaves beside a Fortran source that it has seen being preprocessed. It has
+// two lines: the stamp of that file, and the path of the original.
+std::string preprocessing_mark(std::string_view preprocessed);
+
+class Facts {
+public:
+  Facts() = default;
+  Facts(const Facts&) = delete;
+  Facts& operator=(const Facts&) = delete;
+  virtual ~Facts() = default;
+
+  // Answers about the next commands come from these, as a record kept them.
+  void assume(Variables environment, ToolchainSummary toolchain);
+
+  virtual std::optional<std::string_view> find_variable(std::string_view name) const;
+  std::string variable(std::string_view name) const;
+
+  Underlying underlying(std::string_view program) const;
+  // By what is known of the compiler so far, or else by its name.
+  Dialect dialect_of(std::string_view program);
+  // The same, after asking a compiler whose name does not settle it.
+  Dialect probe_dialect(std::string_view program);
+  // Of the compiler underneath `program`.
+  virtual Compiler compiler(std::string_view program);
+  // The same, but a script that no rule has asked about is not run to find out.
+  virtual Compiler compiler_if_harmless(std::string_view program) { return compiler(program); }
+
+  // The nvcc for a rewrite: CUDA_ROOT's, else the first on PATH. A bare "nvcc" when there is none.
+  virtual std::string nvcc();
+  // Where `nvcc` has the linker look for the CUDA runtime.
+  virtual Words cuda_library_directories(const std::string& nvcc);
+  // The directory whose include/ holds the headers of `nvcc`; empty when it is unknown.
+  virtual std::string cuda_toolkit(const std::string& nvcc);
+  virtual std::string cuda_version(const Command& command);
+  virtual std::string rocm_version(const Command& command);
+
+  // The Kokkos on the command's include path, or else the one that it links. May be null.
+  const Kokkos* kokkos(const Command& command, std::string_view directory);
+  // Whether its libkokkoscore is a shared library. Nothing when there is none yet.
+  std::optional<bool> is_shared(const Kokkos& kokkos);
+  const ToolchainSummary& assumed() const { return m_toolchain; }
+
+  // The file's content, or at least its first `limit` bytes. Nothing when it cannot be read.
+  virtual std::optional<std::string> read_text(const std::string& path,
+                                               size_t limit = k_max_text_bytes);
+  virtual bool exists(const std::string& path);
+  virtual DeviceCode device_code(const std::string& path);
+  virtual std::string real_path(const std::string& path);
+  // The file that runs when `program` is started, with links resolved.
+  virtual std::string executable(std::string_view program);
+  // Empty for a user who is unknown.
+  virtual std::string user_id_of(const std::string& /*name*/) { return ""; }
+  // The file that a preprocessed file came from; empty if that is unknown.
+  std::string preprocessed_from(const std::string& path);
+
+protected:
+  // Like compiler(), but nothing is asked.
+  virtual Compiler known_compiler(std::string_view program);
+  // Whether the variable `name` steers this MPI wrapper, since each MPI has its own.
+  virtual bool obeys(std::string_view wrapper, std::string_view name) const;
+
+private:
+  const Kokkos* kokkos_in(std::string_view directory, std::string_view place);
+
+  Variables m_environment;
+  ToolchainSummary m_toolchain;
+  std::unordered_map<std::string, std::optional<Kokkos>> m_kokkos_by_directory;
+};
+
+} // namespace flagman

@@ -1,0 +1,36 @@
+// How much memory a compile or a link will take, going by what it and its like took before.
+//
+// The figures come from the build's records, and from $XDG_CACHE_HOME/flagman/needs. That file also
+// serves a build that is not recorded, and keeps a figure when a cache's hit replaces the record.
+// It has a line "OUTPUT KIND BYTES" for each run under a budget, where the first two are digests.
+// Lines are appended without a lock, a damaged one is passed over, and the older half is dropped
+// when the file has grown large.
+#pragma once
+
+#include "planning/plan/plan.hpp"
+#include "state/record.hpp"
+
+namespace flagman {
+
+struct MemoryNeed {
+  uint64_t bytes = 0;
+  bool is_estimate = false;
+};
+
+// The figures for one output, and for others with its step and language, the newest first.
+struct PastNeeds {
+  std::optional<uint64_t> own;
+  std::vector<uint64_t> alike;
+};
+
+MemoryNeed need_from(const PastNeeds& past, const Record& command);
+
+// As much of a plan's record as it takes to find its need.
+Record command_of(const Plan& plan, std::string directory);
+
+// `journal` may be empty.
+MemoryNeed memory_need(const Record& command, const std::string& journal);
+// `command` also has its chain and its outcome.
+void remember_need(const Record& command, const std::string& journal);
+
+} // namespace flagman

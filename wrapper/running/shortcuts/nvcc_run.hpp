@@ -1,0 +1,43 @@
+// What the two ways around plain nvcc share: the job that they stand in for, and its steps.
+#pragma once
+
+#include "planning/nvcc/steps.hpp"
+#include "state/live_facts.hpp"
+#include "support/process/process.hpp"
+
+namespace flagman {
+
+// Whether the job is nvcc's compile of one CUDA source to an object.
+bool is_nvcc_compile(const Job& job);
+
+class NvccRun {
+public:
+  // `nvcc` is the process that plain nvcc would be. `directory` exists and is this run's alone.
+  NvccRun(const Job& job, Process nvcc, std::string directory, LiveFacts& facts,
+          const HeldSignals& signals)
+      : job(job), directory(std::move(directory)), facts(facts), signals(signals),
+        m_nvcc(std::move(nvcc)) {}
+
+  // Fails, with the reason, if the job can be seen to need plain nvcc without running anything.
+  Status check() const;
+  // Asks nvcc, once. The steps' temporary files lie in `directory`.
+  Result<const NvccSteps*> steps();
+
+  // A process in the environment that nvcc would have.
+  Process process_for(Words words) const;
+  // Runs it in silence, and gives what it printed. Fails unless it succeeds.
+  Result<std::string> query(Process process);
+
+  const Job& job;
+  const std::string directory;
+  LiveFacts& facts;
+  const HeldSignals& signals;
+  double query_cpu_seconds = 0;
+  int stopped_by = 0; // a signal that arrived during a query
+
+private:
+  Process m_nvcc;
+  std::optional<NvccSteps> m_steps;
+};
+
+} // namespace flagman

@@ -1,0 +1,39 @@
+// Runs processes side by side, with the result of running them one after another.
+//
+// The tasks are listed in an order in which they could run one at a time. Their output appears in
+// that order, and the first in that order to fail decides the outcome: earlier tasks run on, and
+// later ones are stopped and never heard.
+#pragma once
+
+#include "support/process/process.hpp"
+
+#include <variant>
+
+namespace flagman {
+
+// The process that a task runs, or its outcome at once if it needs none.
+using TaskWork = std::variant<Process, Outcome>;
+
+struct Task {
+  std::vector<size_t> after; // earlier tasks that have to succeed first
+  std::function<Result<TaskWork>()> begin;
+  // Optional. It is also called for a task that failed or was stopped, and may change the outcome.
+  std::function<Status(Outcome& outcome)> end;
+  // Set for a trial, whose result a later task may use. A trial is not heard, cannot fail the
+  // graph, and is stopped once this says that it is of no use.
+  std::function<bool()> is_moot;
+};
+
+struct TaskLimits {
+  // Whether so many processes may run at a time; without it, only one. It is also told each time
+  // that fewer are running, so that it can give back what it has borrowed.
+  std::function<bool(size_t count)> allow;
+  // Optional. It is told from time to time how many bytes the processes hold.
+  std::function<void(uint64_t bytes)> note_memory;
+};
+
+// CPU times add up, and the output is that of all tasks that were heard.
+Result<Outcome> run_tasks(std::span<const Task> tasks, const TaskLimits& limits,
+                          const HeldSignals& signals);
+
+} // namespace flagman

@@ -1,0 +1,36 @@
+// Where a build keeps its records, and where its project's rule file may be.
+#pragma once
+
+#include "planning/config/policy.hpp"
+#include "state/kept_files.hpp"
+#include "support/text.hpp"
+
+namespace flagman {
+
+inline constexpr std::string_view k_journal_name = ".flagman";
+
+struct BuildTree {
+  std::string journal;    // empty when nothing is to be recorded
+  std::string cmake_root; // the directory of CMakeCache.txt, if this is a CMake build
+  Words project_candidates;
+  bool has_module = false; // it was configured with flagman.cmake
+};
+
+// For a command that runs in `directory`. Heeds FLAGMAN_RECORD_DIR and FLAGMAN_PROJECT. A sub-build
+// records into the journal of the outermost build. flagman.cmake marks it with a link to the build
+// around it, .flagman/outer.
+BuildTree find_build_tree(const std::string& directory);
+
+// Where flagman.toml may be: in `directory`, and then in each one above it.
+Words candidates_from(std::string_view directory);
+
+// A CMake build's flagman.toml is in its build root, or else at or above its source root. A
+// sub-build has that of the build around it as well, as a layer below its own.
+Words cmake_project_candidates(std::string_view build_root, std::string_view source_root);
+
+// With the facts of this machine.
+Result<Policy> load_policy(const PolicyRequest& request);
+// The rules in force for a project; none under FLAGMAN_DISABLE.
+Result<Policy> policy_for(const Words& project_candidates);
+
+} // namespace flagman

@@ -1,0 +1,36 @@
+// Finds the newest stored record of each output among some of a journal's files.
+#pragma once
+
+#include "state/record.hpp"
+#include "support/files.hpp"
+
+#include <unordered_map>
+
+namespace flagman {
+
+class JournalIndex {
+public:
+  struct Entry {
+    std::string_view line; // in a file that the index keeps mapped
+    double start = 0;
+  };
+
+  Status add_file(const std::string& path);
+
+  // Oldest first.
+  std::vector<Entry> newest() const;
+  // How many lines held no whole record.
+  size_t damaged() const { return m_damaged; }
+
+private:
+  Status add_line(std::string_view line, const std::string& path);
+  bool add_record(std::string_view text);
+
+  std::vector<MappedFile> m_files;
+  std::unordered_map<std::string, Entry> m_newest;
+  size_t m_damaged = 0;
+  Record m_record;
+  Record m_other;
+};
+
+} // namespace flagman

@@ -1,0 +1,93 @@
+#include "state/kept_files.hpp"
+
+#include "support/files.hpp"
+#include "support/paths.hpp"
+#include "support/system.hpp"
+
+namespace flagman {
+namespace {
+
+enum class Home : uint8_t { journal, cache };
+
+struct KeptFile {
+  Kept kind;
+  Home home;
+  std::string_view name;
+};
+
+constexpr auto k_kept_files = std::to_array<KeptFile>({
+    {Kept::compiler_links, Home::journal, "bin"},
+    {Kept::outer_build, Home::journal, "outer"},
+    {Kept::build_type, Home::journal, "config"},
+    {Kept::rules_stamp, Home::journal, "rules.stamp"},
+    {Kept::watched_rules, Home::journal, "watch"},
+    {Kept::rule_links, Home::journal, "links"},
+    {Kept::fresh_records, Home::journal, "fresh"},
+    {Kept::trials, Home::journal, "trials"},
+    {Kept::spare_journal, Home::cache, "journal"},
+    {Kept::facts, Home::cache, "facts"},
+    {Kept::memory_needs, Home::cache, "needs"},
+    {Kept::implied_headers, Home::cache, "implied-headers"},
+});
+
+std::string user_cache() {
+  return user_directory("XDG_CACHE_HOME", ".cache");
+}
+
+} // namespace
+
+std::string kept_path(Kept kind, std::string_view journal) {
+  const KeptFile& file = *std::ranges::find(k_kept_files, kind, &KeptFile::kind);
+  const std::string home = file.home == Home::cache ? user_cache() : std::string(journal);
+  return home.empty() ? "" : join_path(home, file.name);
+}
+
+// TMPDIR and HOME may be shared with other hosts, and may differ between two builds on this one.
+std::string memory_ledger_path() {
+  if (std::string chosen = variable("FLAGMAN_MEMORY_LEDGER"); !chosen.empty()) {
+    return chosen;
+  }
+  return formatted("{}/flagman-memory-{}", is_directory("/dev/shm") ? "/dev/shm" : "/tmp",
+                   user_id());
+}
+
+std::string temporary_directory() {
+  for (const char* name : {"NVCC_WRAPPER_TMPDIR", "TMPDIR"}) {
+    if (std::string directory = variable(name); !directory.empty()) {
+      return directory;
+    }
+  }
+  return "/tmp";
+}
+
+std::string new_scratch_path(std::string_view directory) {
+  return absolute_path(directory, formatted("{}/flagman-{}", temporary_directory(), unique_name()));
+}
+
+bool is_users_own(const std::string& path) {
+  if (const std::optional<FileStatus> status = file_status(path)) {
+    return status->owner == user_id();
+  }
+  const std::string parent(parent_path(path));
+  // What one creates in a directory such as /tmp is one's own.
+  const std::optional<FileStatus> above = file_status(parent);
+  if (above && above->world_writable && above->sticky) {
+    return true;
+  }
+  return !parent.empty() && is_users_own(parent);
+}
+
+Status make_own_directory(const std::string& path) {
+  if (!is_users_own(path)) {
+    return fail("{} is in the hands of another user", path);
+  }
+  // The cache holds the commands of all the user's builds, however private those are.
+  if (const std::string cache = user_cache();
+      !cache.empty() && path.starts_with(cache) && !is_directory(cache)) {
+    TRY_STATUS(create_directories(std::string(parent_path(cache))));
+    llvm::consumeError(create_private_directory(cache)); // another launch may have been first
+  }
+  return create_directories(path);
+}
+
+} // namespace flagman

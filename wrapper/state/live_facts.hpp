@@ -1,0 +1,52 @@
+// Facts about this machine as it is now, found on first use and cached.
+#pragma once
+
+#include "planning/toolchain/disk_facts.hpp"
+#include "state/nesting.hpp"
+#include "state/small_cache.hpp"
+
+namespace flagman {
+
+class LiveFacts : public DiskFacts {
+public:
+  // Compilers are asked with `query_environment` applied. It has to tell a flagman behind one of
+  // them that the question is no step of a build.
+  explicit LiveFacts(VariableEdits query_environment = Nesting{.depth = 1}.variables())
+      : m_query_environment(std::move(query_environment)) {}
+
+  std::optional<std::string_view> find_variable(std::string_view name) const override;
+  Compiler compiler(std::string_view program) override;
+  Compiler compiler_if_harmless(std::string_view program) override;
+  std::string nvcc() override;
+  Words cuda_library_directories(const std::string& nvcc) override;
+  std::string cuda_toolkit(const std::string& nvcc) override;
+  std::string cuda_version(const Command& command) override;
+  std::string rocm_version(const Command& command) override;
+  DeviceCode device_code(const std::string& path) override;
+  std::string real_path(const std::string& path) override;
+  std::string executable(std::string_view program) override;
+  std::string user_id_of(const std::string& name) override;
+
+  // The executable that `program` names, other than a link to flagman; empty when there is none.
+  const std::string& locate(std::string_view program);
+  // What the command prints, uncached.
+  std::optional<std::string> output_of(Words words);
+
+protected:
+  Compiler known_compiler(std::string_view program) override;
+  bool obeys(std::string_view wrapper, std::string_view name) const override;
+
+private:
+  std::string question_about(std::string_view topic, const std::string& path) const;
+  Words profile_directories(const std::string& nvcc, std::string_view setting);
+  std::optional<Compiler> ask_version(const std::string& path, const Driver* driver);
+  Compiler identify(std::string_view program, bool run_scripts);
+
+  VariableEdits m_query_environment;
+  SmallCache m_cache{kept_path(Kept::facts), size_t{32} * 1024};
+  Variables m_paths;
+  Variables m_toolkits;
+  std::map<std::string, Compiler, std::less<>> m_compilers;
+};
+
+} // namespace flagman

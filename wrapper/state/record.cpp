@@ -1,0 +1,196 @@
+#include "state/record.hpp"
+
+#include "support/json_object.hpp"
+#include "support/paths.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace flagman {
+namespace {
+
+void read_rule(JsonReader& json, AppliedRule& rule) {
+  read_object(json, "id", rule.id, "why", rule.why, "file", rule.origin.file, "line",
+              rule.origin.line, "edits", [&] {
+                json.array([&] {
+                  Edit& edit = rule.edits.emplace_back();
+                  read_object(json, "action", edit.action, "removed", edit.removed, "added",
+                              edit.added);
+                });
+              });
+}
+
+void read_toolchain(JsonReader& json, ToolchainSummary& toolchain) {
+  // clang-format off
+  read_object(json,
+      "compiler", toolchain.compiler.family, "version", toolchain.compiler.version,
+      "host_compiler", toolchain.host.family, "host_version", toolchain.host.version,
+      "cuda", toolchain.cuda, "rocm", toolchain.rocm, "kokkos", toolchain.kokkos,
+      "compiler_name", toolchain.compiler.name, "dialect", toolchain.compiler.dialect,
+      "host_compiler_name", toolchain.host.name, "gpu", toolchain.gpu, "mpi", toolchain.mpi);
+  // clang-format on
+}
+
+void write_toolchain(JsonWriter& json, const ToolchainSummary& toolchain) {
+  json.field_unless_empty("compiler", name_of(toolchain.compiler.family));
+  json.field_unless_empty("version", toolchain.compiler.version);
+  json.field_unless_empty("compiler_name", toolchain.compiler.name);
+  json.field_unless_empty("dialect", name_of(toolchain.compiler.dialect));
+  json.field_unless_empty("host_compiler_name", toolchain.host.name);
+  json.field_unless_empty("host_compiler", name_of(toolchain.host.family));
+  json.field_unless_empty("host_version", toolchain.host.version);
+  json.field_unless_empty("cuda", toolchain.cuda);
+  json.field_unless_empty("rocm", toolchain.rocm);
+  json.field_unless_empty("kokkos", toolchain.kokkos);
+  json.field_unless_empty("gpu", name_of(toolchain.gpu));
+  json.field_unless_empty("mpi", toolchain.mpi);
+}
+
+} // namespace
+
+std::string Record::failure_text() const {
+  if (signal != 0) {
+    return formatted("signal {}", signal);
+  }
+  return exit_status != 0 ? formatted("exit status {}", exit_status) : "";
+}
+
+std::string Record::key() const {
+  return output.empty()
+             ? formatted("{} {} {}", name_of(step), directory, join(sources, " "))
+             : absolute_path(directory, output) + (output == "/dev/null" ? join(sources, " ") : "");
+}
+
+const Words& Record::as_run(std::string_view source) const {
+  const auto found = std::ranges::find(runs, source, &Run::source);
+  if (found != runs.end() && !source.empty()) {
+    return found->arguments;
+  }
+  // A unity source that was compiled in parts. Its last run is the linker's, which joins them.
+  if (!source.empty() && !runs.empty() && !runs.front().source.empty()) {
+    return runs.front().arguments;
+  }
+  return runs.empty() ? asked : runs.back().arguments;
+}
+
+void describe(Record& record, const Command& command, const CommandSummary& summary) {
+  record.output = summary.output;
+  record.sources.resize(summary.sources.size());
+  std::ranges::transform(summary.sources, record.sources.begin(), &Source::path);
+  if (summary.sources.empty() && summary.links()) {
+    record.step = summary.stage == Stage::link ? Step::link : Step::device_link;
+    record.language = command.driver != nullptr ? name_of(command.driver->language) : "";
+  } else {
+    record.step = summary.only_preprocesses() ? Step::preprocess : Step::compile;
+    record.language = summary.sources.empty() ? "" : name_of(summary.sources.front().language);
+  }
+}
+
+void write_rules(JsonWriter& json, std::span<const AppliedRule> rules) {
+  json.objects(rules, [&](const AppliedRule& rule) {
+    json.field("id", rule.id);
+    json.field("why", rule.why);
+    json.field("file", rule.origin.file);
+    json.field("line", rule.origin.line);
+    json.key("edits").objects(rule.edits, [&](const Edit& edit) {
+      json.field("action", name_of(edit.action));
+      json.field_unless_empty("removed", edit.removed);
+      json.field_unless_empty("added", edit.added);
+    });
+  });
+}
+
+std::string record_line(const Record& record) {
+  JsonWriter json;
+  json.object([&] {
+    // What key() needs comes before "asked", so that a reader can sort records without reading on.
+    json.field("format", k_record_format);
+    json.field("start", record.start);
+    json.field("directory", record.directory);
+    json.field("step", name_of(record.step));
+    json.field("output", record.output);
+    json.field("sources", record.sources);
+    json.field("asked", record.asked);
+    if (!record.runs.empty()) {
+      json.key("run").objects(record.runs, [&](const Run& run) {
+        json.field("arguments", run.arguments);
+        json.field_unless_empty("source", run.source);
+        json.field_unless_empty("output", run.output);
+      });
+    }
+    json.field_unless_empty("language", record.language);
+    json.field_unless_empty("chain", record.chain);
+    write_rules(json.key("rules"), record.rules);
+    json.field_unless_empty("notes", record.notes);
+    json.field_unless_empty("release", record.release);
+    json.field("host", record.host);
+    json.field_unless_empty("machine", record.machine);
+    json.field_unless_empty("packs", record.packs);
+    json.key("rule_files").objects(record.rule_files, [&](const LoadedFile& file) {
+      json.field("path", file.path);
+      json.field("digest", file.digest);
+    });
+    json.key("toolchain").object([&] { write_toolchain(json, record.toolchain); });
+    json.key("environment").object([&] {
+      for (const auto& [name, value] : record.environment) {
+        json.field(name, value);
+      }
+    });
+    json.field("wall_seconds", record.wall_seconds);
+    json.field("cpu_seconds", record.cpu_seconds);
+    json.field("peak_memory", record.peak_memory);
+    json.field("exit_status", record.exit_status);
+    json.field("signal", record.signal);
+    json.field_unless_empty("diagnostics", record.diagnostics);
+  });
+  return json.take();
+}
+
+bool parse_record(std::string_view line, Record& record, Extent extent) {
+  Words asked = std::move(record.asked);
+  record = {};
+  JsonReader json(line);
+  int format = 0;
+  bool reached_command = false;
+  const auto read_asked = [&] {
+    reached_command = true;
+    if (extent == Extent::whole) {
+      json.read(asked);
+    } else {
+      json.stop("enough");
+    }
+  };
+  const auto read_run = [&] {
+    Run& run = record.runs.emplace_back();
+    read_object(json, "arguments", run.arguments, "source", run.source, "output", run.output);
+  };
+  const auto read_rule_file = [&] {
+    LoadedFile& file = record.rule_files.emplace_back();
+    read_object(json, "path", file.path, "digest", file.digest);
+  };
+  const auto read_variable = [&](std::string_view name) {
+    json.read(record.environment[std::string(name)]);
+  };
+  // clang-format off
+  read_object(json,
+      "format", format, "start", record.start, "directory", record.directory, "step", record.step,
+      "output", record.output, "sources", record.sources, "asked", read_asked,
+      "run", [&] { json.array(read_run); },
+      "language", record.language, "chain", record.chain,
+      "rules", [&] { json.array([&] { read_rule(json, record.rules.emplace_back()); }); },
+      "notes", record.notes, "host", record.host, "machine", record.machine, "packs", record.packs,
+      "release", record.release, "rule_files", [&] { json.array(read_rule_file); },
+      "toolchain", [&] { read_toolchain(json, record.toolchain); },
+      "environment", [&] { json.object(read_variable); },
+      "wall_seconds", record.wall_seconds, "cpu_seconds", record.cpu_seconds,
+      "peak_memory", record.peak_memory, "exit_status", record.exit_status, "signal", record.signal,
+      "diagnostics", record.diagnostics);
+  // clang-format on
+  record.asked = std::move(asked);
+  const auto is_empty = [](const Run& run) { return run.arguments.empty(); };
+  return format == k_record_format && reached_command &&
+         (extent == Extent::key_only ||
+          (json.ok() && !record.asked.empty() && std::ranges::none_of(record.runs, is_empty)));
+}
+
+} // namespace flagman

@@ -1,0 +1,81 @@
+// One compile or link: what was asked for, what ran, why, and how it ended.
+//
+// share/flagman/schemas/record.schema.json describes the stored form. Logs and compile databases
+// are read into the same structure, with most of it left empty.
+#pragma once
+
+#include "planning/config/policy.hpp"
+#include "planning/policy/editor.hpp"
+#include "support/json_reader.hpp"
+#include "support/json_writer.hpp"
+
+namespace flagman {
+
+constexpr int k_record_format = 1;
+// Every stored record starts with these bytes. They cannot occur inside a JSON string.
+inline constexpr std::string_view k_record_start = R"({"format":)";
+
+// One process that ran for the command.
+struct Run {
+  Words arguments;    // with response files expanded, and without the chain in front
+  std::string source; // empty for a link
+  std::string output;
+};
+
+struct Record {
+  double start = 0; // seconds since the epoch
+  std::string directory;
+  Step step = Step::unknown;
+  std::string output;
+  Words sources;
+  std::string language;
+
+  Words asked;           // from the compiler on, with response files expanded
+  std::vector<Run> runs; // empty when the command ran as asked
+  // Not stored. Each word that a shell would have expanded, such as *.o, with how its log wrote it.
+  Variables spellings;
+  Words chain;
+  std::vector<AppliedRule> rules;
+  Words notes; // what else flagman decided, and why
+
+  std::string release; // of the flagman that wrote it; empty for 1.0.0
+  std::string host;
+  std::string machine;
+  Words packs;
+  std::vector<LoadedFile> rule_files;
+  ToolchainSummary toolchain;
+  Variables environment; // the listed toolchain variables that were set
+
+  double wall_seconds = 0;
+  double cpu_seconds = 0;
+  uint64_t peak_memory = 0; // bytes
+  int exit_status = 0;
+  int signal = 0;
+  std::string diagnostics; // what a failed command printed, as kept_output() cuts it
+
+  bool is_link() const { return step == Step::link || step == Step::device_link; }
+  bool failed() const { return exit_status != 0 || signal != 0; }
+
+  // "signal 9" or "exit status 1"; empty unless it failed.
+  std::string failure_text() const;
+
+  // The file by which people know the command: its first source, or a link's output.
+  const std::string& main_file() const { return sources.empty() ? output : sources.front(); }
+  // Records with equal keys describe the same output, and the newest counts.
+  std::string key() const;
+  // The command that compiled `source`, or else the last that ran.
+  const Words& as_run(std::string_view source = "") const;
+};
+
+// Fills in step, output, sources and language.
+void describe(Record& record, const Command& command, const CommandSummary& summary);
+
+// One line, with its newline.
+std::string record_line(const Record& record);
+void write_rules(JsonWriter& json, std::span<const AppliedRule> rules);
+
+enum class Extent : uint8_t { key_only, whole };
+// False when `line` is not a record. The memory that `record` holds is reused.
+bool parse_record(std::string_view line, Record& record, Extent extent = Extent::whole);
+
+} // namespace flagman

@@ -1,0 +1,136 @@
+#include "state/recorder.hpp"
+
+#include "planning/toolchain/compile_variables.hpp"
+#include "state/kept_output.hpp"
+#include "support/paths.hpp"
+
+namespace flagman {
+namespace {
+
+constexpr std::string_view k_variables_of_first_release =
+    "CRAY_ACCEL_TARGET CRAY_MPICH_VERSION CRAY_ROCM_VERSION CUDA_HOME CUDA_ROOT FLAGMAN_CC "
+    "FLAGMAN_CXX FLAGMAN_FC FLAGMAN_GPU FLAGMAN_MACHINE FLAGMAN_PROJECT FLAGMAN_RULES FLAGMAN_USE "
+    "HIPCC_COMPILE_FLAGS_APPEND HIPCC_LINK_FLAGS_APPEND HSA_XNACK MPICH_CC MPICH_CXX MPICH_DIR "
+    "MPICH_FC MPICH_GPU_SUPPORT_ENABLED NVCC_APPEND_FLAGS NVCC_CCBIN NVCC_PREPEND_FLAGS "
+    "NVCC_WRAPPER_DEFAULT_ARCH NVCC_WRAPPER_DEFAULT_COMPILER OMPI_CC OMPI_CXX OMPI_FC PE_ENV "
+    "ROCM_PATH";
+
+bool goes_by(const EditedCommand& part, std::string_view keys) {
+  return std::ranges::any_of(part.matched,
+                             [&](const Rule* rule) { return rule->guard.asks_about(keys); });
+}
+
+// It covers the facts that the rules went by, so that an audit can match them again.
+ToolchainSummary summarise(const EditedCommand& part, const MatchContext& context,
+                           LiveFacts& facts) {
+  ToolchainSummary summary = {.compiler = facts.compiler_if_harmless(context.toolchain.compiler),
+                              .gpu = context.gpu()};
+  if (!context.toolchain.host.empty()) {
+    summary.host = facts.compiler_if_harmless(context.toolchain.host.front());
+    summary.cuda = summary.compiler.version;
+  }
+  if (goes_by(part, "cuda")) {
+    summary.cuda = context.cuda();
+  }
+  if (summary.gpu == GpuKind::hip || goes_by(part, "rocm")) {
+    summary.rocm = context.rocm();
+  }
+  summary.mpi = context.mpi();
+  // The search costs a call for each include directory, so it takes a hint that Kokkos is there.
+  if (depends_on_kokkos(context.command) || context.language == Language::cuda ||
+      context.language == Language::hip) {
+    summary.kokkos = context.kokkos_version();
+  }
+  return summary;
+}
+
+} // namespace
+
+Record record_of(const CompileRequest& request, const Plan& plan, const Policy& policy,
+                 LiveFacts& facts) {
+  Record record = {.directory = request.directory,
+                   .asked = request.words,
+                   .rules = plan.rules,
+                   .notes = plan.notes,
+                   .release = FLAGMAN_VERSION,
+                   .host = host_name(),
+                   .machine = policy.machine.profile.name,
+                   .packs = policy.packs,
+                   .rule_files = policy.files};
+  describe(record, plan.decision.asked, plan.decision.summary);
+  if (!plan.as_asked) {
+    for (const Job& job : plan.jobs) {
+      record.runs.push_back({job.words, job.source, job.output});
+    }
+  }
+  const EditedCommand& first = plan.decision.parts.front();
+  const MatchContext context = context_of(first, request, policy, facts);
+  record.language = name_of(first.language);
+  record.toolchain = summarise(first, context, facts);
+  if (request.from_nvcc && record.sources.size() == 1) {
+    record.sources = {context.source};
+  }
+  for (const CompileVariable& variable : compile_variables()) {
+    if (const std::optional<std::string_view> value = facts.find_variable(variable.name)) {
+      record.environment.emplace(variable.name, *value);
+    }
+  }
+  return record;
+}
+
+CompileRequest request_of(const Record& record) {
+  const bool was_rewritten =
+      !record.runs.empty() && file_name(record.as_run().front()) != "nvcc_wrapper";
+  return {.words = record.asked,
+          .directory = record.directory,
+          .own_wrapper = was_rewritten && file_name(record.asked.front()) == "nvcc_wrapper",
+          .is_compiler = true};
+}
+
+bool would_hold_variable(const Record& record, std::string_view name) {
+  if (record.release.empty()) {
+    return listed(k_variables_of_first_release, name);
+  }
+  return find_compile_variable(name) != nullptr;
+}
+
+void add_outcome(Record& record, const Outcome& outcome) {
+  record.cpu_seconds = outcome.cpu_seconds;
+  record.peak_memory = outcome.peak_memory;
+  record.exit_status = outcome.exit_status;
+  record.signal = outcome.signal;
+  if (record.failed()) {
+    record.diagnostics = kept_output(outcome.output);
+  }
+}
+
+void add_inner_report(Record& record, std::string_view report) {
+  std::vector<Run> runs;
+  Record inner;
+  for (const std::string& line : split(report, "\n")) {
+    // A wrapper may also try its compiler out, or run it on files of its own.
+    if (!parse_record(line, inner) || (inner.key() != record.key() && record.runs.size() < 2)) {
+      continue;
+    }
+    if (inner.runs.empty()) {
+      const std::string source = inner.sources.size() == 1 ? inner.sources.front() : "";
+      runs.push_back({inner.asked, source, inner.output});
+    }
+    append(runs, inner.runs);
+    append(record.notes, inner.notes);
+    if (!inner.chain.empty()) {
+      record.chain = inner.chain;
+    }
+    // Only the outer flagman saw the MPI wrapper itself.
+    if (!record.toolchain.mpi.empty()) {
+      inner.toolchain.mpi = record.toolchain.mpi;
+    }
+    record.toolchain = inner.toolchain;
+    record.language = inner.language;
+  }
+  if (!runs.empty()) {
+    record.runs = std::move(runs);
+  }
+}
+
+} // namespace flagman

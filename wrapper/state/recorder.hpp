@@ -1,0 +1,26 @@
+// Turns a plan and its outcome into a record.
+#pragma once
+
+#include "planning/plan/plan.hpp"
+#include "state/live_facts.hpp"
+#include "state/record.hpp"
+#include "support/process/process.hpp"
+
+namespace flagman {
+
+// All that is known before anything runs.
+// It still holds any secrets: redact() it once it is complete.
+Record record_of(const CompileRequest& request, const Plan& plan, const Policy& policy,
+                 LiveFacts& facts);
+// What the launch that wrote `record` was asked.
+CompileRequest request_of(const Record& record);
+
+void add_outcome(Record& record, const Outcome& outcome);
+
+// Whether the release that wrote the record kept this variable, so that its absence means unset.
+bool would_hold_variable(const Record& record, std::string_view name);
+
+// An inner flagman writes its record to the outermost's report. This takes over what it ran.
+void add_inner_report(Record& record, std::string_view report);
+
+} // namespace flagman

@@ -1,0 +1,68 @@
+// The programs that flagman has running at one time: their output, their memory and their end.
+#pragma once
+
+#include "support/process/output_channel.hpp"
+
+#include <list>
+
+namespace flagman {
+
+// The caller tells its children apart by tags of its own choice.
+class Children {
+public:
+  struct Ended {
+    size_t tag = 0;
+    Outcome outcome;
+  };
+
+  explicit Children(const HeldSignals& signals) : m_signals(signals) {}
+  Children(const Children&) = delete;
+  Children& operator=(const Children&) = delete;
+  // Stops those that still run.
+  ~Children();
+
+  Status start(size_t tag, const Process& process);
+  size_t size() const { return m_running.size(); }
+
+  // The next child to end. Nothing if there was only output to pass on, or after `seconds`. Once a
+  // signal has asked flagman to stop, it is passed on to all, and each ends as interrupted.
+  std::optional<Ended> wait(double seconds = 1);
+
+  // Ends a child and every process below it.
+  Outcome stop(size_t tag);
+  // Shows what a child's Capture::held has kept back, and from now on all that it writes.
+  void show_output(size_t tag);
+
+  // What all processes below flagman held together when they were last looked at, in bytes.
+  uint64_t memory() const { return m_memory; }
+
+private:
+  struct Child {
+    Child(size_t its_tag, Capture capture) : tag(its_tag), channel(capture) {}
+
+    size_t tag;
+    OutputChannel channel;
+    Keeper keeper;
+    Outcome outcome;
+    double deadline = 0; // 0 for none
+    bool has_ended = false;
+  };
+  using Position = std::list<Child>::iterator;
+
+  void sleep_until_event(double seconds);
+  void sample_memory();
+  void end_tree(Child& child, int signal);
+  void interrupt_all(int signal);
+  Ended take(Position child);
+
+  const HeldSignals& m_signals;
+  std::list<Child> m_running; // a keeper must not move
+  double m_next_sample = 0;
+  uint64_t m_memory = 0;
+  uint64_t m_peak_memory = 0;
+};
+
+// Waits, unless a signal asks flagman to stop. Returns that signal, or 0.
+int sleep_unless_stopped(double seconds, const HeldSignals& signals);
+
+} // namespace flagman
