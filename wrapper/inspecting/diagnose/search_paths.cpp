@@ -1,5 +1,6 @@
 #include "inspecting/diagnose/search_paths.hpp"
 
+#include "planning/toolchain/disk_facts.hpp"
 #include "support/files.hpp"
 #include "support/paths.hpp"
 
@@ -38,6 +39,10 @@ SearchPaths::SearchPaths(const Diagnosis& diagnosis, const Variables& recorded)
     const auto [name, value] = llvm::StringRef(entry).split('=');
     m_variables.emplace(name, value);
   }
+  DiskFacts facts;
+  facts.assume({{"LIBRARY_PATH", join(listed_in("LIBRARY_PATH"), ":")}}, {});
+  m_link = read_link_line(m_command, m_directory, facts);
+  append(m_link.directories, split(k_system_libraries, " "));
 }
 
 Words SearchPaths::option_values(Meaning meaning) const {
@@ -94,13 +99,6 @@ Words SearchPaths::prefixes() const {
   return existing(found);
 }
 
-Words SearchPaths::link_path() const {
-  Words directories = option_values(Meaning::library_directory);
-  append(directories, listed_in("LIBRARY_PATH"));
-  append(directories, split(k_system_libraries, " "));
-  return directories;
-}
-
 Words SearchPaths::library_directories() const {
   Words directories = option_values(Meaning::library_directory);
   for (const Argument& argument : m_command.arguments) {
@@ -136,29 +134,17 @@ Words SearchPaths::include_directories() const {
 }
 
 Words SearchPaths::linked_files() const {
-  const Words directories = existing(link_path());
+  DiskFacts facts;
   Words files;
-  for (const Argument& argument : m_command.arguments) {
-    Words candidates;
-    if (argument.meaning() == Meaning::input) {
-      candidates.push_back(absolute_path(m_directory, argument.value));
-    } else if (argument.meaning() == Meaning::library) {
-      for (const std::string& directory : directories) {
-        candidates.push_back(formatted("{}/lib{}.so", directory, argument.value));
-        candidates.push_back(formatted("{}/lib{}.a", directory, argument.value));
-      }
-    }
-    if (const auto found = std::ranges::find_if(candidates, is_regular_file);
-        found != candidates.end()) {
-      files.push_back(*found);
-    }
+  for (const std::string& path : find_inputs(m_link, m_directory, facts)) {
+    files.push_back(absolute_path(m_directory, path));
   }
   return files;
 }
 
 bool SearchPaths::is_on_link_path(const std::string& directory) const {
-  return std::ranges::any_of(link_path(), [&](const std::string& searched) {
-    return real_path(searched) == real_path(directory);
+  return std::ranges::any_of(m_link.directories, [&](const std::string& searched) {
+    return real_path(join_path(m_directory, searched)) == real_path(directory);
   });
 }
 

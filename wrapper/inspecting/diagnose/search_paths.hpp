@@ -5,7 +5,7 @@
 #pragma once
 
 #include "inspecting/diagnose/diagnosis.hpp"
-#include "planning/command/command.hpp"
+#include "planning/toolchain/link_inputs.hpp"
 
 namespace flagman {
 
@@ -35,11 +35,11 @@ public:
 private:
   Words option_values(Meaning meaning) const;
   Words listed_in(std::string_view variables) const;
-  Words link_path() const;
   Words prefixes() const;
   Words existing(const Words& directories) const;
 
   Command m_command;
+  LinkLine m_link;
   std::string m_directory;
   std::multimap<std::string, std::string> m_variables;
   double m_deadline;

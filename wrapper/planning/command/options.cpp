@@ -130,7 +130,9 @@ bool linker_option_takes_value(std::string_view name) {
   return listed("-rpath --rpath -rpath-link --rpath-link -soname --soname -h -R -z -T --script -u "
                 "--undefined -e --entry -Map --defsym --version-script -version-script --wrap "
                 "--dynamic-list --dynamic-linker -dynamic-linker --exclude-libs -L -l -m "
-                "--dependency-file",
+                "--dependency-file --library --library-path -o --output -y --trace-symbol "
+                "-plugin --plugin -plugin-opt --retain-symbols-file --out-implib --hash-style "
+                "--require-defined --export-dynamic-symbol -init -fini --Map",
                 name);
 }
 

@@ -1,6 +1,7 @@
 #include "planning/command/long_command.hpp"
 #include "planning/command/quoting.hpp"
 #include "planning/nvcc/common.hpp"
+#include "planning/toolchain/link_inputs.hpp"
 #include "support/paths.hpp"
 
 #include <algorithm>
@@ -13,35 +14,17 @@ namespace {
 constexpr std::string_view k_links_by_nvcc =
     "-dlink --lib --run --dryrun --clean-targets --relocatable-link --host-linker-script";
 
-// The objects and static libraries that a link reads, each once. Some may not exist.
-Words static_inputs(const Command& command) {
-  Words directories;
-  for (const Argument& argument : command.arguments) {
-    if (argument.meaning() == Meaning::library_directory) {
-      directories.emplace_back(argument.value);
-    }
+// The objects and static libraries that a link reads. nvlink passes over shared libraries, and
+// takes the archive beside one.
+Words static_inputs(const Command& command, std::string_view directory, Facts& facts) {
+  LinkLine line = read_link_line(command, directory, facts);
+  for (LinkLine::Input& input : line.inputs) {
+    std::erase_if(input.names, [](const std::string& path) {
+      return path.ends_with(".so") || contains(file_name(path), ".so.");
+    });
   }
-  Words paths;
-  std::unordered_set<std::string> seen;
-  const auto add = [&](std::string path) {
-    if (seen.insert(absolute_path("", path)).second) {
-      paths.push_back(std::move(path));
-    }
-  };
-  for (const Argument& argument : command.arguments) {
-    const std::string_view name = file_name(argument.value);
-    if (argument.meaning() == Meaning::library && argument.value != "cudadevrt") {
-      for (const std::string& directory : directories) {
-        add(join_path(directory, name.starts_with(':') ? std::string(name.substr(1))
-                                                       : formatted("lib{}.a", name)));
-      }
-    } else if (argument.meaning() == Meaning::input
-                   ? !name.ends_with(".so") && !contains(name, ".so.")
-                   : argument.meaning() == Meaning::linker_option &&
-                         !argument.value.starts_with('-')) {
-      add(std::string(argument.value));
-    }
-  }
+  std::erase_if(line.inputs, [](const LinkLine::Input& input) { return input.names.empty(); });
+  Words paths = find_inputs(line, directory, facts);
   // The toolkit's own libraries hold CUDA's symbols without being the program's device code.
   std::erase_if(paths, [](const std::string& path) {
     return listed("libcudart_static.a libcudadevrt.a", file_name(path));
@@ -173,7 +156,7 @@ Words runtime_libraries(const Command& command, const Rewrite& rewrite) {
 
 DeviceCode device_code_of_inputs(const Command& command, std::string_view directory, Facts& facts) {
   DeviceCode all;
-  for (const std::string& path : static_inputs(command)) {
+  for (const std::string& path : static_inputs(command, directory, facts)) {
     const DeviceCode one = facts.device_code(join_path(directory, path));
     all = {all.cuda || one.cuda, all.relocatable_cuda || one.relocatable_cuda, all.hip || one.hip};
   }
@@ -193,7 +176,10 @@ Result<std::vector<Job>> rewrite_link(const Command& asked, const CommandSummary
   }
   // nvlink gets all that nvcc would give it. In CUDA 12.6 even an archive that it takes nothing
   // from changes its layout of constant memory, and Kokkos 4.0.01 crashes in the other layout.
-  Words inputs = command.find_last("-nodlink") != nullptr ? Words{} : static_inputs(command);
+  Words inputs;
+  if (command.find_last("-nodlink") == nullptr) {
+    inputs = static_inputs(command, rewrite.directory, rewrite.facts);
+  }
   bool is_relocatable = false;
   std::erase_if(inputs, [&](const std::string& path) {
     const DeviceCode code = rewrite.facts.device_code(join_path(rewrite.directory, path));
