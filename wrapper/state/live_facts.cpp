@@ -58,63 +58,6 @@ std::optional<std::string> LiveFacts::output_of(Words words) {
   return ask({.path = words.front(), .words = words, .environment = m_query_environment});
 }
 
-// An answer holds for one file, as long as nothing has changed that could steer a wrapper.
-std::string LiveFacts::question_about(std::string_view topic, const std::string& path) const {
-  const FileStatus status = file_status(path).value_or(FileStatus{});
-  return formatted("{} {} {} {} {} {} {}", topic, path, status.inode, status.stamp(),
-                   variable("PATH"), variable("LOADEDMODULES"), variable("PE_ENV"));
-}
-
-// Nothing when the query failed, which may be the fault of a crowded machine.
-std::optional<Compiler> LiveFacts::ask_version(const std::string& path, const Driver* driver) {
-  const Language language = driver != nullptr ? driver->language : Language::none;
-  const bool is_xl = driver != nullptr &&
-                     (driver->dialect == Dialect::xl_fortran || driver->dialect == Dialect::xl_c);
-  const std::optional<std::string> banner = output_of({path, is_xl ? "-qversion" : "--version"});
-  if (banner) {
-    return compiler_from_banner(*banner, language);
-  }
-  if (driver != nullptr && driver->is_mpi_wrapper() && !is_xl) {
-    const Compiler behind =
-        compiler_from_banner(output_of({path, "-qversion"}).value_or(""), language);
-    return behind.family == Family::xl ? std::optional(behind) : std::nullopt;
-  }
-  return std::nullopt;
-}
-
-Compiler LiveFacts::identify(std::string_view program, bool run_scripts) {
-  if (const auto known = m_compilers.find(program); known != m_compilers.end()) {
-    return known->second;
-  }
-  std::string target = underlying(program).program;
-  const Driver* driver = find_driver(target);
-  if (driver != nullptr && driver->dialect == Dialect::wrapper) {
-    target = nvcc();
-  }
-  const std::string& path = locate(target);
-  bool was_asked = false;
-  const auto ask_compiler = [&]() -> std::optional<std::string> {
-    const bool harmless = driver != nullptr && (driver->is_mpi_wrapper() || is_elf(path));
-    was_asked = !path.empty() && (run_scripts || harmless);
-    const std::optional<Compiler> found = was_asked ? ask_version(path, driver) : std::nullopt;
-    if (!found) {
-      return std::nullopt;
-    }
-    return formatted("{} {} {}", found->name, name_of(found->dialect), found->version);
-  };
-  const std::string answer = m_cache.answer(question_about("identity", path), ask_compiler);
-  Compiler result = compiler_from_name(target);
-  const Words parts = split(answer, " ");
-  if (const Driver* real = parts.size() >= 2 ? find_driver(parts[0]) : nullptr) {
-    result = compiler_of(*real, parts.size() > 2 ? parts[2] : "");
-    result.dialect = named<Dialect>(parts[1]);
-  }
-  if (!answer.empty() || was_asked) {
-    m_compilers.emplace(program, result);
-  }
-  return result;
-}
-
 Compiler LiveFacts::known_compiler(std::string_view program) {
   const auto known = m_compilers.find(program);
   return known != m_compilers.end() ? known->second : Facts::known_compiler(program);
@@ -145,8 +88,8 @@ std::string LiveFacts::nvcc() {
 
 // Layouts differ between NVIDIA's installer, the HPC SDK, conda and Debian, so nvcc is asked.
 Words LiveFacts::profile_directories(const std::string& nvcc, std::string_view setting) {
-  const std::string answer =
-      m_cache.answer(question_about(setting, locate(nvcc)), [&]() -> std::optional<std::string> {
+  const std::string answer = m_cache.answer(
+      question_about(setting, trace(nvcc).files), [&]() -> std::optional<std::string> {
         // nvcc prints its profile before it looks for a host compiler, which may then be missing.
         const std::string text =
             output_of({"/bin/sh", "-c", R"("$0" --dryrun a.o; true)", locate(nvcc)}).value_or("");

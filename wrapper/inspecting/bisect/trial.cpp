@@ -151,7 +151,7 @@ bool Trial::changes(const Plan& plan, std::string_view directory) const {
          std::ranges::any_of(plan.jobs, is_announced);
 }
 
-Result<Outcome> Trial::run(const Plan& plan, Supervisor& supervisor, const Facts& facts) const {
+Result<Outcome> Trial::run(const Plan& plan, Supervisor& supervisor, LiveFacts& facts) const {
   const std::string directory = TRY(working_directory());
   const Backup backup(m_settings.backup);
   for (const std::string& path : files_written_by(plan)) {

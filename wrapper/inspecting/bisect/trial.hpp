@@ -69,7 +69,7 @@ public:
   // The trial's rules take the place that they would have at the end of the project's file.
   Status amend(Policy& policy, const CommandSummary& summary, std::string_view directory) const;
   // In place of Supervisor::run_plan.
-  Result<Outcome> run(const Plan& plan, Supervisor& supervisor, const Facts& facts) const;
+  Result<Outcome> run(const Plan& plan, Supervisor& supervisor, LiveFacts& facts) const;
 
 private:
   bool changes(const Plan& plan, std::string_view directory) const;

@@ -3,7 +3,6 @@
 #include "inspecting/bisect/trial.hpp"
 #include "planning/command/long_command.hpp"
 #include "planning/command/quoting.hpp"
-#include "planning/toolchain/compile_variables.hpp"
 #include "support/file_copy.hpp"
 #include "support/paths.hpp"
 
@@ -50,12 +49,7 @@ std::string TrialJobs::key_of(const Job& job) const {
   for (const ScratchFile& file : job.files) {
     parts.push_back(file.content);
   }
-  for (const auto& [name, value] : job.environment) {
-    parts.push_back(formatted("{}={}", name, value.value_or("")));
-  }
-  for (const CompileVariable& read : compile_variables()) {
-    parts.push_back(facts.variable(read.name));
-  }
+  parts.push_back(facts.identity(job).digest());
   if (const std::optional<MappedFile> source = optional_of(MappedFile::open(job.source))) {
     parts.push_back(digest(source->bytes()));
   }

@@ -14,7 +14,7 @@ struct TrialJobs {
 
   const Plan& plan;
   Supervisor& supervisor;
-  const Facts& facts;
+  LiveFacts& facts;
   std::string directory; // the working directory
   std::string store;
   Delivery delivery = Delivery::none;

@@ -103,10 +103,9 @@ constexpr auto k_variables = std::to_array<CompileVariable>({
 // The programs between a command and its compiler, and that compiler.
 class ProgramChain {
 public:
-  ProgramChain(std::string_view program, Facts& facts)
+  ProgramChain(std::string_view program, Family family, const Facts& facts)
       : m_front(find_driver(program)), m_back(find_driver(facts.underlying(program).program)),
-        m_family(facts.compiler_if_harmless(program).family),
-        m_has_cray_environment(!facts.variable("PE_ENV").empty()) {}
+        m_family(family), m_has_cray_environment(!facts.variable("PE_ENV").empty()) {}
 
   bool reads(const CompileVariable& variable) const {
     const Driver* driver = variable.reader == Reader::mpi_wrapper ? m_front : m_back;
@@ -173,7 +172,12 @@ const CompileVariable* find_compile_variable(std::string_view name) {
 
 std::vector<const CompileVariable*> variables_read_by(std::string_view program, Step step,
                                                       Facts& facts) {
-  const ProgramChain chain(program, facts);
+  return variables_read_by(program, facts.compiler_if_harmless(program).family, step, facts);
+}
+
+std::vector<const CompileVariable*> variables_read_by(std::string_view program, Family family,
+                                                      Step step, const Facts& facts) {
+  const ProgramChain chain(program, family, facts);
   const bool links = step == Step::link || step == Step::device_link;
   const Step other_step = links ? Step::compile : Step::link;
   std::vector<const CompileVariable*> found;

@@ -53,5 +53,8 @@ const CompileVariable* find_compile_variable(std::string_view name);
 // nvcc's host compiler is a program of its own, and takes a second call.
 std::vector<const CompileVariable*> variables_read_by(std::string_view program, Step step,
                                                       Facts& facts);
+// The same, where the compiler's family is known.
+std::vector<const CompileVariable*> variables_read_by(std::string_view program, Family family,
+                                                      Step step, const Facts& facts);
 
 } // namespace flagman

@@ -1,9 +1,5 @@
 #include "running/chain/chain.hpp"
 
-#include "planning/command/quoting.hpp"
-#include "planning/policy/match_context.hpp"
-#include "planning/toolchain/compile_variables.hpp"
-#include "support/files.hpp"
 #include "support/paths.hpp"
 
 #include <algorithm>
@@ -13,11 +9,6 @@ namespace {
 
 bool is_distributor(std::string_view name) {
   return listed("distcc icecc", name);
-}
-
-bool is_mpi_wrapper(std::string_view program) {
-  const Driver* driver = find_driver(program);
-  return driver != nullptr && driver->is_mpi_wrapper();
 }
 
 bool lists_all_headers(const Job& job) {
@@ -55,76 +46,6 @@ std::string_view objection(std::string_view name, const Job& job, const Facts& f
   }
   return "";
 }
-
-std::string digest_of_file(const std::string& path) {
-  return digest(optional_of(read_file(path)).value_or("(missing)"));
-}
-
-class HiddenInputs {
-public:
-  explicit HiddenInputs(LiveFacts& facts) : m_facts(facts) {}
-
-  void add_variables(std::string_view names) {
-    for (const std::string& name : split(names, " ")) {
-      if (const std::string value = m_facts.variable(name); !value.empty()) {
-        text += formatted("{}={}\n", name, value);
-      }
-    }
-  }
-
-  // The search paths show in the headers that a cache looks at anyway.
-  void add_variables_read_by(const std::string& program) {
-    for (const CompileVariable* known : variables_read_by(program, Step::compile, m_facts)) {
-      const std::string value = m_facts.variable(known->name);
-      if (value.empty() || known->reader == CompileVariable::Reader::any_compiler) {
-        continue;
-      }
-      if (known->content == CompileVariable::Content::options_file) {
-        text += formatted("{} holds {}\n", known->name, digest_of_file(value));
-      } else {
-        text += formatted("{}={}\n", known->name, value);
-      }
-    }
-  }
-
-  // Without their variable, Intel's compilers read icpx.cfg and its like from their own directory.
-  void add_default_options_file(const std::string& program) {
-    if (m_facts.compiler_if_harmless(program).family == Family::intel) {
-      const std::string path = m_facts.locate(m_facts.underlying(program).program) + ".cfg";
-      text += file_status(path) ? formatted("its options are {}\n", digest_of_file(path)) : "";
-    }
-  }
-
-  void add_identity(const std::string& program) {
-    const Compiler compiler = m_facts.compiler(program);
-    text +=
-        formatted("{} {} {} {}\n", file_name(program), name_of(compiler.family), compiler.version,
-                  file_status(m_facts.locate(program)).value_or(FileStatus{}).stamp());
-  }
-
-  // The cache itself looks at the file that it is given, but at nothing behind it.
-  void add_what_is_behind(const std::string& program) {
-    const std::string underlying = m_facts.underlying(program).program;
-    if (underlying != program) {
-      add_variables(find_driver(program)->variables);
-      add_identity(underlying);
-    }
-    if (is_mpi_wrapper(program)) {
-      const std::string command = m_facts.output_of({program, "-show"}).value_or("");
-      text += command;
-      if (const Words words = split_shell_words(command); !words.empty()) {
-        add_identity(words.front());
-      }
-    }
-    add_variables_read_by(program);
-    add_default_options_file(program);
-  }
-
-  std::string text;
-
-private:
-  LiveFacts& m_facts;
-};
 
 } // namespace
 
@@ -174,31 +95,18 @@ bool can_use_depend_mode(const ChainChoice& choice, const Job& job) {
 }
 
 std::string hidden_inputs(const Job& job, LiveFacts& facts) {
-  HiddenInputs inputs(facts);
-  for (const auto& [name, value] : job.environment) {
-    inputs.text += name == "TMPDIR" ? "" : formatted("{}={}\n", name, value.value_or("(unset)"));
-  }
-  inputs.add_what_is_behind(job.words.front());
+  const CompilerIdentity identity = facts.identity(job);
+  std::string text = identity.is_plain() ? "" : identity.digest() + "\n";
   if (job.dialect == Dialect::nvcc) {
-    inputs.add_identity(job.words.front());
-    // The variables are read before and after the command, and may name the host compiler too.
-    Words words = {job.words.front()};
-    append(words, split_shell_words(facts.variable("NVCC_PREPEND_FLAGS")));
-    append(words, std::span(job.words).subspan(1));
-    append(words, split_shell_words(facts.variable("NVCC_APPEND_FLAGS")));
-    const Command command = Command::parse(words, Dialect::nvcc);
-    const std::string host = toolchain_as_asked(command, facts).host.front();
-    inputs.add_identity(is_directory(host) ? join_path(host, "g++") : host);
-    inputs.add_what_is_behind(host);
     // sccache takes -Xcompiler for a preprocessor's option, and leaves it out of its own key.
+    const Command command = Command::parse(job.words, Dialect::nvcc);
     for (const Argument& argument : command.arguments) {
       const bool is_path = argument.meaning() == Meaning::include_directory ||
                            contains(argument.word, "-prefix-map=");
-      inputs.text +=
-          argument.for_host && !is_path ? shell_line(spell(argument, Dialect::gcc)) + "\n" : "";
+      text += argument.for_host && !is_path ? shell_line(spell(argument, Dialect::gcc)) + "\n" : "";
     }
   }
-  return inputs.text;
+  return text;
 }
 
 Words chain_prefix(const ChainChoice& choice, const Job& job, const std::string& key_file,

@@ -1,0 +1,60 @@
+"""Rules and caches go by the compiler that really runs, whatever stands in front of it."""
+
+import os
+import shutil
+
+import pytest
+from harness import need
+
+RULE = '[[rule]]\nid = "new"\nwhy = "w"\nwhen = { compiler = "clang" }\ndefine = ["NEW"]'
+WRAPPERS = ["mpicxx.openmpi", "mpicxx.mpich"]
+
+
+@pytest.mark.parametrize("wrapper", WRAPPERS)
+def test_a_compiler_that_is_replaced_behind_an_mpi_wrapper_is_noticed(box, wrapper):
+    need(wrapper, "g++", "clang++", "ccache")
+    box.rules(RULE)
+    box.write("a.cpp", "#ifdef NEW\nint under_the_rule;\n#endif\n")
+    box.env.update(PATH=f"{box.path}/bin:{box.env['PATH']}", FLAGMAN_CHAIN="ccache")
+    link = box.write("bin/g++")
+    for real in ("g++", "clang++", "g++"):
+        link.unlink()
+        link.symlink_to(need(real))
+        box.flagman(wrapper, "-c", "a.cpp")
+        assert ("under_the_rule" in box.read("a.o")) == (real == "clang++")
+        assert ("clang version" in box.read("a.o")) == (real == "clang++")
+
+
+def test_an_edit_to_open_mpis_data_file_is_noticed(box):
+    need("mpicxx.openmpi", "clang++")
+    box.rules(RULE)
+    box.env["OPAL_PREFIX"] = str(box.path)
+    data = "share/openmpi/mpicxx.openmpi-wrapper-data.txt"
+    for real, rules in (("g++", []), ("clang++", ["new"])):
+        box.write(
+            data, f"project=Open MPI\nproject_short=OMPI\ncompiler_env=CXX\ncompiler={real}\n"
+        )
+        assert box.explained("--", "mpicxx.openmpi", "-c", "a.cpp")[0] == rules
+
+
+def test_clangs_configuration_file_is_part_of_a_caches_key(box):
+    need("ccache")
+    clang = box.write("bin/clang")
+    shutil.copy2(os.path.realpath(need("clang-19")), clang)
+    box.write("a.c", "int a;\n")
+    for option in (None, "-g", "-g0"):
+        if option:
+            box.write("bin/clang.cfg", "@more.cfg\n")
+            box.write("bin/more.cfg", option)
+        box.flagman("ccache", clang, "-c", "a.c")
+        assert (".debug_info" in box.read("a.o")) == (option == "-g")
+
+
+@pytest.mark.parametrize("program", ["g++", "clang++", "hipcc", *WRAPPERS])
+def test_a_compiler_is_asked_only_once(box, program):
+    need(program, "strace")
+    box.rules(RULE)
+    words = [box.executable, "explain", "--", "ccache", program, "-x", "c++", "-c", "a.cpp"]
+    box.run(*words)
+    box.run("strace", "-f", "-o", "calls", "-e", "trace=execve", *words)
+    assert "--version" not in box.read("calls") and "-show" not in box.read("calls")
