@@ -17,9 +17,10 @@ declare -A debian_packages=(
   [lint]="clang-19 clang-format-19 clang-tidy-19 libclang-rt-19-dev llvm-19-dev shellcheck mypy black"
 )
 # This compiler has only its long name, so the tests get the machine's own, which suits its MPI.
+# No later RE2 of conda-forge's has a static library.
 declare -A conda_packages=(
   [build]="gxx_linux-64=13 cmake ninja fmt tomlplusplus llvmdev=19 zlib libarchive
-    liblzma-static zstd-static bzip2"
+    liblzma-static zstd-static bzip2 re2=2020.06.01"
   [kokkos]="kokkos"
   [ifx]="ifx_impl_linux-64"
   [icpx]="dpcpp_impl_linux-64=2025.3.2"

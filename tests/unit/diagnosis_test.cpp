@@ -152,22 +152,54 @@ TEST_CASE("many ranks are one cause, and an unknown failure quotes its first err
   CHECK(has(quoted, "gen: error: no grid"));
 }
 
-TEST_CASE("an expression knows the plain text that every match holds") {
-  const auto literals = [](std::string_view source) {
-    return join(Regex(source, Regex::LetterCase::ignored).literals(), "|");
+TEST_CASE("an expression means what POSIX says, alone and in a set, and sees bytes") {
+  struct Example {
+    std::string_view source;
+    std::string_view hit;
+    std::string_view miss;
   };
-  CHECK(literals(R"(Cannot find -l(?<name>[^ :]+))") == "cannot find -l");
-  CHECK(literals(R"(errors? in \d{2,3}\.c)") == "error| in |.c");
-  CHECK(literals(R"([]a|]bc(d|e))") == "bc");
-  CHECK(literals("this|that").empty());
+  for (const Example& example : std::initializer_list<Example>{
+           {"quota[[:space:]]+burnt", "a QUOTA burnt", "quota:]burnt"},
+           {"code [^[:alpha:]_]$", "code 1", "code _"},
+           {"a[[.-.][=b=]]c", "a-c", "a.c"},
+           {R"(in [\.]x)", R"(in \x)", "in ax"},
+           {R"(in [^\]+\\)", R"(in a\)", R"(in \)"},
+           {R"(in [a\]x)", R"(in \x)", "in ]x"},
+           {R"(in [\d\w]\S\s)", "in 1x ", R"(in \x )"},
+           {"in [](|]x", "in (x", "in ?x"},
+           {"in [^]]x", "in [x", "in ]x"},
+           {R"(\(a\) \Q([\E(?:b|c){2}\b)", "(a) ([bc", "(a) ([bcd"},
+           {"lost|gone", "gone", "here"},
+           {"bad .{2} byte", "bad \xff\xfe byte", "bad \xe2\x82\xac byte"},
+           {"Bücher (ä|äö) fehlen", "bücher äö fehlen", "Bucher ä fehlen"},
+       }) {
+    INFO(example.source);
+    const Regex regex(example.source, Regex::LetterCase::ignored);
+    const Regex other("other", Regex::LetterCase::ignored);
+    const RegexSet set({&other, &regex});
+    CHECK(regex.fault().empty());
+    CHECK(regex.occurs_in(example.hit));
+    CHECK(!regex.occurs_in(example.miss));
+    CHECK(set.occurring_in(example.hit) == std::vector{1});
+    CHECK(set.occurring_in(example.miss).empty());
+  }
+}
+
+TEST_CASE("the longest match counts, and two groups may share a name") {
+  const Regex regex("(no|lost) ((?<file>a|ab)|'(?P<file>.*)')", Regex::LetterCase::matters);
+  CHECK(regex.captures_in("lost ab") == Variables{{"file", "ab"}});
+  CHECK(regex.captures_in("no 'c'") == Variables{{"file", "c"}});
+  CHECK(!regex.captures_in("NO 'c'"));
 }
 
 TEST_CASE("a fault in a failure is named") {
   CHECK(fault_in("why = '{n}'\nsignatures = 'lost (?<n>.+)'").empty());
   CHECK(contains(fault_in("why = '{m}'\nsignatures = 'lost (?<n>.+)'"), "is named m"));
   CHECK(contains(fault_in("why = 'w'\nsignatures = 'lost (.+'"), "site.toml:5:14: this is no"));
-  CHECK(contains(fault_in("why = 'w'\nsignatures = 'lost (a)\\1'"), "back-references"));
-  CHECK(contains(fault_in("why = 'w'\nsignatures = 'lost|gone'"), "4 plain characters"));
+  CHECK(contains(fault_in("why = 'w'\nsignatures = 'lost (a)\\1'"), "sequence: \\1"));
+  CHECK(contains(fault_in("why = 'w'\nsignatures = 'lost [[:spice:]]'"), "[:spice:]"));
+  CHECK(contains(fault_in("why = 'w'\nsignatures = 'lost (?<=a>)'"), "this is no"));
+  CHECK(contains(fault_in("why = 'w'\nsignatures = 'lost|'"), "needs no text"));
   CHECK(contains(fault_in("why = 'w'"), "needs signatures"));
 }
 

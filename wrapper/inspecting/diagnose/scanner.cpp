@@ -51,16 +51,10 @@ bool Scanner::take(std::string_view text, size_t number, HazardSign hazard) {
 }
 
 void Scanner::take_mentions(std::string_view text) {
-  for (const CatalogueEntry* entry : m_catalogue.candidates(text)) {
+  for (const CatalogueEntry* entry : m_catalogue.occurring_in(text)) {
     if (entry->is_mention) {
-      note_mention(*entry, text);
+      m_mentioned.insert(entry->owner);
     }
-  }
-}
-
-void Scanner::note_mention(const CatalogueEntry& entry, std::string_view text) {
-  if (!has_mention_of(*entry.owner) && entry.regex->occurs_in(text)) {
-    m_mentioned.insert(entry.owner);
   }
 }
 
@@ -71,26 +65,20 @@ void Scanner::finish() {
 }
 
 std::vector<const CatalogueEntry*> Scanner::entries_fitting(std::string_view plain) {
-  const auto fits = [&](const CatalogueEntry* entry) {
-    const auto occurs = [&](const Regex& regex) { return regex.occurs_in(plain); };
-    return occurs(*entry->regex) && std::ranges::none_of(entry->owner->except, occurs);
-  };
-  std::vector<const CatalogueEntry*> excuses;
+  const auto occurs = [&](const Regex& regex) { return regex.occurs_in(plain); };
   std::vector<const CatalogueEntry*> fitting;
-  for (const CatalogueEntry* entry : m_catalogue.candidates(plain)) {
+  for (const CatalogueEntry* entry : m_catalogue.occurring_in(plain)) {
     if (entry->is_mention) {
-      note_mention(*entry, plain);
-    } else if (entry->owner->role == LineRole::harmless) {
-      excuses.push_back(entry);
-    } else if (m_counts[entry] < k_max_sightings) {
+      m_mentioned.insert(entry->owner);
+    } else if (m_counts[entry] < k_max_sightings &&
+               std::ranges::none_of(entry->owner->except, occurs)) {
       fitting.push_back(entry);
     }
   }
-  // Most warnings need no excuse. For the others it is one short expression in place of many long.
-  if (!fitting.empty() && std::ranges::any_of(excuses, fits)) {
+  // That role comes before all others.
+  if (!fitting.empty() && fitting.front()->owner->role == LineRole::harmless) {
     return {};
   }
-  std::erase_if(fitting, std::not_fn(fits));
   return fitting;
 }
 

@@ -55,7 +55,6 @@ public:
 
 private:
   std::vector<const CatalogueEntry*> entries_fitting(std::string_view plain);
-  void note_mention(const CatalogueEntry& entry, std::string_view text);
   bool act_on(Sighting sighting);
   void keep(Sighting sighting);
   void keep_hint(OutputLine line);

@@ -126,11 +126,9 @@ private:
     std::vector<Regex> list = read_list(node);
     size_t index = 0;
     TableReader::each(node, [&](const Node& element) {
-      const Words& literals = list[index++].literals();
-      if (literals.empty() || literals.front().size() < k_min_literal) {
-        m_reader.complain(element, formatted("this needs {} plain characters in a row outside any "
-                                             "group; write alternatives as a list",
-                                             k_min_literal));
+      const Regex& regex = list[index++];
+      if (!m_is_builtin && regex.occurs_in("")) {
+        m_reader.complain(element, "this needs no text to match, so it says nothing of a line");
       }
     });
     return list;

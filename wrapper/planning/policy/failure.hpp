@@ -44,9 +44,6 @@ constexpr auto names_of(Look) {
       {"", "symbol", "header", "module", "library", "loader", "gpu"});
 }
 
-// The shortest run of plain text by which a signature can be found in a long log.
-constexpr size_t k_min_literal = 4;
-
 // An expression with a name: the capture that it tests, or the text that it stands for.
 struct NamedRegex {
   std::string name;

@@ -1,196 +1,144 @@
 #include "planning/policy/regex.hpp"
 
-#include <llvm/ADT/SmallVector.h>
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/Support/Regex.h>
 
 #include <algorithm>
+
+#include <re2/re2.h>
+#include <re2/set.h>
 
 namespace flagman {
 namespace {
 
-// What \d and its like stand for between square brackets; empty for any other letter.
-std::string_view shorthand(char letter) {
-  switch (letter) {
-  case 'd':
-    return "0-9";
-  case 'w':
-    return "A-Za-z0-9_";
-  case 'S':
-    return "^ ";
-  default:
-    return "";
-  }
+// RE2 builds an automaton's states as a text calls for them, and starts afresh at this size.
+constexpr int64_t k_max_automaton_bytes = int64_t{32} << 20;
+
+RE2::Options options_for(Regex::LetterCase letter_case) {
+  RE2::Options options(RE2::Latin1);
+  options.set_log_errors(false);
+  options.set_longest_match(true);
+  options.set_dot_nl(true);
+  options.set_case_sensitive(letter_case == Regex::LetterCase::matters);
+  options.set_max_mem(k_max_automaton_bytes);
+  return options;
 }
 
-// Turns an expression into POSIX's syntax, and notes its groups and its literals on the way.
-class Translator {
-public:
-  explicit Translator(std::string_view source) : m_rest(source) {
-    while (!m_rest.empty()) {
-      take_element();
-    }
-    end_literal();
-    if (m_has_outer_choice) {
-      literals.clear();
-    }
-    std::ranges::sort(literals, std::greater(), &std::string::size);
-  }
+re2::StringPiece piece_of(std::string_view text) {
+  return {text.data(), text.size()};
+}
 
-  std::string posix;
-  Words group_names;
-  Words literals;
-  bool refers_back = false;
+void move_start(llvm::StringRef& rest, size_t length, std::string& pattern) {
+  pattern += rest.substr(0, length);
+  rest = rest.substr(length);
+}
 
-private:
-  char take_character() {
-    const char c = m_rest.front();
-    m_rest = m_rest.drop_front();
-    return c;
-  }
-
-  void take_element() {
-    const char c = take_character();
-    if (c == '\\' && !m_rest.empty()) {
-      take_escape(take_character());
-      return;
-    }
-    posix += c;
-    if (!has(std::string_view("[()|?*+{.^$"), c)) {
-      add_to_literal(c);
-      return;
-    }
-    const bool makes_optional = c == '?' || c == '*' || c == '{';
-    if (makes_optional && !m_literal.empty()) {
-      m_literal.pop_back();
-    }
-    end_literal();
-    if (c == '[') {
-      take_set();
-    } else if (c == '{') {
-      const llvm::StringRef bounds = m_rest.take_front(m_rest.find('}') + 1);
-      posix += bounds;
-      m_rest = m_rest.drop_front(bounds.size());
-    } else if (c == '(') {
-      ++m_depth;
-      take_group_name();
-    } else if (c == ')') {
-      --m_depth;
-    } else if (c == '|' && m_depth == 0) {
-      m_has_outer_choice = true;
+// In POSIX's brackets a backslash is a member like any other, and so is a "]" that comes first.
+void translate_brackets(llvm::StringRef& rest, std::string& pattern) {
+  move_start(rest, rest.take_front(2) == "[^" ? 2 : 1, pattern);
+  for (bool is_first = true; !rest.empty() && (is_first || rest.front() != ']'); is_first = false) {
+    if (rest.take_front(2) == "[:" && rest.contains(":]")) {
+      move_start(rest, rest.find(":]") + 2, pattern);
+    } else if (rest.size() > 4 &&
+               listed("[..] [==]", (rest.take_front(2) + rest.substr(3, 2)).str())) {
+      pattern += formatted("\\x{:02x}", static_cast<unsigned char>(rest[2]));
+      rest = rest.drop_front(5);
+    } else if (rest.front() == '\\' && !listed(R"(\d \s \w \D \S \W)", rest.take_front(2))) {
+      pattern += '\\';
+      move_start(rest, 1, pattern);
+    } else {
+      move_start(rest, 1, pattern);
     }
   }
-
-  void take_escape(char letter) {
-    if (const std::string_view set = shorthand(letter); !set.empty()) {
-      end_literal();
-      posix += formatted("[{}]", set);
-      return;
-    }
-    refers_back = refers_back || llvm::isDigit(letter);
-    posix += {'\\', letter};
-    add_to_literal(letter);
-  }
-
-  void take_group_name() {
-    std::string& name = group_names.emplace_back();
-    if (m_rest.consume_front("?<")) {
-      name = m_rest.split('>').first;
-      m_rest = m_rest.split('>').second;
-    }
-  }
-
-  void take_set() {
-    // A closing bracket that comes first is a member of the set.
-    for (const char* opening : {"^", "]"}) {
-      if (m_rest.consume_front(opening)) {
-        posix += opening;
-      }
-    }
-    while (!m_rest.empty() && m_rest.front() != ']') {
-      const char c = take_character();
-      if (c == '\\' && !m_rest.empty() && (m_rest.front() == 'd' || m_rest.front() == 'w')) {
-        posix += shorthand(take_character());
-      } else {
-        posix += c;
-      }
-    }
-    if (m_rest.consume_front("]")) {
-      posix += ']';
-    }
-  }
-
-  void add_to_literal(char c) {
-    if (m_depth == 0) {
-      m_literal += llvm::toLower(c);
-    }
-  }
-
-  void end_literal() {
-    if (!m_literal.empty()) {
-      literals.push_back(std::exchange(m_literal, {}));
-    }
-  }
-
-  llvm::StringRef m_rest;
-  std::string m_literal;
-  int m_depth = 0;
-  bool m_has_outer_choice = false;
-};
+}
 
 } // namespace
 
+// The names are kept here, since RE2 before 2023 knows neither "(?<" nor one name for two groups.
 Regex::Regex(std::string_view source, LetterCase letter_case) : m_letter_case(letter_case) {
-  Translator translator(source);
-  m_posix = std::move(translator.posix);
-  m_group_names = std::move(translator.group_names);
-  m_literals = std::move(translator.literals);
-  m_refers_back = translator.refers_back;
+  const auto is_of_name = [](char c) { return llvm::isAlnum(c) || c == '_' || c == '-'; };
+  for (llvm::StringRef rest = source; !rest.empty();) {
+    llvm::StringRef group = rest;
+    const bool is_named = group.consume_front("(?<") || group.consume_front("(?P<");
+    const llvm::StringRef name = group.take_while(is_of_name);
+    if (is_named && group.substr(name.size(), 1) == ">") {
+      m_group_names.emplace_back(name);
+      m_pattern += '(';
+      rest = group.substr(name.size() + 1);
+    } else if (rest.take_front(2) != "(?" && rest.consume_front("(")) {
+      m_pattern += "(?:";
+    } else if (rest.front() == '[') {
+      translate_brackets(rest, m_pattern);
+    } else if (rest.take_front(2) == "\\Q") {
+      move_start(rest, rest.find("\\E"), m_pattern);
+    } else {
+      move_start(rest, rest.front() == '\\' ? 2 : 1, m_pattern);
+    }
+  }
 }
 
-const llvm::Regex& Regex::compiled() const {
+const RE2& Regex::compiled() const {
   if (!m_compiled) {
-    const bool ignores_case = m_letter_case == LetterCase::ignored;
-    m_compiled = std::make_shared<llvm::Regex>(m_posix, ignores_case ? llvm::Regex::IgnoreCase
-                                                                     : llvm::Regex::NoFlags);
+    m_compiled = std::make_shared<RE2>(m_pattern, options_for(m_letter_case));
   }
   return *m_compiled;
 }
 
+// RE2 quotes what is at fault, in the form that it was given.
 std::string Regex::fault() const {
-  if (m_refers_back) {
-    return "back-references are not supported";
-  }
-  std::string message;
-  compiled().isValid(message);
-  return message;
+  return replace_all(compiled().error(), "(?:", "(");
 }
 
 bool Regex::occurs_in(std::string_view text) const {
-  // A search for plain text costs a hundredth of a match.
-  const auto is_there = [&](const std::string& literal) {
-    return llvm::StringRef(text).contains_insensitive(literal);
-  };
-  if (!std::ranges::all_of(m_literals, is_there)) {
-    return false;
-  }
-  const bool is_only_text = m_letter_case == LetterCase::ignored && m_literals.size() == 1 &&
-                            m_literals.front().size() == m_posix.size();
-  return is_only_text || compiled().match(text);
+  return RE2::PartialMatch(piece_of(text), compiled());
 }
 
 std::optional<Variables> Regex::captures_in(std::string_view text) const {
-  llvm::SmallVector<llvm::StringRef> groups;
-  if (!compiled().match(text, &groups)) {
+  std::vector<re2::StringPiece> groups(m_group_names.size() + 1);
+  if (!compiled().Match(piece_of(text), 0, text.size(), RE2::UNANCHORED, groups.data(),
+                        static_cast<int>(groups.size()))) {
     return std::nullopt;
   }
   Variables captures;
-  for (size_t i = 0; i < m_group_names.size() && i + 1 < groups.size(); ++i) {
-    if (!m_group_names[i].empty() && !groups[i + 1].empty()) {
-      captures.emplace(m_group_names[i], groups[i + 1]);
+  for (size_t i = 1; i < groups.size(); ++i) {
+    if (!groups[i].empty()) {
+      captures.emplace(m_group_names[i - 1], std::string(groups[i].data(), groups[i].size()));
     }
   }
   return captures;
+}
+
+std::string Regex::replaced_in(std::string text, const std::string& replacement) const {
+  RE2::GlobalReplace(&text, compiled(), replacement);
+  return text;
+}
+
+struct RegexSet::Automaton {
+  RE2::Set set{options_for(Regex::LetterCase::ignored), RE2::UNANCHORED};
+};
+
+RegexSet::RegexSet(std::vector<const Regex*> members)
+    : m_members(std::move(members)), m_automaton(std::make_shared<Automaton>()) {
+  const auto add = [&](const Regex* member) {
+    return m_automaton->set.Add(member->m_pattern, nullptr) >= 0;
+  };
+  if (m_members.empty() || !std::ranges::all_of(m_members, add) || !m_automaton->set.Compile()) {
+    m_automaton.reset();
+  }
+}
+
+std::vector<int> RegexSet::occurring_in(std::string_view text) const {
+  std::vector<int> found;
+  if (m_automaton) {
+    m_automaton->set.Match(piece_of(text), &found);
+    std::ranges::sort(found);
+    return found;
+  }
+  for (size_t i = 0; i < m_members.size(); ++i) {
+    if (m_members[i]->occurs_in(text)) {
+      found.push_back(static_cast<int>(i));
+    }
+  }
+  return found;
 }
 
 } // namespace flagman

@@ -1,8 +1,8 @@
-// The regular expressions of a [[failure]].
+// The regular expressions of a [[failure]], which RE2 matches against bytes.
 //
 //   cannot find -l(?<library>[^ :]+)
 //
-// They are POSIX's extended ones, with named groups and the shorthands \d, \w and \S. There are no
+// They are POSIX's extended ones, with named groups and RE2's shorthands, such as \d. There are no
 // back-references, so no expression takes exponential time.
 #pragma once
 
@@ -10,8 +10,8 @@
 
 #include <memory>
 
-namespace llvm {
-class Regex;
+namespace re2 {
+class RE2;
 }
 
 namespace flagman {
@@ -27,22 +27,35 @@ public:
   bool occurs_in(std::string_view text) const;
   // The named groups that matched something; nothing if the expression does not occur.
   std::optional<Variables> captures_in(std::string_view text) const;
+  // `text` with `replacement` for each match.
+  std::string replaced_in(std::string text, const std::string& replacement) const;
 
-  // One for each group, and empty for a group without a name.
   const Words& group_names() const { return m_group_names; }
-  // Plain text that every match holds, in lower case, the longest first.
-  const Words& literals() const { return m_literals; }
 
 private:
-  const llvm::Regex& compiled() const;
+  friend class RegexSet;
+  const re2::RE2& compiled() const;
 
-  std::string m_posix;
+  std::string m_pattern; // as RE2 reads it, where only the named groups capture
   LetterCase m_letter_case;
   Words m_group_names;
-  Words m_literals;
-  bool m_refers_back = false;
-  // Most expressions are never tried, since no line has their literals.
-  mutable std::shared_ptr<llvm::Regex> m_compiled;
+  mutable std::shared_ptr<re2::RE2> m_compiled; // most are never tried alone
+};
+
+// Looks for many expressions, in any letter case, in one pass over a text.
+class RegexSet {
+public:
+  // They have to outlive it.
+  explicit RegexSet(std::vector<const Regex*> members);
+
+  // The indices of those that occur, in ascending order.
+  std::vector<int> occurring_in(std::string_view text) const;
+
+private:
+  struct Automaton;
+
+  std::vector<const Regex*> m_members;
+  std::shared_ptr<Automaton> m_automaton; // null if they are too many for one
 };
 
 } // namespace flagman

@@ -1,25 +1,18 @@
 #include "running/supervisor/job_files.hpp"
 
 #include "planning/command/quoting.hpp"
+#include "planning/policy/regex.hpp"
 #include "running/supervisor/dependency_file.hpp"
 #include "support/console.hpp"
 #include "support/files.hpp"
 #include "support/paths.hpp"
 
-#include <llvm/Support/Regex.h>
-
 namespace flagman {
 namespace {
 
 std::string without_pragma_ident(std::string_view source) {
-  const llvm::Regex pragma("#[ \t]*pragma[ \t]*ident");
-  llvm::SmallVector<llvm::StringRef> lines;
-  llvm::StringRef(source).split(lines, '\n');
-  Words result;
-  for (const llvm::StringRef line : lines) {
-    result.push_back(pragma.sub("#ident", line));
-  }
-  return join(result, "\n");
+  const Regex pragma("#[ \t]*pragma[ \t]*ident", Regex::LetterCase::matters);
+  return pragma.replaced_in(std::string(source), "#ident");
 }
 
 Status write_stand_in(const StandIn& stand_in) {

@@ -22,11 +22,13 @@ class Flagman(CMakePackage):
     depends_on("bzip2")
     depends_on("libarchive compression=bz2lib,lzma,zlib,zstd")
     depends_on("ncurses")  # LLVM's support library needs terminfo before version 19
+    depends_on("re2")
     depends_on("xz")
     depends_on("zlib-api")
     depends_on("zstd")
 
     depends_on("libarchive libs=static ~iconv", when="+static")
+    depends_on("re2@:2021-06-01 ~shared", when="+static")  # the later ones need Abseil
     depends_on("xz libs=static", when="+static")
     depends_on("zstd libs=static", when="+static")
 
