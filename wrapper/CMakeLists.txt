@@ -72,6 +72,7 @@ add_executable(flagman ${cli_sources})
 target_link_libraries(flagman PRIVATE flagman_core)
 # LLVM's unused path functions name getpwnam. The linker drops them, but warns unless it is redirected.
 target_link_options(flagman PRIVATE "$<$<BOOL:${FLAGMAN_STATIC}>:-static;LINKER:--wrap=getpwnam,--wrap=getpwuid,--wrap=getpwnam_r,--wrap=getpwuid_r>")
+target_link_options(flagman PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc) # see cli/allocation.cpp
 set_target_properties(flagman PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 # Errors are values here, and code that would unwind is only more for a launch to page in.

@@ -25,12 +25,16 @@ Result<int> run(const Arguments& arguments) {
   put_in_order(report);
 
   const std::map<std::string, std::function<std::string()>> formats = {
-      {"text", [&] { return report_as_text(report, !arguments.has("output")); }},
+      {"text", [&] { return report_as_text(report, false); }},
       {"json", [&] { return report_as_json(report); }},
       {"sarif", [&] { return report_as_sarif(report); }},
       {"html", [&] { return html.page(report); }},
   };
-  TRY_STATUS(deliver(arguments.value("output"), formats.at(format)()));
+  if (format == "text" && !arguments.has("output")) {
+    print(report_as_text(report, true));
+  } else {
+    TRY_STATUS(deliver(arguments.value("output"), formats.at(format)()));
+  }
 
   // Beside other inputs, a log without commands is taken for that of a run that went well.
   if (report.is_quiet_build || report.without_commands.size() == report.inputs.size()) {

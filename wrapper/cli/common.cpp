@@ -29,14 +29,14 @@ void print_json(int spread_depth, llvm::function_ref<void(JsonWriter& json)> mem
     json.field("format", 1);
     members(json);
   });
-  print(json.take());
+  print_verbatim(json.take());
 }
 
 Status deliver(const std::string& file, std::string_view text) {
   if (!file.empty() && file != "-") {
     return replace_file(file, text);
   }
-  print(text);
+  print_verbatim(text);
   return success();
 }
 

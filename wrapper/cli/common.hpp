@@ -24,7 +24,7 @@ Result<Policy> policy_in_force(const Arguments& arguments);
 // Prints an object with the key "format" and those that `members` writes.
 void print_json(int spread_depth, llvm::function_ref<void(JsonWriter& json)> members);
 
-// To the file, or to standard output if its name is empty or "-".
+// Writes a masked document to the file, or to standard output if its name is empty or "-".
 Status deliver(const std::string& file, std::string_view text);
 
 // A line of a report, with its label in a column of its own.

@@ -59,7 +59,7 @@ Result<int> run(const Arguments& arguments) {
     read.emplace(read_recorded_build(journal, [&](const Record& record) {
       write_entries(json, record, view, facts);
       if (!to_file) {
-        print(json.take());
+        print_verbatim(json.take());
       }
       return success();
     }));

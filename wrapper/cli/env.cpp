@@ -22,7 +22,7 @@ Result<int> run(const Arguments& arguments) {
   }
   // No comments, since they would swallow the rest of an unquoted eval $(flagman env).
   for (const RunSetting& setting : environment.settings) {
-    print_line("export {}={}", setting.name, visible_shell_word(setting.value));
+    print_verbatim(formatted("export {}={}\n", setting.name, visible_shell_word(setting.value)));
   }
   std::ranges::for_each(environment.notes, report_note);
   if (machine.profile.name.empty()) {

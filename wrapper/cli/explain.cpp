@@ -1,4 +1,5 @@
 #include "cli/common.hpp"
+#include "inspecting/ingest/past_facts.hpp"
 #include "inspecting/ingest/recorded_build.hpp"
 #include "launch/roles.hpp"
 #include "planning/plan/unity.hpp"
@@ -16,16 +17,20 @@
 namespace flagman {
 namespace {
 
+std::string shown(const Words& command) {
+  return shell_line(masked(command));
+}
+
 void print_edit(const Edit& edit) {
   if (!edits_options(edit.action)) {
-    print_row("", formatted("{}: {}", name_of(edit.action), join(edit.added, " ")));
+    print_row("", formatted("{}: {}", name_of(edit.action), join(masked(edit.added), " ")));
     return;
   }
   if (!edit.removed.empty()) {
-    print_row("", styled(Stream::out, Style::red, "- " + shell_line(edit.removed)));
+    print_row("", styled(Stream::out, Style::red, "- " + shown(edit.removed)));
   }
   if (!edit.added.empty()) {
-    print_row("", styled(Stream::out, Style::green, "+ " + shell_line(edit.added)));
+    print_row("", styled(Stream::out, Style::green, "+ " + shown(edit.added)));
   }
 }
 
@@ -68,15 +73,15 @@ void print_text(const Record& record) {
   if (!record.machine.empty()) {
     print_row("machine", record.machine);
   }
-  print_row("asked", shell_line(record.asked));
+  print_row("asked", shown(record.asked));
   for (const Run& run : record.runs) {
-    print_row("runs", shell_line(run.arguments));
+    print_row("runs", shown(run.arguments));
   }
   if (record.runs.empty()) {
     print_row("runs", "unchanged");
   }
   if (!record.chain.empty()) {
-    print_row("through", shell_line(record.chain));
+    print_row("through", shown(record.chain));
   }
   if (record.failed()) {
     print_failure(record);
@@ -84,6 +89,9 @@ void print_text(const Record& record) {
 }
 
 void print_records(const std::vector<Record>& records, const Arguments& arguments) {
+  for (const Record& record : records) {
+    learn_secrets(record);
+  }
   if (!arguments.wants_json()) {
     for (const Record& record : records) {
       if (&record != records.data()) {
@@ -147,7 +155,9 @@ Result<int> print_why_not(const Arguments& arguments, const CompileRequest& requ
   return 0;
 }
 
-Result<int> explain_command(const Arguments& arguments, Words words, const std::string& directory) {
+Result<int> explain_command(const Arguments& arguments) {
+  const std::string directory = TRY(working_directory());
+  Words words = arguments.operands;
   // flagman-c++ and its like stand for the compiler that they would run.
   const std::string argv0 = words.front();
   const bool is_role = role_of(file_name(argv0)) == Role::compiler;
@@ -174,7 +184,7 @@ Result<int> explain_command(const Arguments& arguments, Words words, const std::
     append(record.notes, choice.notes);
   }
   TRY_STATUS(add_speed_forecast(record, plan, policy, chain, tree.journal, facts));
-  redact(record, policy);
+  redact(record.rules, policy);
   print_records({record}, arguments);
   return 0;
 }
@@ -217,7 +227,12 @@ Result<int> explain_recorded(const Arguments& arguments) {
                 name);
   }
   if (arguments.has("why-not")) {
-    return explain_command(arguments, records.front().asked, records.front().directory);
+    // The record may be a stranger's, so the compiler that it names is not run.
+    const Record& record = records.front();
+    PastFacts facts(TRY(Input::open(journal)));
+    const CompileRequest request = facts.turn_to({record, LauncherPrefix()});
+    const Policy policy = TRY(policy_for(find_build_tree(record.directory).project_candidates));
+    return print_why_not(arguments, request, policy, facts);
   }
   print_records(records, arguments);
   return 0;
@@ -225,7 +240,7 @@ Result<int> explain_recorded(const Arguments& arguments) {
 
 Result<int> run(const Arguments& arguments) {
   if (!arguments.has("build")) {
-    return explain_command(arguments, arguments.operands, TRY(working_directory()));
+    return explain_command(arguments);
   }
   if (arguments.operands.size() > 1) {
     return fail("--build takes one source, after all options");

@@ -1,9 +1,11 @@
 #include "cli/subcommand.hpp"
 #include "launch/launcher.hpp"
 #include "support/console.hpp"
+#include "support/secrets.hpp"
 
 #include <algorithm>
 #include <array>
+#include <new>
 
 namespace flagman {
 namespace {
@@ -11,17 +13,18 @@ namespace {
 struct NamedSubcommand {
   std::string_view name;
   Subcommand (*describe)();
+  Masking masking = Masking::certain; // more for reports, which people pass on
 };
 
 constexpr auto k_subcommands = std::to_array<NamedSubcommand>({
-    {"explain", explain_subcommand},
+    {"explain", explain_subcommand, Masking::possible},
     {"record", record_subcommand},
     {"db", db_subcommand},
-    {"audit", audit_subcommand},
-    {"why", why_subcommand},
-    {"bundle", bundle_subcommand},
-    {"diff", diff_subcommand},
-    {"stats", stats_subcommand},
+    {"audit", audit_subcommand, Masking::possible},
+    {"why", why_subcommand, Masking::possible},
+    {"bundle", bundle_subcommand, Masking::possible},
+    {"diff", diff_subcommand, Masking::possible},
+    {"stats", stats_subcommand, Masking::possible},
     {"exec", exec_subcommand},
     {"env", env_subcommand},
     {"rules", rules_subcommand},
@@ -53,6 +56,7 @@ Result<int> run(Words words) {
     const std::string first = words.size() > 1 ? words[1] : "";
     const auto* named = std::ranges::find(k_subcommands, first, &NamedSubcommand::name);
     if (named != k_subcommands.end()) {
+      set_output_masking(named->masking);
       return run_subcommand(named->describe(), {words.begin() + 1, words.end()});
     }
     if (first == "--version") {
@@ -80,6 +84,7 @@ Result<int> run_and_flush(Words words) {
 } // namespace flagman
 
 int main(int argc, char** argv) {
+  std::set_new_handler(flagman::exit_for_lack_of_memory);
   flagman::Result<int> exit_status = flagman::run_and_flush({argv, argv + argc});
   if (exit_status) {
     return *exit_status;

@@ -60,7 +60,11 @@ Result<int> run(const Arguments& arguments) {
       restate(finding);
     }
   }
-  print(arguments.wants_json() ? report_as_json(report) : cause_as_text(report, others));
+  if (arguments.wants_json()) {
+    print_verbatim(report_as_json(report));
+  } else {
+    print(cause_as_text(report, others));
+  }
   return has_failed ? k_exit_findings : 0;
 }
 

@@ -34,7 +34,7 @@ public:
     if (const std::optional<Receipt> kept = m_keeper.keep()) {
       pass_on(Stream::error, kept->diagnostics); // as a cache would show them again
       describe_kept_output(m_record, *kept);
-      redact(m_record, m_execution.policy);
+      redact(m_record.rules, m_execution.policy);
     } else {
       outcome = TRY(run_jobs(signals));
     }
@@ -74,7 +74,7 @@ private:
       supervisor.complete(m_record, m_plan);
       add_outcome(m_record, outcome);
       add_inner_report(m_record, report ? optional_of(report.read()).value_or("") : "");
-      redact(m_record, m_execution.policy);
+      redact(m_record.rules, m_execution.policy);
     }
     if (outcome.succeeded() && m_keeper.is_in_charge()) {
       note_trouble(m_keeper.remember({.started = m_record.start,

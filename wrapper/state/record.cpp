@@ -86,6 +86,14 @@ void describe(Record& record, const Command& command, const CommandSummary& summ
   }
 }
 
+void learn_secrets(const Record& record) {
+  learn_secrets(record.asked);
+  learn_secrets(record.chain);
+  for (const Run& run : record.runs) {
+    learn_secrets(run.arguments);
+  }
+}
+
 void write_rules(JsonWriter& json, std::span<const AppliedRule> rules) {
   json.objects(rules, [&](const AppliedRule& rule) {
     json.field("id", rule.id);
@@ -100,16 +108,19 @@ void write_rules(JsonWriter& json, std::span<const AppliedRule> rules) {
   });
 }
 
-std::string record_line(const Record& record) {
-  JsonWriter json;
+std::string record_line(const Record& record, Masking masking) {
+  JsonWriter json(0, masking);
   json.object([&] {
     // What key() needs comes before "asked", so that a reader can sort records without reading on.
     json.field("format", k_record_format);
     json.field("start", record.start);
-    json.field("directory", record.directory);
-    json.field("step", name_of(record.step));
-    json.field("output", record.output);
-    json.field("sources", record.sources);
+    // A record is found by these, and the file system shows them anyway.
+    json.verbatim([&] {
+      json.field("directory", record.directory);
+      json.field("step", name_of(record.step));
+      json.field("output", record.output);
+      json.field("sources", record.sources);
+    });
     json.field("asked", record.asked);
     if (!record.runs.empty()) {
       json.key("run").objects(record.runs, [&](const Run& run) {

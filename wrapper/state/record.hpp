@@ -70,8 +70,11 @@ struct Record {
 // Fills in step, output, sources and language.
 void describe(Record& record, const Command& command, const CommandSummary& summary);
 
+// Remembers what may be a secret in its commands, since other text may quote it without its name.
+void learn_secrets(const Record& record);
+
 // One line, with its newline.
-std::string record_line(const Record& record);
+std::string record_line(const Record& record, Masking masking = Masking::certain);
 void write_rules(JsonWriter& json, std::span<const AppliedRule> rules);
 
 enum class Extent : uint8_t { key_only, whole };

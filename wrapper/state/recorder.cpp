@@ -100,7 +100,7 @@ void add_outcome(Record& record, const Outcome& outcome) {
   record.exit_status = outcome.exit_status;
   record.signal = outcome.signal;
   if (record.failed()) {
-    record.diagnostics = kept_output(outcome.output);
+    record.diagnostics = kept_output(masked(outcome.output));
   }
 }
 

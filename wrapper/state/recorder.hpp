@@ -9,7 +9,7 @@
 namespace flagman {
 
 // All that is known before anything runs.
-// It still holds any secrets: redact() it once it is complete.
+// Its rules still hold any secrets: redact() them.
 Record record_of(const CompileRequest& request, const Plan& plan, const Policy& policy,
                  LiveFacts& facts);
 // What the launch that wrote `record` was asked.

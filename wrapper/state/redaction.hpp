@@ -1,16 +1,12 @@
-// Keeps secrets out of records, and so out of every report that is made from them.
+// Keeps the values that rules take from variables out of what is said about their edits.
 #pragma once
 
 #include "state/record.hpp"
 
 namespace flagman {
 
-// Masks in the rules' edits the passwords of URLs, and the value of a variable that is named like a
-// secret, as in define = ["LICENCE=${API_TOKEN}"]. Where a rule sets a variable from another, as in
-// env = { STORE = "${CACHE}" }, the edit shows that text and not its value.
+// Puts the rules' edits in the form in which a record keeps them. Where a rule sets a variable from
+// another, as in env = { STORE = "${CACHE}" }, the edit shows that text and not its value.
 void redact(std::vector<AppliedRule>& rules, const Policy& policy);
-
-// The same for its rules, commands, variables and output.
-void redact(Record& record, const Policy& policy);
 
 } // namespace flagman

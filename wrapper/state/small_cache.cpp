@@ -2,6 +2,7 @@
 
 #include "support/paths.hpp"
 #include "support/process/signals.hpp"
+#include "support/secrets.hpp"
 #include "support/system.hpp"
 
 namespace flagman {
@@ -46,6 +47,9 @@ std::optional<std::string> SmallCache::find(std::string_view question) {
 }
 
 void SmallCache::store(std::string_view question, std::string_view answer) {
+  if (masked(answer, Masking::certain) != answer) {
+    return;
+  }
   const std::string line = formatted("{}{} {}", key_of(question), digest(answer),
                                      replace_all(answer, "\n", k_stored_newline));
   const bool is_full = lines().size() > m_limit;

@@ -4,7 +4,7 @@
 // answer, with a NUL byte for each of its newlines. The last line for a question counts. Lines are
 // appended without a lock. One that is torn fails its digest, and a file that has grown past its
 // limit loses its older half. A cache that cannot be written costs time and nothing else, so
-// failures pass in silence.
+// failures pass in silence. An answer that holds a secret is not kept.
 #pragma once
 
 #include "state/kept_files.hpp"

@@ -1,6 +1,7 @@
 #include "support/console.hpp"
 
 #include "support/files.hpp"
+#include "support/secrets.hpp"
 #include "support/system.hpp"
 
 #include <fmt/color.h>
@@ -41,13 +42,13 @@ const std::string& own_escape() {
 // Only styled()'s escape sequences are left in force.
 std::string for_terminal(std::string_view text) {
   if (!has(text, '\033')) {
-    return visible(text);
+    return visible(masked(text));
   }
   llvm::SmallVector<llvm::StringRef> pieces;
   llvm::StringRef(text).split(pieces, own_escape());
   Words shown;
   for (const llvm::StringRef piece : pieces) {
-    shown.push_back(visible(piece));
+    shown.push_back(visible(masked(piece)));
   }
   return join(shown, "\033");
 }
@@ -115,11 +116,15 @@ std::string styled(Stream stream, Style style, std::string_view text) {
       fmt::fg(fmt::terminal_color::cyan)};
   const std::string sample = fmt::format(styles.at(static_cast<size_t>(style)), "{}", '|');
   const std::string marked = replace_all(sample, "\033", own_escape());
-  return replace_all(marked, "|", text);
+  return replace_all(marked, "|", masked(text));
 }
 
 void print(std::string_view text) {
   pass_on(Stream::out, for_terminal(text));
+}
+
+void print_verbatim(std::string_view text) {
+  pass_on(Stream::out, visible(text));
 }
 
 Status flush_output() {
@@ -149,7 +154,7 @@ Progress::~Progress() {
 
 void Progress::step() {
   if (++m_count % 64 == 0 && m_wanted && now() >= m_next_update) {
-    write_to_error(formatted("\rflagman: {}: {}\033[K", visible(m_task), m_count));
+    write_to_error(formatted("\rflagman: {}: {}\033[K", for_terminal(m_task), m_count));
     m_shown = true;
     m_next_update = now() + 0.1;
   }

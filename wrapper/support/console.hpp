@@ -1,7 +1,8 @@
 // Standard output and standard error.
 //
 // What flagman prints comes largely from logs and commands, which must not be able to drive the
-// terminal. So every function here but pass_on() spells out control characters.
+// terminal. So every function here but pass_on() spells out control characters. Those that print
+// text also mask its secrets.
 #pragma once
 
 #include "support/error.hpp"
@@ -25,6 +26,8 @@ std::string styled(Stream stream, Style style, std::string_view text);
 
 // Standard output is buffered until flush_output(), which says whether all of it arrived.
 void print(std::string_view text);
+// Masks nothing: for JSON and pages, whose values are masked already, and for a shell to run.
+void print_verbatim(std::string_view text);
 Status flush_output();
 void print_to_error(std::string_view text);
 // Writes bytes as they are: another program's output, or an archive.

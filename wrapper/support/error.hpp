@@ -37,6 +37,10 @@ inline Status success() {
 
 Failure take_failure(Status status);
 
+// Says so on standard error, and ends with status 2. No caller could go on without the memory, and
+// one that passes over a failure would take it for a missing file.
+[[noreturn]] void exit_for_lack_of_memory();
+
 // For steps whose failure only means that a fact stays unknown.
 template <typename T>
 std::optional<T> optional_of(Result<T> result) {

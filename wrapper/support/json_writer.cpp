@@ -41,13 +41,23 @@ size_t write_special(std::string& out, std::string_view text) {
 } // namespace
 
 JsonWriter& JsonWriter::key(std::string_view name) {
-  value(name);
+  string(name);
+  // Such a key is the name of a variable. Those of flagman's formats are in lower case.
+  m_key_names_secret = !name.empty() && name.front() < 'a' && names_a_secret(name, m_masking);
   m_text += m_spread_depth > 0 ? ": " : ":";
   m_after_key = true;
   return *this;
 }
 
 void JsonWriter::value(std::string_view text) {
+  if (m_after_key && m_key_names_secret && !is_harmless_value(text)) {
+    string(k_mask);
+  } else {
+    string(masked(text, m_masking));
+  }
+}
+
+void JsonWriter::string(std::string_view text) {
   separate();
   m_text += '"';
   while (!text.empty()) {
@@ -64,8 +74,8 @@ void JsonWriter::value(std::string_view text) {
 
 void JsonWriter::value(std::span<const std::string> words) {
   array([&] {
-    for (const std::string& word : words) {
-      value(word);
+    for (const std::string& word : masked(words, m_masking)) {
+      string(word);
     }
   });
 }

@@ -3,19 +3,23 @@
 // JSON libraries reject or replace what is not UTF-8, and a file name may hold anything. Such a
 // byte is written as a lone surrogate, \udc80 to \udcff, which is valid JSON, is what Python's
 // os.fsencode turns back into the byte, and is undone by JsonReader.
+//
+// Secrets are masked in each value, before any escape could disguise them.
 #pragma once
 
-#include "support/text.hpp"
+#include "support/secrets.hpp"
 
 #include <concepts>
 #include <cstdint>
+#include <utility>
 
 namespace flagman {
 
 class JsonWriter {
 public:
   // Containers down to `spread_depth` get a line for each member. With 0, all is on one line.
-  explicit JsonWriter(int spread_depth = 0) : m_spread_depth(spread_depth) {}
+  explicit JsonWriter(int spread_depth = 0, Masking masking = output_masking())
+      : m_spread_depth(spread_depth), m_masking(masking) {}
 
   // `members` is called to write the content.
   template <std::invocable Members>
@@ -38,6 +42,14 @@ public:
         object([&] { members(item); });
       }
     });
+  }
+
+  // Nothing that `members` writes is masked.
+  template <std::invocable Members>
+  void verbatim(const Members& members) {
+    const Masking masking = std::exchange(m_masking, Masking::none);
+    members();
+    m_masking = masking;
   }
 
   JsonWriter& key(std::string_view name);
@@ -67,15 +79,18 @@ public:
 private:
   void open(char bracket);
   void close(char bracket);
+  void string(std::string_view text);
   void literal(std::string_view text);
   void separate();
   void break_line();
 
   std::string m_text;
   int m_spread_depth;
+  Masking m_masking;
   int m_depth = 0;
   bool m_first = true;
   bool m_after_key = false;
+  bool m_key_names_secret = false;
 };
 
 } // namespace flagman

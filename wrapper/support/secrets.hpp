@@ -1,53 +1,42 @@
-// Keeps passwords and keys out of what flagman stores and what users pass on.
+// The one point that keeps passwords and keys out of what flagman prints and stores.
 //
-//   redis://ci:hunter2@cache   ->  redis://ci:***@cache   everywhere, records included
-//   -DAPI_KEY=abc123           ->  -DAPI_KEY=***          in what is made for sharing
+//   redis://ci:hunter2@cache   ->  redis://ci:***@cache   certain
+//   -DAPI_KEY=abc123           ->  -DAPI_KEY=***          possible
 //
-// A secret is known by where it stands, never by how it looks. A reference such as ${PASSWORD} is
-// no secret, and stays.
+// The console, JsonWriter and the pages pass all their text through masked(). Other code calls it
+// only before it cuts or quotes a text, after which a secret might no longer be recognised.
+//
+// A compiler may quote a value without its name. So the process remembers the secrets that it has
+// met, and masks them wherever they stand in later text.
 #pragma once
 
-#include "support/text.hpp"
-
-#include <set>
+#include "support/secret_places.hpp"
 
 namespace flagman {
 
 inline constexpr std::string_view k_mask = "***";
 
-// `text` with the password of each URL in it masked.
-std::string without_url_passwords(std::string_view text);
+// Whether something may have been masked in it, so that it cannot be run or compared.
+inline bool holds_mask(std::string_view text) {
+  return contains(text, k_mask);
+}
 
-// Whether a macro, variable or option of this name holds a secret. API_KEY, dbPassword and
-// --auth-token do; TOKEN_FILE, KEY_SIZE and -Rpass do not.
-bool names_a_secret(std::string_view name);
+// How much this process masks in its output: what is certain, unless a subcommand asks for more.
+Masking output_masking();
+void set_output_masking(Masking masking);
 
-// Whether `value` can be masked wherever it stands. A short one is also part of harmless words.
-bool is_distinct(std::string_view value);
+// Masking a result again changes nothing.
+std::string masked(std::string_view text, Masking masking = output_masking());
+Words masked(std::span<const std::string> words, Masking masking = output_masking());
+// One word of a command, which comes after `previous`.
+std::string masked_word(std::string_view word, std::string_view previous = "",
+                        Masking masking = output_masking());
 
-// Masks what must not be in a page, a SARIF file or a bundle: passwords and tokens in URLs, and
-// the value of each name that names_a_secret().
-//
-// A compiler may quote a macro's value without its name. So each value that is masked is also
-// remembered, and masked in all later text. Mask a command before its output.
-class SecretMasker {
-public:
-  // Lines of a log, a message or a rule file. A value ends at a space, unless it is quoted.
-  std::string text(std::string_view text);
-  // One argument, or a variable as NAME=VALUE. A value runs to the end.
-  std::string word(std::string_view word);
-  // A command, where a value may also be the word after its option, as in "--password x".
-  Words words(std::span<const std::string> words);
-
-  // Has `value` masked from now on, wherever it stands, unless it is too short to be distinct.
-  void remember(std::string_view value);
-
-private:
-  enum class ValueEnd : uint8_t { at_space, with_text };
-
-  std::string mask(std::string_view text, ValueEnd value_end);
-
-  std::set<std::string, std::less<>> m_values;
-};
+// Has `value` masked from now on, by `masking` and any that is stricter.
+void remember_secret(std::string_view value, Masking masking);
+// Remembers what may be a secret in a command.
+void learn_secrets(std::span<const std::string> words);
+// For tests, which share a process.
+void forget_secrets();
 
 } // namespace flagman

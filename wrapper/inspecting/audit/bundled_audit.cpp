@@ -60,23 +60,21 @@ void read_findings(JsonReader& json, Findings& findings) {
 
 } // namespace
 
-void write_diagnosis(JsonWriter& json, const Diagnosis& diagnosis, SecretMasker& masker) {
-  // First, so that a secret on the command is known when the output quotes it.
-  const std::string command = shell_line(masker.words(diagnosis.command));
+void write_diagnosis(JsonWriter& json, const Diagnosis& diagnosis) {
   const auto write_lines = [&](std::string_view key, const Words& lines) {
     json.key(key).array([&] {
       for (const std::string& line : lines) {
-        json.value(masker.text(line));
+        json.value(line);
       }
     });
   };
   json.object([&] {
     json.field("likely", diagnosis.advice.likely);
     write_lines("output", diagnosis.output);
-    json.field_unless_empty("command", command);
+    json.field_unless_empty("command", shell_line(masked(diagnosis.command)));
     json.field_unless_empty("directory", diagnosis.directory);
     write_lines("checked", diagnosis.checked);
-    json.field_unless_empty("rule", masker.text(diagnosis.advice.rule));
+    json.field_unless_empty("rule", diagnosis.advice.rule);
   });
 }
 

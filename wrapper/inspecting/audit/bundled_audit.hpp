@@ -2,11 +2,10 @@
 #pragma once
 
 #include "inspecting/audit/auditor.hpp"
-#include "support/secrets.hpp"
 
 namespace flagman {
 
-void write_diagnosis(JsonWriter& json, const Diagnosis& diagnosis, SecretMasker& masker);
+void write_diagnosis(JsonWriter& json, const Diagnosis& diagnosis);
 
 // Adds to `report` what the audit found on the machine where the bundle was made.
 Status repeat_bundled_audit(Input& bundle, const CommandObserver& observer, Report& report);

@@ -99,7 +99,7 @@ Words Staleness::changed_variables(const Record& record) const {
     }
     const auto kept = record.environment.find(name);
     const std::string then = kept == record.environment.end() ? "unset" : kept->second;
-    const std::string now = without_url_passwords(find_variable(name).value_or("unset"));
+    const std::string now = masked(find_variable(name).value_or("unset"), Masking::certain);
     if (then != now) {
       changes.push_back(formatted("{} was {} and is {}", name, then, now));
     }

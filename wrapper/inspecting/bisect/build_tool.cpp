@@ -2,6 +2,7 @@
 
 #include "inspecting/ingest/recorded_build.hpp"
 #include "planning/cmake/cmake.hpp"
+#include "state/kept_files.hpp"
 #include "support/files.hpp"
 #include "support/paths.hpp"
 
@@ -24,6 +25,13 @@ Result<BuildTool> BuildTool::find(const std::string& build, const std::string& m
   BuildTool tool = {.journal = real_path(TRY(find_journal(build))), .command = make};
   if (!is_directory(tool.journal)) {
     return fail("{} is a file; name the build's directory", build);
+  }
+  const auto is_own = [&](const std::string& name) {
+    return is_users_own(join_path(tool.journal, name));
+  };
+  if (!is_users_own(tool.journal) || !std::ranges::all_of(journal_files(tool.journal), is_own)) {
+    return fail("{} holds records of another user's, and flagman runs nothing from those",
+                tool.journal);
   }
   if (variable_is_on("FLAGMAN_DISABLE")) {
     return fail("FLAGMAN_DISABLE is set, so no rule could take effect");

@@ -19,7 +19,7 @@ bool was_changed_by(const Record& record, const Rule& rule) {
 }
 
 Experiment without(const Rule& rule, const BuildGraph& graph) {
-  JsonWriter id; // a JSON string is a TOML string too
+  JsonWriter id(0, Masking::none); // a JSON string is a TOML string too
   id.value(rule.id);
   Experiment experiment = {.rules = formatted("disable = [{}]\n", id.take())};
   for (const auto& [key, record] : graph.records()) {

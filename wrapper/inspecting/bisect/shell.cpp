@@ -1,6 +1,10 @@
 #include "inspecting/bisect/shell.hpp"
 
+#include "support/files.hpp"
 #include "support/process/children.hpp"
+#include "support/secrets.hpp"
+
+#include <llvm/ADT/ScopeExit.h>
 
 #include <array>
 
@@ -22,10 +26,19 @@ Status interruption(int signal) {
   return fail_with(k_signal_status + signal, formatted("stopped by signal {}", signal));
 }
 
+// A build prints its commands, and a compiler may quote a macro's value.
+void mask_log(const std::string& log) {
+  const std::string text = read_file_or_empty(log);
+  if (const std::string shown = masked(text); shown != text) {
+    llvm::consumeError(replace_file(log, shown));
+  }
+}
+
 } // namespace
 
 Result<ShellOutcome> run_in_shell(const ShellCommand& command, double time_limit,
                                   const HeldSignals& signals) {
+  const auto at_the_end = llvm::make_scope_exit([&] { mask_log(command.log); });
   Children children(signals);
   TRY_STATUS(children.start(0, process_for(command)));
   const double deadline = now() + time_limit;

@@ -77,7 +77,7 @@ Result<TrialSettings> TrialSettings::read(const std::string& directory) {
 }
 
 Status TrialSettings::write(const std::string& directory) const {
-  JsonWriter json;
+  JsonWriter json(0, Masking::none); // it holds only paths, which launches go by
   json.object([&] {
     json.field("host", owner.host);
     json.field("process", owner.process);

@@ -212,6 +212,18 @@ std::string label_of(const Entry& entry, const Roots& roots) {
   return roots.hide_in(main_file(entry));
 }
 
+// Only here is it known that a text is one word, or the value of the variable that the topic names.
+Change as_shown(Change change) {
+  for (std::string* side : {&change.before, &change.after}) {
+    if (change.topic.empty()) {
+      *side = masked_word(*side);
+    } else if (*side != "unset" && names_a_secret(change.topic, output_masking())) {
+      *side = k_mask;
+    }
+  }
+  return change;
+}
+
 // The widest first.
 std::vector<ChangeGroup> group_changes(const std::map<PlacedChange, PairList>& pairs_by_change,
                                        const std::vector<Pair>& pairs, const Roots& roots) {
@@ -219,7 +231,7 @@ std::vector<ChangeGroup> group_changes(const std::map<PlacedChange, PairList>& p
   for (const auto& [placed, list] : pairs_by_change) {
     ChangeGroup& group = groups_by_pairs[list];
     group.configuration = placed.first;
-    group.changes.push_back(placed.second);
+    group.changes.push_back(as_shown(placed.second));
   }
   std::vector<ChangeGroup> groups;
   for (auto& [list, group] : groups_by_pairs) {

@@ -101,12 +101,18 @@ private:
     if (!is_new) {
       return entry->second;
     }
-    m_snapshot.families.push_back({record_line(record), prefix});
+    m_snapshot.families.push_back({record_line(record, Masking::none), prefix});
     m_snapshot.families.back().record.shrink_to_fit();
     if (!m_kokkos && m_families.size() <= k_families_searched_for_kokkos) {
       if (const Kokkos* used = m_facts.kokkos(m_facts.parse(record.asked), record.directory)) {
         m_kokkos = *used;
       }
+    }
+    const bool is_masked = std::ranges::any_of(record.asked, holds_mask) ||
+                           std::ranges::any_of(record.as_run(), holds_mask);
+    if (is_masked) {
+      m_snapshot.unchecked.insert(
+          formatted("the values that are masked in {}", m_snapshot.input.name));
     }
     take_variables(record);
     return entry->second;

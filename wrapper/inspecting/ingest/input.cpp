@@ -102,6 +102,7 @@ Status Input::read(const InputSink& sink) {
   InputSink counting = sink;
   counting.command = [&](const FoundCommand& found) {
     progress.step();
+    learn_secrets(found.record);
     return sink.command(found);
   };
   counting.other_line = [&](std::string_view text, size_t line) {

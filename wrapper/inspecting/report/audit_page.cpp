@@ -60,6 +60,18 @@ std::string title_of(const Report& report) {
   return title;
 }
 
+void write_shown(JsonWriter& json, std::string_view key, std::string_view text) {
+  json.field(key, shown_on_page(text));
+}
+
+void write_all_shown(JsonWriter& json, std::string_view key, std::span<const std::string> texts) {
+  json.key(key).array([&] {
+    for (const std::string& text : texts) {
+      json.value(shown_on_page(text));
+    }
+  });
+}
+
 } // namespace
 
 void HtmlReport::add_command(const Record& record, const Location& where,
@@ -81,7 +93,6 @@ void HtmlReport::add_command(const Record& record, const Location& where,
     m_by_name[hash_of(known_as)].push_back(number);
   }
 
-  // The words come first, so that a secret in them is known when the output is masked.
   JsonWriter json;
   json.array([&] {
     json.value(stem);
@@ -131,8 +142,8 @@ void HtmlReport::write_rule(JsonWriter& json, const AppliedRule& rule) {
   write_shown(json, "origin", rule.origin.text());
   json.key("edits").objects(rule.edits, [&](const Edit& edit) {
     json.field("action", name_of(edit.action));
-    write_all_shown(json, "removed", m_tables.masker().words(edit.removed));
-    write_all_shown(json, "added", m_tables.masker().words(edit.added));
+    write_all_shown(json, "removed", masked(edit.removed));
+    write_all_shown(json, "added", masked(edit.added));
   });
 }
 
@@ -155,7 +166,7 @@ void HtmlReport::write_finding(JsonWriter& json, const Finding& finding) {
 void HtmlReport::write_cause(JsonWriter& json, const Diagnosis& diagnosis) {
   json.field("likely", diagnosis.advice.likely);
   json.key("command").array([&] {
-    for (const std::string& word : m_tables.masker().words(diagnosis.command)) {
+    for (const std::string& word : masked(diagnosis.command)) {
       json.value(visible_shell_word(word));
     }
   });
@@ -191,21 +202,7 @@ std::span<const size_t> HtmlReport::commands_at(const Location& location) const 
   return {};
 }
 
-void HtmlReport::write_shown(JsonWriter& json, std::string_view key, std::string_view text) {
-  json.field(key, shown_on_page(m_tables.masker(), text));
-}
-
-void HtmlReport::write_all_shown(JsonWriter& json, std::string_view key,
-                                 std::span<const std::string> texts) {
-  json.key(key).array([&] {
-    for (const std::string& text : texts) {
-      json.value(shown_on_page(m_tables.masker(), text));
-    }
-  });
-}
-
 std::string HtmlReport::page(const Report& report) {
-  learn_secrets(report, m_tables.masker());
   JsonWriter json;
   json.object([&] {
     write_all_shown(json, "inputs", report.inputs);
@@ -221,11 +218,11 @@ std::string HtmlReport::page(const Report& report) {
   });
   return page_as_html(
       {.kind = Page::Kind::audit,
-       .title = shown_on_page(m_tables.masker(), title_of(report)),
+       .title = title_of(report),
        .data = formatted(R"({{"report":{},"texts":{},"lists":{},"settings":{},"commands":[{}]}})",
                          json.take(), m_tables.texts_as_json(), m_tables.lists_as_json(),
                          m_settings.as_json(), m_commands),
-       .plain_text = shown_on_page(m_tables.masker(), report_as_text(report, false))});
+       .plain_text = report_as_text(report, false)});
 }
 
 } // namespace flagman

@@ -20,8 +20,6 @@ private:
   void write_finding(JsonWriter& json, const Finding& finding);
   void write_cause(JsonWriter& json, const Diagnosis& diagnosis);
   void write_location(JsonWriter& json, const Location& location);
-  void write_shown(JsonWriter& json, std::string_view key, std::string_view text);
-  void write_all_shown(JsonWriter& json, std::string_view key, std::span<const std::string> texts);
   std::span<const size_t> commands_at(const Location& location) const;
 
   PageTables m_tables;

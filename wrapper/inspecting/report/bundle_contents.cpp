@@ -1,9 +1,11 @@
 #include "inspecting/report/bundle_contents.hpp"
 
+#include "inspecting/diagnose/output_lines.hpp"
 #include "inspecting/ingest/bundle.hpp"
 #include "inspecting/ingest/recorded_build.hpp"
 #include "inspecting/report/redactor.hpp"
 #include "inspecting/report/report.hpp"
+#include "planning/policy/document.hpp"
 #include "planning/toolchain/device_code.hpp"
 #include "support/paths.hpp"
 
@@ -17,15 +19,16 @@ constexpr size_t k_max_failure_files = 50;
 
 class BundleBuilder {
 public:
+  // Call it for all records first, since one may quote the secret of another without its name.
   void learn_from(const Record& record) {
-    m_redactor.learn_from(record);
+    m_redactor.learn_from(record.directory);
     for (const LoadedFile& file : record.rule_files) {
       if (!m_rule_files.contains(file.path)) {
-        const std::optional<std::string> text = optional_of(read_file(file.path));
-        m_rule_files[file.path] = text.value_or("# This file no longer exists.\n");
-        m_redactor.text(m_rule_files[file.path]); // for the secrets in it
+        m_rule_files[file.path] = read_file_or_empty(file.path, k_max_rule_file_bytes);
+        m_redactor.rule_file(m_rule_files[file.path]); // for the secrets in it
       }
     }
+    record_line(record, Masking::possible); // the same
     m_hosts.insert(record.host);
     for (const Compiler& compiler : {record.toolchain.compiler, record.toolchain.host}) {
       if (!compiler.version.empty()) {
@@ -34,13 +37,12 @@ public:
     }
   }
 
-  void add_record(const Record& record) {
-    m_records += m_redactor.record_text(record);
+  void add_record(Record record) {
+    record.diagnostics = without_echoed_source(without_colours(record.diagnostics));
+    const std::string line = m_redactor.json(record_line(record, Masking::possible));
+    m_records += line;
     if (record.failed() && m_failures.size() < k_max_failure_files) {
-      Record shown;
-      const std::string line = m_redactor.record_text(record);
-      parse_record(line, shown);
-      m_failures.push_back(std::move(shown));
+      parse_record(line, m_failures.emplace_back());
     }
   }
 
@@ -57,13 +59,16 @@ public:
     }
     number = 0;
     for (const auto& [path, text] : m_rule_files) {
-      add(formatted("rules/{}.toml", ++number), m_redactor.text(path), m_redactor.text(text));
+      add(formatted("rules/{}.toml", ++number), m_redactor.text(path),
+          text.empty() ? "# This file is empty, or no longer exists.\n"
+                       : m_redactor.rule_file(text));
     }
     add(k_bundled_records,
         formatted("{} and {}", counted(report.compiles, "compile"), counted(report.links, "link")),
         std::move(m_records));
-    m_listing += "It holds no source. Passwords, keys and tokens are masked, and the user's name "
-                 "and home directory are replaced.\n";
+    m_listing +=
+        "It holds no source. What may be a password, key or token is masked, and the user's name "
+        "and home directory are replaced.\n";
     m_members.insert(m_members.begin(), {formatted("{}CONTENTS.txt", k_bundle_folder), m_listing});
     return std::move(m_members);
   }

@@ -29,38 +29,28 @@ std::string plain_text_of(const Difference& difference) {
 
 std::string difference_as_page(const Difference& difference, const std::string& a,
                                const std::string& b) {
-  SecretMasker masker;
   JsonWriter json;
   const auto write_all = [&](std::string_view key, const auto& texts) {
     json.key(key).array([&] {
       for (const std::string& text : texts) {
-        json.value(shown_on_page(masker, text));
+        json.value(shown_on_page(text));
       }
     });
-  };
-  // The topic may be the name of the variable whose value this is.
-  const auto write_side = [&](std::string_view key, const Change& change, const std::string& side) {
-    if (!side.empty() && names_a_secret(change.topic)) {
-      masker.remember(side);
-      json.field(key, k_mask);
-    } else {
-      json.field(key, visible(masker.word(side)));
-    }
   };
   json.object([&] {
     write_all("names", Words{a, b});
     json.field("compared", difference.compared);
     json.key("roots").objects(difference.roots.names(), [&](const auto& root) {
       json.field("name", root.second);
-      json.field("directory", shown_on_page(masker, root.first));
+      json.field("directory", shown_on_page(root.first));
     });
     json.key("groups").objects(difference.groups, [&](const ChangeGroup& group) {
-      json.field("configuration", shown_on_page(masker, group.configuration));
+      json.field("configuration", shown_on_page(group.configuration));
       write_all("files", group.files);
       json.key("changes").objects(group.changes, [&](const Change& change) {
-        json.field("topic", shown_on_page(masker, change.topic));
-        write_side("a", change, change.before);
-        write_side("b", change, change.after);
+        json.field("topic", shown_on_page(change.topic));
+        json.field("a", visible(change.before));
+        json.field("b", visible(change.after));
       });
     });
     write_all("onlyInA", difference.only_in_a);
@@ -69,9 +59,9 @@ std::string difference_as_page(const Difference& difference, const std::string& 
   });
   const std::string title = formatted("{} compared with {}", title_name(a), title_name(b));
   return page_as_html({.kind = Page::Kind::diff,
-                       .title = shown_on_page(masker, title),
+                       .title = title,
                        .data = json.take(),
-                       .plain_text = shown_on_page(masker, plain_text_of(difference))});
+                       .plain_text = plain_text_of(difference)});
 }
 
 } // namespace flagman

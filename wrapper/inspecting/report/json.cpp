@@ -2,13 +2,10 @@
 #include "inspecting/audit/baseline.hpp"
 #include "inspecting/audit/bundled_audit.hpp"
 #include "inspecting/report/report.hpp"
-#include "support/secrets.hpp"
 
 namespace flagman {
 
 std::string report_as_json(const Report& report) {
-  SecretMasker masker;
-  learn_secrets(report, masker);
   JsonWriter json(4);
   json.object([&] {
     json.field("format", 1);
@@ -21,18 +18,18 @@ std::string report_as_json(const Report& report) {
     json.key("findings").objects(report.findings.all, [&](const Finding& finding) {
       json.field("id", finding.id);
       json.field("severity", finding.severity);
-      json.field("message", masker.text(finding.message));
-      json.field("fix", masker.text(finding.fix));
-      json.field("link", masker.text(finding.link));
+      json.field("message", finding.message);
+      json.field("fix", finding.fix);
+      json.field("link", finding.link);
       if (finding.diagnosis) {
-        write_diagnosis(json.key("failure"), *finding.diagnosis, masker);
+        write_diagnosis(json.key("failure"), *finding.diagnosis);
       }
       json.key("locations").objects(finding.locations, [&](const Location& location) {
         json.field("file", location.file);
         if (location.line > 0) {
           json.field("line", location.line);
         }
-        json.field("evidence", masker.text(location.evidence));
+        json.field("evidence", location.evidence);
         json.field_unless_empty("subject", location.subject);
         json.field_unless_empty("seen_in", location.seen_in);
         json.field("fingerprint", fingerprint(finding, location));
@@ -40,7 +37,7 @@ std::string report_as_json(const Report& report) {
     });
     json.key("unchecked").array([&] {
       for (const std::string& reason : report.findings.unchecked) {
-        json.value(masker.text(reason));
+        json.value(reason);
       }
     });
     json.field("in_baseline", report.in_baseline);

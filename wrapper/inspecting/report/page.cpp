@@ -3,6 +3,7 @@
 #include "support/console.hpp"
 #include "support/files.hpp"
 #include "support/paths.hpp"
+#include "support/secrets.hpp"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/raw_ostream.h>
@@ -58,7 +59,7 @@ std::string script_for(Page::Kind kind) {
 std::string html_escaped(std::string_view text) {
   std::string escaped;
   llvm::raw_string_ostream stream(escaped);
-  llvm::printHTMLEscaped(text, stream);
+  llvm::printHTMLEscaped(masked(shown_on_page(text)), stream);
   return stream.str();
 }
 
@@ -96,8 +97,8 @@ std::string title_name(const std::string& input) {
   return formatted("{}/{}", file_name(parent_path(path)), file_name(path));
 }
 
-std::string shown_on_page(SecretMasker& masker, std::string_view text) {
-  return visible(masker.text(replace_all(without_colours(text), "\r\n", "\n")));
+std::string shown_on_page(std::string_view text) {
+  return visible(replace_all(without_colours(text), "\r\n", "\n"));
 }
 
 } // namespace flagman

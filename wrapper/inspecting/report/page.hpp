@@ -4,7 +4,7 @@
 // script builds all that is shown from the data, and only ever sets that as text.
 #pragma once
 
-#include "support/secrets.hpp"
+#include "support/text.hpp"
 
 namespace flagman {
 
@@ -13,7 +13,7 @@ struct Page {
 
   Kind kind = Kind::audit;
   std::string title;
-  std::string data;       // JSON, with secrets already masked
+  std::string data;       // from a JsonWriter
   std::string plain_text; // shown where scripts are turned off, as on many ticket systems
 };
 
@@ -22,7 +22,7 @@ std::string page_as_html(const Page& page);
 // A name for an input that tells it from others: "model/build" for ".", "build" or "../build".
 std::string title_name(const std::string& input);
 
-// `text` as a page holds it: without colours or secrets, and with control characters spelled out.
-std::string shown_on_page(SecretMasker& masker, std::string_view text);
+// `text` as a page holds it: without colours, and with control characters spelled out.
+std::string shown_on_page(std::string_view text);
 
 } // namespace flagman

@@ -38,7 +38,7 @@ std::string_view stem_for_page(std::string_view path) {
 }
 
 size_t PageTables::add_text(std::string_view text, std::string_view stem) {
-  return add_shown(with_stem_marked(shown_on_page(m_masker, text), stem));
+  return add_shown(with_stem_marked(shown_on_page(masked(text)), stem));
 }
 
 size_t PageTables::add_words(const Words& words, std::string_view stem,
@@ -48,7 +48,7 @@ size_t PageTables::add_words(const Words& words, std::string_view stem,
   for (size_t i = 0; i < words.size(); ++i) {
     const std::string& previous = i > 0 ? words[i - 1] : none;
     const auto spelling = spellings.find(words[i]);
-    if (spelling != spellings.end() && m_masker.words(Words{previous, words[i]})[1] == words[i]) {
+    if (spelling != spellings.end() && masked_word(words[i], previous) == words[i]) {
       texts.push_back(add_shown(visible(spelling->second)));
     } else {
       texts.push_back(add_word(previous, words[i], stem));
@@ -67,10 +67,10 @@ size_t PageTables::add_word(const std::string& previous, const std::string& word
                             std::string_view stem) {
   std::string marked = with_stem_marked(word, stem);
   const auto known = m_plain_words.find(marked);
-  if (known != m_plain_words.end() && !contains(word, k_stem_mark)) {
+  if (known != m_plain_words.end() && !contains(word, k_stem_mark) && !previous.starts_with("--")) {
     return known->second;
   }
-  const std::string shown = visible_shell_word(m_masker.words(Words{previous, word})[1]);
+  const std::string shown = visible_shell_word(masked_word(word, previous));
   if (shown != word) {
     return add_shown(shown);
   }

@@ -6,7 +6,6 @@
 #pragma once
 
 #include "support/json_writer.hpp"
-#include "support/secrets.hpp"
 #include "support/system.hpp"
 
 #include <unordered_map>
@@ -34,7 +33,6 @@ public:
   // The number of a list of words, each as a shell takes it, or else as `spellings` has it.
   size_t add_words(const Words& words, std::string_view stem, const Variables& spellings);
 
-  SecretMasker& masker() { return m_masker; }
   std::string texts_as_json() const { return m_texts.as_json(); }
   std::string lists_as_json() const { return m_lists.as_json(); }
 
@@ -48,7 +46,6 @@ private:
   size_t add_word(const std::string& previous, const std::string& word, std::string_view stem);
   size_t add_list(std::vector<size_t> texts);
 
-  SecretMasker m_masker;
   ValueTable m_texts;
   ValueTable m_lists;
   std::unordered_map<std::string, size_t> m_plain_words; // that need no mask and no quotes

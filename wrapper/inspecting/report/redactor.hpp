@@ -1,8 +1,9 @@
-// Takes out of a bundle what a stranger has no need of: secrets, and who the user is.
+// Takes out of a bundle what a stranger has no need of: who the user is, and what may be a secret.
 #pragma once
 
 #include "state/record.hpp"
-#include "support/secrets.hpp"
+
+#include <set>
 
 namespace flagman {
 
@@ -11,23 +12,24 @@ public:
   // Knows the user who runs it, by the environment and by /etc/passwd.
   Redactor();
 
-  // Notes the secrets of a record, and the user behind a directory such as /home/NAME. Call it for
-  // all records before any text is redacted, since the others may quote a secret without its name.
-  void learn_from(const Record& record);
+  // Notes the user behind a directory such as /home/NAME, since someone else may have built it.
+  void learn_from(std::string_view directory);
 
-  // Also drops the source that the compiler echoed.
-  std::string record_text(Record record);
-  std::string text(std::string_view text);
+  std::string text(std::string_view text) const;
   // Redacts each string of a JSON text, but no key.
-  std::string json(std::string_view json);
+  std::string json(std::string_view json) const;
+  // Written anew from its parsed values, so that no spacing, quoting or comment hides a secret.
+  std::string rule_file(std::string_view toml) const;
 
 private:
   void add_home(std::string_view directory);
   void add_name(std::string_view name);
-  void mask_secrets(Record& record);
+  std::string string_of(std::string_view text) const;
+  std::string toml_key(const Node& node) const;
+  std::string toml_value(const Node& node, bool is_secret) const;
+  Words toml_members(const Node& table, bool is_secret) const;
 
-  SecretMasker m_masker;
-  // Backwards, so that /home/me/work is tried before /home/me.
+  // In lower case, and backwards, so that /home/me/work is tried before /home/me.
   std::set<std::string, std::greater<>> m_homes;
   std::set<std::string, std::greater<>> m_names;
 };

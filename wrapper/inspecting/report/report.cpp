@@ -14,12 +14,4 @@ void put_in_order(Report& report) {
   });
 }
 
-void learn_secrets(const Report& report, SecretMasker& masker) {
-  for (const Finding& finding : report.findings.all) {
-    if (finding.diagnosis) {
-      masker.words(finding.diagnosis->command);
-    }
-  }
-}
-
 } // namespace flagman

@@ -9,10 +9,6 @@ namespace flagman {
 // Drops findings without a location, and puts the worst first.
 void put_in_order(Report& report);
 
-// Shows `masker` the commands that failed, whose secrets the findings may quote without their
-// names.
-void learn_secrets(const Report& report, SecretMasker& masker);
-
 // With colours if it is for a terminal.
 std::string report_as_text(const Report& report, bool for_terminal);
 std::string report_as_json(const Report& report);

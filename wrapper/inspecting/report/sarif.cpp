@@ -7,7 +7,6 @@
 #include "support/console.hpp"
 #include "support/files.hpp"
 #include "support/paths.hpp"
-#include "support/secrets.hpp"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/JSON.h>
@@ -24,7 +23,7 @@ constexpr size_t k_longest_evidence = 300;
 
 std::string percent_encoded(std::string_view path) {
   std::string encoded;
-  for (const char c : path) {
+  for (const char c : masked(path)) {
     if (llvm::isAlnum(c) || has(std::string_view("/._-~"), c)) {
       encoded += c;
     } else {
@@ -72,7 +71,6 @@ public:
       : m_report(report), m_root(join_path(optional_of(working_directory()).value_or("/"), "")) {}
 
   std::string write() && {
-    learn_secrets(m_report, m_masker);
     m_json.object([&] {
       m_json.field("$schema", "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/"
                               "sarif-schema-2.1.0.json");
@@ -108,7 +106,7 @@ private:
     write_text("fullDescription", description, k_longest_description);
     write_text("help", finding.fix.empty() ? description : finding.fix);
     if (finding.link.starts_with("http")) {
-      m_json.field("helpUri", m_masker.text(finding.link));
+      m_json.field("helpUri", finding.link);
     }
     m_json.key("defaultConfiguration").object([&] { m_json.field("level", finding.severity); });
   }
@@ -181,7 +179,7 @@ private:
 
   // Unlike flagman's own JSON, SARIF has to be UTF-8.
   void write_text(std::string_view key, std::string_view text, size_t limit = SIZE_MAX) {
-    std::string shown = visible(m_masker.text(text));
+    std::string shown = visible(masked(text));
     if (!llvm::json::isUTF8(shown)) {
       shown = llvm::json::fixUTF8(shown);
     }
@@ -191,7 +189,6 @@ private:
   const Report& m_report;
   std::string m_root; // the working directory, with a slash at its end
   JsonWriter m_json{5};
-  SecretMasker m_masker;
   std::map<std::string, size_t> m_occurrences; // of each fingerprint
   size_t m_left_out = 0;
 };

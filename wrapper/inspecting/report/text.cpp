@@ -101,9 +101,7 @@ public:
   std::string take() { return std::move(m_text); }
 
 private:
-  static std::string clean(std::string_view text) {
-    return visible(without_url_passwords(without_colours(text)));
-  }
+  static std::string clean(std::string_view text) { return visible(masked(without_colours(text))); }
 
   std::string paint(Style style, std::string_view text) const {
     return m_for_terminal ? styled(Stream::out, style, clean(text)) : clean(text);
@@ -148,7 +146,7 @@ private:
                                     : "The command printed:",
               diagnosis.output);
     if (!diagnosis.command.empty()) {
-      std::string command = shell_line(diagnosis.command);
+      std::string command = shell_line(masked(diagnosis.command));
       if (command.size() > k_max_command) {
         command.resize(k_max_command);
         command += " ... (--format json has all of it)";

@@ -3,6 +3,7 @@
 #include "planning/command/quoting.hpp"
 #include "support/files.hpp"
 #include "support/paths.hpp"
+#include "support/secrets.hpp"
 #include "support/system.hpp"
 
 #include <llvm/ADT/DenseMap.h>
@@ -150,6 +151,27 @@ void move_all(std::vector<Item>& from, std::vector<Item>& to) {
   to.insert(to.end(), std::make_move_iterator(from.begin()), std::make_move_iterator(from.end()));
 }
 
+// What a rule takes from a variable that is named like a secret, or gives to one.
+void remember_secrets_of(const Rule& rule) {
+  const auto remember_variables_in = [](std::string_view text, bool is_secret) {
+    for (const std::string& name : variables_named_in(text)) {
+      if (is_secret || names_a_secret(name, Masking::certain)) {
+        remember_secret(variable(name), Masking::certain);
+      }
+    }
+  };
+  for (const std::string& text : option_texts(rule)) {
+    remember_variables_in(text, false);
+  }
+  for (const auto& [name, text] : rule.environment) {
+    const bool is_secret = names_a_secret(name, Masking::certain);
+    remember_variables_in(text, is_secret);
+    if (is_secret && !contains(text, "${")) {
+      remember_secret(text, Masking::certain);
+    }
+  }
+}
+
 } // namespace
 
 Words configuration_directories() {
@@ -208,6 +230,7 @@ Result<Policy> load_policy(const PolicyRequest& request, Facts& facts) {
     }
   }
   settle(policy.rules, policy.disabled);
+  std::ranges::for_each(policy.rules, remember_secrets_of);
   if (const std::optional<std::string_view> chain = find_variable("FLAGMAN_CHAIN")) {
     policy.chain = split_shell_words(replace_all(*chain, ",", " "));
   }
