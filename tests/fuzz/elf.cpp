@@ -1,0 +1,19 @@
+// Any bytes as a program, a library, an object or an archive.
+#include "planning/toolchain/elf.hpp"
+
+#include "fuzz.hpp"
+#include "planning/toolchain/archive.hpp"
+#include "planning/toolchain/device_code.hpp"
+
+void flagman::fuzz(std::string_view input) {
+  static const File file = llvm::cantFail(File::in_memory());
+  llvm::cantFail(write_file(file.path(), input));
+  require(!optional_of(ElfFile::read(file.path())) || is_elf(file.path()));
+  local_variables_of(file.path());
+  versions_defined_by(file.path());
+  device_targets_in(file.path());
+  each_defined_symbol(file.path(), [&](std::string_view name) { require(contains(input, name)); });
+  for (const ArchiveMember& member : archive_members(input)) {
+    require(contains(input, member.bytes));
+  }
+}
