@@ -2,7 +2,9 @@
 
 import json
 import os
+import re
 import shlex
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -20,7 +22,6 @@ int main(int argc, char** argv) {
     if (strcmp(argv[i], "-MF") == 0) return write(creat(argv[i + 1], 0666), rule, sizeof rule - 1) < 0;
 }
 """
-FLOOR = "#include <unistd.h>\nint main(int argc, char** argv) { return execv(argv[1], argv + 1); }"
 CONDITIONS = [
     'source = "**/module%d/*.cpp"',
     'flag = "-DFEATURE_%d"',
@@ -58,25 +59,46 @@ def through_kokkos(place: Path, compiler: str | Path, words: list[str]) -> Comma
     return [place / "kokkos_launch_compiler", place / "nvcc_wrapper", compiler, compiler, *words]
 
 
+def metadata_calls(command: Command) -> int:
+    """The system calls that name a file, in the command and in all that it starts."""
+    subprocess.run(["strace", "-f", "-o", "calls", "-e", "trace=%file", *command], check=True)
+    by_name = r'^\d+ +\w+\((?:\w+, )?"(?!"|/proc)'
+    return len(re.findall(by_name, Path("calls").read_text(), re.MULTILINE))
+
+
+def measure_against_ccache(bare: Command, launched: Command) -> None:
+    """A ccache that is switched off is what users already accept in front of every compile."""
+    ccache = shutil.which("ccache")
+    if not ccache or not shutil.which("strace"):
+        print("The cost of a compile's launch is left out: it needs ccache and strace on PATH.")
+        return
+    commands: dict[str, Command] = {"bare": bare, "flagman": launched, "ccache": [ccache, *bare]}
+    os.environ["CCACHE_DISABLE"] = "1"
+    took = medians(commands, 1000)
+    calls = {name: metadata_calls(command) for name, command in commands.items()}
+    del os.environ["CCACHE_DISABLE"]
+    ours, theirs = (1000 * (took[name] - took["bare"]) for name in ("flagman", "ccache"))
+    report(
+        "Time added to a compile, over a switched-off ccache's",
+        ours / theirs,
+        "<= 1",
+        f"{ours:.2f} ms and {theirs:.2f} ms",
+    )
+    ours, theirs = (calls[name] - calls["bare"] for name in ("flagman", "ccache"))
+    report(
+        "Metadata calls added, over that ccache's", ours / theirs, "<= 1", f"{ours} and {theirs}"
+    )
+
+
 def measure_launches(prefix: Path, scripts: Path | None) -> None:
     set_up_project()
     Path("bin").mkdir()
-    compiler, floor = c_program("bin/g++", IDLE_COMPILER), c_program("floor", FLOOR)
+    compiler = c_program("bin/g++", IDLE_COMPILER)
     nvcc = c_program("bin/nvcc", IDLE_COMPILER)
     flagman, words = prefix / "bin/flagman", compile_words()
 
     launched: Command = [flagman, compiler, *words]
-    took = medians(
-        {"bare": [compiler, *words], "floor": [floor, compiler, *words], "flagman": launched}, 1000
-    )
-    added = {name: 1000 * (seconds - took["bare"]) for name, seconds in took.items()}
-    detail = f"{added['flagman']:.2f} ms and {added['floor']:.2f} ms"
-    report(
-        "Time added to a compile, over that of a bare execv",
-        added["flagman"] / added["floor"],
-        "<= 3",
-        detail,
-    )
+    measure_against_ccache([compiler, *words], launched)
     report("Launcher's peak memory, in MB", peak_bytes(launched) / 1e6, "<= 8", "")
 
     links: dict[str, Command] = {}

@@ -56,7 +56,7 @@ private:
   Ended take(Position child);
 
   const HeldSignals& m_signals;
-  std::list<Child> m_running; // a keeper must not move
+  std::list<Child> m_running;
   double m_next_sample = 0;
   uint64_t m_memory = 0;
   uint64_t m_peak_memory = 0;

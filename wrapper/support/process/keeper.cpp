@@ -2,10 +2,10 @@
 
 #include "support/process/process_tree.hpp"
 
+#include <array>
 #include <cerrno>
-#include <ctime>
 
-#include <sched.h>
+#include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -14,102 +14,54 @@
 namespace flagman {
 namespace {
 
-// The keeper's stack is the top of one block. Until its exec, the program uses the rest.
-constexpr size_t k_stack_size = size_t{40} * 1024;
-constexpr size_t k_frames_while_starting = 2048;
+struct Start {
+  int program_id = 0;
+  int failure = 0; // errno, if the program could not be started
+};
+
+// False if the keeper has ended without telling.
+template <typename Report>
+bool receive(const File& pipe, Report& report) {
+  return TEMP_FAILURE_RETRY(read(pipe.descriptor(), &report, sizeof report)) == sizeof report;
+}
+
+template <typename Report>
+void send(const File& pipe, const Report& report) {
+  llvm::consumeError(pipe.write({reinterpret_cast<const char*>(&report), sizeof report}));
+}
 
 double seconds_of(const timeval& time) {
   return static_cast<double>(time.tv_sec) + (static_cast<double>(time.tv_usec) / 1e6);
 }
 
-} // namespace
-
-Status Keeper::start(const Process& process, const HeldSignals& signals, Streams streams) {
-  const ProcessImage image(process);
-  m_image = &image;
-  m_signals = &signals;
-  m_streams = streams;
-  m_clean_up = process.clean_up_orphaned;
-  m_flagman_id = getpid();
-  // To start a script that lacks "#!", the C library copies the list of words onto the stack.
-  m_stacks_size = k_stack_size + (process.words.size() * alignof(std::max_align_t));
-  m_stacks = std::make_unique_for_overwrite<char[]>(m_stacks_size); // NOLINT(*-avoid-c-arrays)
-  sem_init(&m_started, 0, 0);
-
-  prctl(PR_SET_CHILD_SUBREAPER, 1); // what outlives a keeper stays below flagman
-  m_id = clone(keep, &m_stacks[0] + m_stacks_size, CLONE_VM | CLONE_FILES | SIGCHLD, this);
-  if (m_id > 0) {
-    wait_for_start();
-  } else {
-    m_id = start_program(); // emulators refuse such a process, and a limit on tasks may
-  }
-  m_image = nullptr;
-  if (m_failure != 0 && m_id > 0) {
-    waitpid(m_id, nullptr, 0);
-  }
-  return m_failure == 0 ? success() : cannot_run(process.path, m_failure);
-}
-
-void Keeper::wait_for_start() {
-  while (true) {
-    const timespec next_look = {.tv_sec = time(nullptr) + 2, .tv_nsec = 0};
-    if (sem_timedwait(&m_started, &next_look) == 0) {
-      return;
-    }
-    siginfo_t killed{};
-    waitid(P_PID, static_cast<id_t>(m_id), &killed, WEXITED | WNOHANG | WNOWAIT);
-    if (killed.si_pid != 0) {
-      return;
-    }
-  }
-}
-
-// As posix_spawn does it, which cannot ask for a signal on the parent's death.
-int Keeper::start_program() {
-  char* stack = &m_stacks[m_stacks_size - k_frames_while_starting];
-  const int id = clone(become_program, stack, CLONE_VM | CLONE_VFORK | SIGCHLD, this);
-  if (id < 0) {
-    m_failure = errno;
-  }
-  m_program_id = id;
-  return id;
-}
-
-int Keeper::become_program(void* keeper) {
-  Keeper& self = *static_cast<Keeper*>(keeper);
+int become_program(const ProcessImage& image, const HeldSignals& signals, Keeper::Streams streams) {
   prctl(PR_SET_PDEATHSIG, SIGTERM);
-  for (const auto& [given, stream] : {std::pair(self.m_streams.input, STDIN_FILENO),
-                                      std::pair(self.m_streams.output, STDOUT_FILENO),
-                                      std::pair(self.m_streams.error, STDERR_FILENO)}) {
+  for (const auto& [given, stream] :
+       {std::pair(streams.input, STDIN_FILENO), std::pair(streams.output, STDOUT_FILENO),
+        std::pair(streams.error, STDERR_FILENO)}) {
     if (given >= 0) {
       dup2(given, stream);
     }
   }
-  self.m_signals->restore_in_child();
-  self.m_image->exec();
-  self.m_failure = errno;
-  return k_exit_not_found;
+  signals.restore_in_child();
+  image.exec();
+  return errno;
 }
 
-int Keeper::keep(void* keeper) {
-  Keeper& self = *static_cast<Keeper*>(keeper);
-  prctl(PR_SET_CHILD_SUBREAPER, 1);
-  prctl(PR_SET_PDEATHSIG, SIGCHLD);
-  const int program = self.start_program();
-  sem_post(&self.m_started);
-  if (program < 0 || self.wait_for_program()) {
-    return 0;
+// As posix_spawn does it, which cannot ask for a signal on the parent's death.
+[[gnu::noinline]] Start start_program(const ProcessImage& image, const HeldSignals& signals,
+                                      const Keeper::Streams& streams) {
+  volatile int failure = 0;
+  const int id = vfork();
+  if (id == 0) {
+    failure = become_program(image, signals, streams);
+    _exit(k_exit_not_found);
   }
-  // flagman is gone, so its memory is now the keeper's alone.
-  const std::vector<int> stopped = end_descendants(SIGTERM);
-  if (self.m_clean_up) {
-    self.m_clean_up(stopped);
-  }
-  return 0;
+  return {id, id < 0 ? errno : failure};
 }
 
-// False if flagman ends first.
-bool Keeper::wait_for_program() {
+// The program's status, as wait() gives it. Nothing if flagman ends first.
+std::optional<int> wait_for_program(int program_id, int flagman_id) {
   prctl(PR_SET_NAME, k_keeper_name.data()); // NOLINT(*-stringview-data-usage): it is a literal
   // The program has joined flagman's group. If that is killed, what has left it must still be
   // ended, as the commands of a Ninja have.
@@ -117,21 +69,68 @@ bool Keeper::wait_for_program() {
   sigset_t all;
   sigfillset(&all);
   sigprocmask(SIG_BLOCK, &all, nullptr);
-  while (getppid() == m_flagman_id) {
+  while (getppid() == flagman_id) {
     int status = 0;
     const int ended = waitpid(-1, &status, WNOHANG);
-    if (ended == m_program_id) {
-      m_status = status;
-      return true;
+    if (ended == program_id) {
+      return status;
     }
     siginfo_t arrival{};
     const int signal = ended > 0 ? 0 : sigwaitinfo(&all, &arrival);
     // What the program sends to its parent is meant for flagman.
-    if (signal > 0 && signal != SIGCHLD && arrival.si_pid == m_program_id) {
-      kill(m_flagman_id, signal);
+    if (signal > 0 && signal != SIGCHLD && arrival.si_pid == program_id) {
+      kill(flagman_id, signal);
     }
   }
-  return false;
+  return std::nullopt;
+}
+
+[[noreturn]] void keep(const Process& process, const HeldSignals& signals, Keeper::Streams streams,
+                       int flagman_id, const File& reports) {
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  prctl(PR_SET_PDEATHSIG, SIGCHLD);
+  const Start start = start_program(ProcessImage(process), signals, streams);
+  send(reports, start);
+  if (start.program_id < 0) {
+    _exit(0);
+  }
+  if (const std::optional<int> status = wait_for_program(start.program_id, flagman_id)) {
+    send(reports, *status);
+    _exit(0);
+  }
+  const std::vector<int> stopped = end_descendants(SIGTERM);
+  if (process.clean_up_orphaned) {
+    process.clean_up_orphaned(stopped);
+  }
+  _exit(0);
+}
+
+} // namespace
+
+Status Keeper::start(const Process& process, const HeldSignals& signals, Streams streams) {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) {
+    return cannot_run(process.path, errno);
+  }
+  m_reports = File(ends[0]);
+  File keepers_end(ends[1]);
+  const int flagman_id = getpid();
+  prctl(PR_SET_CHILD_SUBREAPER, 1); // what outlives a keeper stays below flagman
+  m_id = fork();
+  if (m_id == 0) {
+    keep(process, signals, streams, flagman_id, keepers_end);
+  }
+  if (m_id < 0) {
+    return cannot_run(process.path, errno);
+  }
+  keepers_end = File();
+  Start start;
+  if (receive(m_reports, start) && start.failure != 0) {
+    waitpid(m_id, nullptr, 0);
+    return cannot_run(process.path, start.failure);
+  }
+  m_program_id = start.program_id;
+  return success();
 }
 
 bool Keeper::collect(Outcome& outcome) const {
@@ -140,9 +139,7 @@ bool Keeper::collect(Outcome& outcome) const {
   if (wait4(m_id, &status, WNOHANG, &usage) != m_id) {
     return false;
   }
-  if (m_status != k_still_running) {
-    status = m_status;
-  } else if (m_id != m_program_id) {
+  if (!receive(m_reports, status)) {
     outcome.interrupted = true; // the keeper itself was killed
   }
   outcome.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;

@@ -1,5 +1,5 @@
 // A process in the form that exec takes. It is built beforehand, because a child that shares
-// flagman's memory may not allocate.
+// its parent's memory may not allocate.
 #pragma once
 
 #include "support/process/process.hpp"
