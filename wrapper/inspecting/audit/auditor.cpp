@@ -211,7 +211,7 @@ private:
       configuration = folder;
     }
     programs_of(configuration)
-        .add_link(output, where, command, found.record.directory,
+        .add_link(output, where, command, found.record.directory, m_checks->facts,
                   may_link_device_code(found, command));
   }
 

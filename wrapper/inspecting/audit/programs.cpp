@@ -1,7 +1,6 @@
 #include "inspecting/audit/programs.hpp"
 
 #include "planning/cmake/cmake.hpp"
-#include "planning/toolchain/archive.hpp"
 #include "support/paths.hpp"
 
 #include <algorithm>
@@ -10,13 +9,6 @@ namespace flagman {
 namespace {
 
 constexpr size_t k_examples = 20;
-
-// "libm.so" for /lib/libm.so.6.
-std::string_view unversioned(std::string_view path) {
-  const std::string_view name = file_name(path);
-  const size_t version = name.find(".so.");
-  return version == std::string_view::npos ? name : name.substr(0, version + 3);
-}
 
 // The directory that holds the CMakeFiles of an object; empty for any other object.
 std::string_view directory_of_target(std::string_view object) {
@@ -32,30 +24,16 @@ void Programs::add_object(std::string path, Location where, TraitsId traits) {
   m_objects.push_back({std::move(path), std::move(where), traits});
 }
 
-void Programs::add_archive(const std::string& path, const Words& members) {
-  append(m_members[std::string(file_name(path))], members);
-}
-
 void Programs::add_link(const std::string& output, Location where, const Command& command,
-                        std::string_view directory, bool links_device_code) {
-  // A command that compiles and links has its sources as an object at the output's path.
-  Link& link = m_links.emplace_back(Link{output, std::move(where), {output}, links_device_code});
-  for (const Argument& argument : command.arguments) {
-    const bool is_linkers_archive =
-        argument.meaning() == Meaning::linker_option && argument.value.ends_with(".a");
-    if (argument.meaning() == Meaning::input || is_linkers_archive) {
-      link.inputs.push_back(absolute_path(directory, argument.value));
-    } else if (argument.meaning() == Meaning::library) {
-      link.inputs.push_back(formatted("lib{}.a", argument.value));
-      link.inputs.push_back(formatted("lib{}.so", argument.value));
-    }
-  }
+                        std::string_view directory, Facts& facts, bool links_device_code) {
+  m_links.push_back({m_graph.products().size(), std::move(where), links_device_code});
+  m_graph.add_link(output, command, directory, facts);
 }
 
 Words Programs::linked_objects() const {
   Words paths;
   for (const Link& link : m_links) {
-    std::ranges::copy_if(link.inputs, std::back_inserter(paths),
+    std::ranges::copy_if(m_graph.products()[link.product].inputs, std::back_inserter(paths),
                          [](const std::string& path) { return path.ends_with(".o"); });
   }
   return paths;
@@ -65,6 +43,12 @@ void Programs::add_to(Group& group, const Object& object) {
   std::vector<const Object*>& examples = group[object.traits];
   if (examples.size() < k_examples) {
     examples.push_back(&object);
+  }
+}
+
+void Programs::add_to(Group& group, std::string_view path) const {
+  if (const auto object = m_by_path.find(path); object != m_by_path.end()) {
+    add_to(group, *object->second);
   }
 }
 
@@ -98,40 +82,39 @@ const Programs::Group& Programs::archive_named(const std::string& path) {
   if (!is_new) {
     return group;
   }
-  if (const auto logged = m_members.find(std::string(file_name(path))); logged != m_members.end()) {
-    for (const std::string& member : logged->second) {
-      if (const auto object = m_by_path.find(member); object != m_by_path.end()) {
-        add_to(group, *object->second);
-      }
+  if (const std::vector<const Product*> logged = m_graph.products_named(path); !logged.empty()) {
+    for (const Product* archive : logged) {
+      std::ranges::for_each(archive->inputs, [&](const auto& member) { add_to(group, member); });
     }
   } else if (const Group* target = target_of_archive(path)) {
     group = *target;
-  } else if (const std::optional<MappedFile> file = optional_of(MappedFile::open(path))) {
-    for (const ArchiveMember& member : archive_members(file->bytes())) {
-      const std::string_view name = file_name(member.name);
-      if (m_by_name.count(name) == 1) {
-        add_to(group, *m_by_name.find(name)->second);
+  } else if (path.starts_with('/')) {
+    // Another project's archive may have a util.o too.
+    for (const auto& [object, has_namesakes, has_members_size] : m_graph.members_of(path)) {
+      if (!has_namesakes && (has_members_size || !file_status(object))) {
+        add_to(group, object);
       }
     }
   }
   return group;
 }
 
-Programs::Group Programs::group_of(const Link& link, Relation relation,
-                                   std::set<const Link*>& seen) {
+Programs::Group Programs::group_of(const Product& link, Relation relation,
+                                   std::set<const Product*>& seen) {
   Group group;
   if (!seen.insert(&link).second) {
     return group;
   }
+  // A command that compiles and links has its sources as an object at the output's path.
+  add_to(group, link.path);
   for (const std::string& input : link.inputs) {
-    if (const auto object = m_by_path.find(input); object != m_by_path.end()) {
-      add_to(group, *object->second);
-    } else if (input.ends_with(".a")) {
+    add_to(group, input);
+    if (input.ends_with(".a")) {
       merge(group, archive_named(input));
-    }
-    const auto library = m_links_by_name.find(unversioned(input));
-    if (library != m_links_by_name.end() && relation == Relation::loaded_together) {
-      merge(group, group_of(*library->second, relation, seen));
+    } else if (relation == Relation::loaded_together) {
+      if (const auto libraries = m_graph.products_named(input); !libraries.empty()) {
+        merge(group, group_of(*libraries.back(), relation, seen));
+      }
     }
   }
   return group;
@@ -223,12 +206,13 @@ void Programs::check_group(const Group& group, Relation relation, std::string_vi
 
 bool Programs::check_link(const Link& link, const std::optional<Finding>& no_device_link,
                           Findings& findings) {
-  const std::string_view name = file_name(link.output);
-  std::set<const Link*> seen;
-  const Group linked = group_of(link, Relation::linked, seen);
+  const Product& product = m_graph.products()[link.product];
+  const std::string_view name = file_name(product.path);
+  std::set<const Product*> seen;
+  const Group linked = group_of(product, Relation::linked, seen);
   check_group(linked, Relation::linked, name, findings);
   seen.clear();
-  const Group loaded = group_of(link, Relation::loaded_together, seen);
+  const Group loaded = group_of(product, Relation::loaded_together, seen);
   check_group(loaded, Relation::loaded_together, name, findings);
 
   const auto relocatable = std::ranges::find_if(
@@ -248,13 +232,12 @@ void Programs::check(const HazardChecks& hazards, Findings& findings) {
     add_to(everything, object);
     if (!m_links.empty()) {
       m_by_path[object.path] = &object;
-      m_by_name.emplace(file_name(object.path), &object);
+      m_graph.add_object(object.path);
     }
   }
   std::optional<Finding> no_device_link = hazards.finding_named("rdc-no-device-link");
   for (const Link& link : m_links) {
-    m_links_by_name[unversioned(link.output)] = &link;
-    if (link.output.ends_with(".o")) {
+    if (m_graph.products()[link.product].path.ends_with(".o")) {
       no_device_link.reset(); // this is one
     }
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "inspecting/audit/hazard_checks.hpp"
+#include "state/link_graph.hpp"
 
 #include <unordered_map>
 
@@ -14,10 +15,10 @@ public:
 
   // All paths are absolute.
   void add_object(std::string path, Location where, TraitsId traits);
-  void add_archive(const std::string& path, const Words& members);
+  void add_archive(const std::string& path, const Words& members) { m_graph.add({path, members}); }
   // `command` is the link as it ran, and `output` what it made.
   void add_link(const std::string& output, Location where, const Command& command,
-                std::string_view directory, bool links_device_code);
+                std::string_view directory, Facts& facts, bool links_device_code);
 
   // The files that links read, and that end in .o.
   Words linked_objects() const;
@@ -26,15 +27,15 @@ public:
   void check(const HazardChecks& hazards, Findings& findings);
 
 private:
+  using Product = LinkGraph::Product;
   struct Object {
     std::string path;
     Location where;
     TraitsId traits = 0;
   };
   struct Link {
-    std::string output;
+    size_t product = 0; // in the graph
     Location where;
-    Words inputs; // paths, and the file names that each -lNAME may stand for
     bool links_device_code = false;
   };
   // For each set of traits, a few of the objects that have it.
@@ -49,13 +50,14 @@ private:
   enum class Relation : uint8_t { linked, loaded_together, same_build };
 
   static void add_to(Group& group, const Object& object);
+  void add_to(Group& group, std::string_view path) const;
   static void merge(Group& group, const Group& more);
   static bool is_asked_of(const Agreement& agreement, Relation relation);
   static bool disagree(std::vector<Party>& parties);
 
   const Group* target_of_archive(const std::string& path) const;
   const Group& archive_named(const std::string& path);
-  Group group_of(const Link& link, Relation relation, std::set<const Link*>& seen);
+  Group group_of(const Product& link, Relation relation, std::set<const Product*>& seen);
   void check_group(const Group& group, Relation relation, std::string_view name,
                    Findings& findings);
   void report(std::vector<Party>& parties, std::string_view name, Findings& findings);
@@ -66,12 +68,10 @@ private:
   const TraitsTable& m_traits;
   std::vector<Object> m_objects;
   std::vector<Link> m_links;
-  std::map<std::string, Words> m_members; // of archives, by their file names
+  LinkGraph m_graph;
 
   // Filled in by check().
   std::unordered_map<std::string_view, const Object*> m_by_path;
-  std::unordered_multimap<std::string_view, const Object*> m_by_name;
-  std::map<std::string_view, const Link*> m_links_by_name;
   // By the target's name and then its directory, since sub-builds may use one name.
   std::map<std::string_view, std::map<std::string_view, Group>> m_targets;
   std::map<std::string, Group> m_archives;

@@ -2,7 +2,7 @@
 
 #include "inspecting/bisect/trial.hpp"
 #include "planning/cmake/cmake.hpp"
-#include "planning/toolchain/archive.hpp"
+#include "planning/toolchain/disk_facts.hpp"
 #include "planning/toolchain/elf.hpp"
 #include "state/journal.hpp"
 #include "support/files.hpp"
@@ -13,26 +13,6 @@
 
 namespace flagman {
 namespace {
-
-constexpr std::string_view k_any_input = "*";
-
-Command command_of(const Record& record) {
-  Facts facts;
-  facts.assume({}, record.toolchain);
-  return Command::parse(record.asked, facts.dialect_of(record.asked.front()));
-}
-
-// How a link may name the file. A library goes by several paths, versions and symbolic links.
-std::string input_name(const std::string& path) {
-  const std::string_view name = file_name(path);
-  if (name.ends_with(".a")) {
-    return with_extension(name, "");
-  }
-  if (name.ends_with(".so") || contains(name, ".so.")) {
-    return std::string(name.substr(0, name.rfind(".so")));
-  }
-  return path;
-}
 
 bool lies_in(const std::string& root, std::string_view path) {
   return join_path(path, "").starts_with(join_path(root, ""));
@@ -76,6 +56,7 @@ BuildGraph::BuildGraph(const std::string& root, Records records) : m_records(std
     add_link(record);
     other_directories.insert(record.directory);
     for (const std::string& output : outputs_of(record)) {
+      m_links.add_object(output);
       other_directories.emplace(parent_path(output));
     }
   }
@@ -108,60 +89,32 @@ void BuildGraph::scan(const std::string& directory, bool recursively) {
 }
 
 void BuildGraph::add_link(const Record& record) {
-  const Command command = command_of(record);
+  DiskFacts facts;
+  facts.assume(record.environment, record.toolchain);
+  const Command command = Command::parse(record.asked, facts.dialect_of(record.asked.front()));
   if (record.output.empty() || !summarize(command).links()) {
     return;
   }
-  std::set<std::string>& inputs = m_inputs[outputs_of(record).front()];
-  Words libraries;
-  Words directories;
-  for (const Argument& argument : command.arguments) {
-    const std::string path = absolute_path(record.directory, argument.value);
-    if (argument.meaning() == Meaning::library_directory) {
-      directories.push_back(path);
-    } else if (argument.meaning() == Meaning::library) {
-      const bool is_file_name = argument.value.starts_with(':');
-      libraries.push_back(is_file_name ? std::string(argument.value.substr(1))
-                                       : formatted("lib{}.a", argument.value));
-      inputs.insert(input_name(libraries.back()));
-    } else if (argument.meaning() == Meaning::input ||
-               argument.meaning() == Meaning::linker_option) {
-      inputs.insert(input_name(path));
-      if (path.ends_with(".a")) {
-        m_archives.insert(path);
-      }
-    }
-  }
-  for (const std::string& directory : directories) {
-    for (const std::string& library : libraries) {
-      m_archives.insert(join_path(directory, library));
+  m_links.add_link(outputs_of(record).front(), command, record.directory, facts);
+  for (const std::string& input : m_links.products().back().inputs) {
+    if (input.starts_with('/') && input.ends_with(".a")) {
+      m_archives.insert(input);
     }
   }
 }
 
-// Keeps those of the archives that hold an object of this build.
+// Adds those of the archives that hold an object of this build.
 void BuildGraph::add_archives(const std::string& root) {
-  std::multimap<std::string, std::string, std::less<>> objects_by_name;
-  for (const auto& [key, record] : m_records) {
-    for (const std::string& output : outputs_of(record)) {
-      objects_by_name.emplace(file_name(output), output);
-    }
-  }
-  for (const std::string& archive : std::exchange(m_archives, {})) {
-    const std::optional<MappedFile> file = optional_of(MappedFile::open(archive));
-    if (!file) {
-      continue;
-    }
-    for (const ArchiveMember& member : archive_members(file->bytes())) {
-      auto [object, end] = objects_by_name.equal_range(file_name(member.name));
-      for (; object != end; ++object) {
-        // Elsewhere a name alone proves nothing: the C library has an error.o too.
-        if (lies_in(root, archive) ||
-            file_status(object->second).value_or(FileStatus{}).size == member.size) {
-          m_archives.insert(archive);
-          m_inputs[archive].insert(object->second);
-        }
+  for (const std::string& archive : m_archives) {
+    Words objects;
+    for (const LinkGraph::Member& member : m_links.members_of(archive)) {
+      // Elsewhere a name alone proves nothing: the C library has an error.o too.
+      if (lies_in(root, archive) || member.has_members_size) {
+        objects.push_back(member.object);
       }
+    }
+    if (!objects.empty()) {
+      m_links.add({archive, std::move(objects)});
     }
   }
 }
@@ -177,14 +130,14 @@ void BuildGraph::add_unrecorded_links() {
     const double modified = file_status(path).value_or(FileStatus{}).modified;
     const bool is_of_this_build = modified >= first_compile || modified == k_outdated_time;
     if (is_of_this_build && !m_records.contains(path) && !is_cmake_scratch(path) && is_elf(path)) {
-      m_inputs[path].emplace(k_any_input);
+      m_links.add({path, {std::string(k_any_input)}});
     }
   }
 }
 
 Words BuildGraph::unrecorded_outputs() const {
   Words paths;
-  for (const auto& [path, inputs] : m_inputs) {
+  for (const auto& [path, inputs] : m_links.products()) {
     if (!m_records.contains(path)) {
       paths.push_back(path);
     }
@@ -192,25 +145,9 @@ Words BuildGraph::unrecorded_outputs() const {
   return paths;
 }
 
-std::set<std::string> BuildGraph::made_from(const Words& outputs) const {
-  std::set<std::string> changed;
-  std::ranges::transform(outputs, std::inserter(changed, changed.end()), input_name);
-  if (!outputs.empty()) {
-    changed.emplace(k_any_input);
-  }
-  const auto has_changed = [&](const std::string& input) { return changed.contains(input); };
-  std::set<std::string> made;
-  for (bool has_grown = true; has_grown;) {
-    has_grown = false;
-    for (const auto& [output, inputs] : m_inputs) {
-      if (!made.contains(output) && std::ranges::any_of(inputs, has_changed)) {
-        made.insert(output);
-        changed.insert(input_name(output));
-        has_grown = true;
-      }
-    }
-  }
-  return made;
+bool BuildGraph::is_linked(const std::string& path) const {
+  return std::ranges::any_of(m_links.products_named(path),
+                             [&](const auto* product) { return product->path == path; });
 }
 
 } // namespace flagman

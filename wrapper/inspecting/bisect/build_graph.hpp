@@ -5,9 +5,8 @@
 // CMAKE_C_COMPILER_LAUNCHER alone, and those are taken to be made from everything.
 #pragma once
 
+#include "state/link_graph.hpp"
 #include "state/record.hpp"
-
-#include <set>
 
 namespace flagman {
 
@@ -32,9 +31,8 @@ public:
   // The archives and programs that no record names as its output.
   Words unrecorded_outputs() const;
   // Whether it is an archive, a library or a program.
-  bool is_linked(const std::string& path) const { return m_inputs.contains(path); }
-  // The archives, libraries and programs that hold any of `outputs`, directly or through others.
-  std::set<std::string> made_from(const Words& outputs) const;
+  bool is_linked(const std::string& path) const;
+  std::set<std::string> made_from(const Words& outputs) const { return m_links.made_from(outputs); }
 
 private:
   void scan(const std::string& directory, bool recursively);
@@ -46,8 +44,7 @@ private:
   Words m_side_files;
   std::set<std::string> m_archives;
   Words m_programs; // on disk, whoever made them
-  // For each linked file, its objects by path and its libraries by name: "libm" for -lm.
-  std::map<std::string, std::set<std::string>> m_inputs;
+  LinkGraph m_links;
 };
 
 } // namespace flagman

@@ -1,6 +1,7 @@
 #include "inspecting/bisect/workbench.hpp"
 
 #include "state/journal.hpp"
+#include "state/kept_files.hpp"
 #include "support/console.hpp"
 #include "support/paths.hpp"
 
@@ -25,7 +26,7 @@ std::string end_of_log(const std::string& log) {
 } // namespace
 
 Workbench::Workbench(BuildTool tool, std::string_view name, size_t jobs)
-    : m_tool(std::move(tool)), m_jobs(jobs), m_directory(join_path(m_tool.journal, "trials")),
+    : m_tool(std::move(tool)), m_jobs(jobs), m_directory(kept_path(Kept::trials, m_tool.journal)),
       m_logs(join_path(m_directory, name)), m_files(m_directory, m_graph) {
   m_tool.environment[std::string(k_trial_variable)] = m_directory;
 }
