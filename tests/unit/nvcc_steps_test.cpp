@@ -131,10 +131,8 @@ template <class T, long N> T tex1D(dim3 d);
 
 TEST_CASE("What keeps a text with nvcc, and what does not") {
   const ImpliedHeaders learnt = ImpliedHeaders::learn(k_implied);
-  const ImpliedHeaders implied =
-      ImpliedHeaders::from_stored(learnt.stored()).value_or(ImpliedHeaders{});
+  const ImpliedHeaders implied = ImpliedHeaders::from_stored(learnt.stored());
   CHECK(implied.standard_headers == Words{"math.h"});
-  CHECK_FALSE(ImpliedHeaders::from_stored(learnt.stored() + "nmore\n"));
   for (const char* text : {"#if 0\n__device__ int a;\n#endif",
                            "k<<<1, 1>>>();",
                            "#ifdef __CUDA_ARCH__",

@@ -1,5 +1,6 @@
 #include "planning/nvcc/implied_headers.hpp"
 
+#include "planning/command/includes.hpp"
 #include "planning/nvcc/dependencies.hpp"
 #include "planning/nvcc/tokens.hpp"
 #include "support/paths.hpp"
@@ -144,7 +145,7 @@ private:
   }
 
   void read_directive(std::string_view line) {
-    const Words words = split(line, " (<>\"");
+    const Words words = split(line, " (");
     if (words.size() < 2) {
       return;
     }
@@ -152,8 +153,8 @@ private:
       m_headers.names.insert(words[1]);
     } else if (words[0] == "#undef") {
       m_headers.names.erase(words[1]);
-    } else if (words[0] == "#include") {
-      m_included = words[1];
+    } else if (const Include include = read_include(line); !include.name.empty()) {
+      m_included = include.name;
     }
   }
 
@@ -171,7 +172,7 @@ ImpliedHeaders ImpliedHeaders::learn(std::string_view text) {
   return Learner().learn(text);
 }
 
-// Each line is a letter for the list and then an entry. The first is a digest of the others.
+// Each line is a letter for the list and then an entry.
 std::string ImpliedHeaders::stored() const {
   std::string lines;
   for (const std::string& header : standard_headers) {
@@ -183,14 +184,10 @@ std::string ImpliedHeaders::stored() const {
       lines += formatted("{}{}\n", letter, entry.str());
     }
   }
-  return digest(lines) + "\n" + lines;
+  return lines;
 }
 
-std::optional<ImpliedHeaders> ImpliedHeaders::from_stored(std::string_view text) {
-  const std::string_view check = take_line(text);
-  if (check != digest(text)) {
-    return std::nullopt;
-  }
+ImpliedHeaders ImpliedHeaders::from_stored(std::string_view text) {
   ImpliedHeaders headers;
   while (!text.empty()) {
     const std::string_view line = take_line(text);

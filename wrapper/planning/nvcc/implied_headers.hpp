@@ -23,9 +23,9 @@ struct ImpliedHeaders {
   // `text` is the host compiler's output for cuda_runtime.h, with -E, -dD and -dI.
   static ImpliedHeaders learn(std::string_view text);
 
-  // A form to keep between launches. Nothing comes of one that is damaged.
+  // A form to keep between launches.
   std::string stored() const;
-  static std::optional<ImpliedHeaders> from_stored(std::string_view text);
+  static ImpliedHeaders from_stored(std::string_view text);
 };
 
 } // namespace flagman

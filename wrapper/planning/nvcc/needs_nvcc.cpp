@@ -1,5 +1,6 @@
 #include "planning/nvcc/needs_nvcc.hpp"
 
+#include "planning/command/includes.hpp"
 #include "planning/nvcc/dependencies.hpp"
 #include "planning/nvcc/tokens.hpp"
 #include "support/files.hpp"
@@ -111,17 +112,6 @@ bool is_standard_file(const LineMarker& marker, std::string_view text,
                               has_banner(text, "GNU C Library"));
 }
 
-// The name in `#include "name"` or `#include <name>`; empty for any other line.
-std::string_view included_by(std::string_view line) {
-  line = trim(line);
-  if (!line.starts_with('#') || !trim(line.substr(1)).starts_with("include")) {
-    return "";
-  }
-  const size_t open = line.find_first_of("<\"");
-  const size_t close = line.find_first_of(">\"", open + 1);
-  return close == std::string_view::npos ? "" : line.substr(open + 1, close - open - 1);
-}
-
 } // namespace
 
 std::string need_in_text(std::string_view text, const ImpliedHeaders* implied) {
@@ -194,12 +184,7 @@ std::string need_in_translation_unit(const std::string& source, std::string_view
 
 std::string QuickSearch::need_of(const std::string& source, const Command& command,
                                  std::string_view directory) {
-  Words directories;
-  for (const Argument& argument : command.arguments) {
-    if (argument.meaning() == Meaning::include_directory) {
-      directories.push_back(absolute_path(directory, argument.value));
-    }
-  }
+  Words directories = include_directories(command, directory);
   // Only the preprocessor can tell the C library's headers, with their known tests, from others.
   std::erase(directories, "/usr/include");
   return need_in_file(absolute_path(directory, source), directories);
@@ -213,18 +198,13 @@ std::string QuickSearch::need_in_file(const std::string& path, const Words& dire
   std::string need =
       with_file(path, is_fmt(text) ? need_in_library_file(text) : need_in_text(text, m_implied));
   for (std::string_view rest = text; need.empty() && !rest.empty();) {
-    const std::string_view line = take_line(rest);
-    const std::string_view name = included_by(line);
-    if (name.empty()) {
+    const Include include = read_include(take_line(rest));
+    if (include.name.empty()) {
       continue;
     }
-    Words places = contains(line, "\"") ? Words{std::string(parent_path(path))} : Words{};
-    append(places, directories);
-    for (const std::string& place : places) {
-      if (const std::string header = absolute_path(place, name); is_regular_file(header)) {
-        need = need_in_file(header, directories);
-        break;
-      }
+    if (const std::string header = find_included(include, path, directories, is_regular_file);
+        !header.empty()) {
+      need = need_in_file(header, directories);
     }
   }
   return m_needs[path] = need;

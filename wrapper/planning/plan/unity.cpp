@@ -1,9 +1,8 @@
 #include "planning/plan/unity.hpp"
 
+#include "planning/command/includes.hpp"
 #include "planning/command/summary.hpp"
 #include "support/paths.hpp"
-
-#include <llvm/ADT/StringRef.h>
 
 #include <algorithm>
 #include <span>
@@ -15,15 +14,8 @@ using Lines = std::span<const std::string_view>;
 
 // The source that the line includes; empty for any other line. The project's code around a member
 // may include headers.
-std::string_view included_source(llvm::StringRef line) {
-  if (!line.consume_front("#include")) {
-    return "";
-  }
-  const llvm::StringRef quoted = line.trim();
-  if (quoted.size() < 3 || (quoted.front() != '"' && quoted.front() != '<')) {
-    return "";
-  }
-  const std::string_view name = quoted.drop_front().drop_back();
+std::string_view included_source(std::string_view line) {
+  const std::string_view name = read_include(line).name;
   const std::string suffix = lower(extension(name));
   const bool is_header = suffix.empty() || listed(".h .hh .hpp .hxx .h++ .cuh .inc .inl", suffix);
   return is_header ? "" : name;
@@ -60,19 +52,12 @@ bool is_for_other_configurations(Lines lines, const Command& command) {
 // Under UNITY_BUILD_RELOCATABLE the name is relative, and is found as the compiler would find it.
 std::string locate_member(std::string_view name, const std::string& unity_source,
                           const Command& command, std::string_view directory, Facts& facts) {
-  std::string beside = absolute_path(parent_path(unity_source), name);
-  if (name.starts_with('/') || facts.exists(beside)) {
-    return beside;
+  std::string found;
+  if (!name.starts_with('/')) {
+    found = find_included({name, true}, unity_source, include_directories(command, directory),
+                          [&](const std::string& path) { return facts.exists(path); });
   }
-  for (const Argument& argument : command.arguments) {
-    if (argument.meaning() == Meaning::include_directory) {
-      std::string path = absolute_path(absolute_path(directory, argument.value), name);
-      if (facts.exists(path)) {
-        return path;
-      }
-    }
-  }
-  return beside;
+  return found.empty() ? absolute_path(parent_path(unity_source), name) : found;
 }
 
 } // namespace

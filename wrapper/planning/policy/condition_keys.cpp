@@ -1,6 +1,7 @@
 #include "planning/policy/condition_keys.hpp"
 
 #include "planning/cmake/cmake_configuration.hpp"
+#include "planning/command/includes.hpp"
 #include "planning/command/pattern.hpp"
 #include "planning/command/settings.hpp"
 #include "planning/toolchain/elf.hpp"
@@ -182,7 +183,11 @@ void kokkos_fits_machine(const MatchContext& context, Words& found) {
 
 void includes_kokkos(const MatchContext& context, Words& found) {
   if (const std::optional<std::string> text = context.facts.read_text(context.source)) {
-    add_truth(found, contains(*text, "include <Kokkos") || contains(*text, "include \"Kokkos"));
+    bool includes = false;
+    for (std::string_view rest = *text; !includes && !rest.empty();) {
+      includes = read_include(take_line(rest)).name.starts_with("Kokkos");
+    }
+    add_truth(found, includes);
   }
 }
 

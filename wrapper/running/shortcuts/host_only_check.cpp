@@ -2,6 +2,7 @@
 
 #include "planning/nvcc/host_only.hpp"
 #include "planning/nvcc/needs_nvcc.hpp"
+#include "state/small_cache.hpp"
 #include "support/paths.hpp"
 
 namespace flagman {
@@ -19,17 +20,11 @@ std::string host_compiler(const NvccSteps& steps, LiveFacts& facts) {
 }
 
 // Changes with the CUDA release, whose number is among the words, and with the host compiler.
-std::string stored_answer_path(const Words& question, LiveFacts& facts) {
-  const std::string directory = user_directory("XDG_CACHE_HOME", ".cache");
-  if (directory.empty()) {
-    return "";
-  }
+std::string identity_of(const Words& question, LiveFacts& facts) {
   const std::string& host = facts.locate(question.front());
-  const std::string identity =
-      formatted("{} {} {} {} {} {}", FLAGMAN_VERSION, shell_line(question), host,
-                file_status(host).value_or(FileStatus{}).stamp(), variable("CPATH"),
-                facts.compiler_if_harmless(question.front()).version);
-  return join_path(directory, "implied-headers-" + digest(identity));
+  return formatted("{} {} {} {} {} {}", FLAGMAN_VERSION, shell_line(question), host,
+                   file_status(host).value_or(FileStatus{}).stamp(), variable("CPATH"),
+                   facts.compiler_if_harmless(question.front()).version);
 }
 
 Result<std::string> preprocessed_by(Words words, NvccRun& nvcc) {
@@ -42,19 +37,16 @@ Result<std::string> preprocessed_by(Words words, NvccRun& nvcc) {
 Result<ImpliedHeaders> implied_headers(const std::string& host, const NvccSteps& steps,
                                        NvccRun& nvcc) {
   const Words question = implied_headers_words(host, steps);
-  const std::string path = stored_answer_path(question, nvcc.facts);
-  if (auto known = ImpliedHeaders::from_stored(read_file_or_empty(path))) {
-    return std::move(*known);
+  const std::string identity = identity_of(question, nvcc.facts);
+  SmallCache cache(kept_path(Kept::implied_headers), 2 * k_mebibyte); // for a dozen answers
+  if (const std::optional<std::string> known = cache.find(identity)) {
+    return ImpliedHeaders::from_stored(*known);
   }
   ImpliedHeaders learnt = ImpliedHeaders::learn(TRY(preprocessed_by(question, nvcc)));
   if (!has(learnt.standard_headers, "math.h") || !learnt.names.contains("cudaMalloc")) {
     return fail("flagman cannot tell CUDA's headers from the system's");
   }
-  // Failing to keep the answer costs time and nothing else.
-  if (!path.empty()) {
-    llvm::consumeError(create_directories(std::string(parent_path(path))));
-    llvm::consumeError(replace_file(path, learnt.stored()));
-  }
+  cache.store(identity, learnt.stored());
   return learnt;
 }
 
