@@ -7,7 +7,7 @@
 namespace flagman {
 namespace {
 
-// In the order of RetestedRule::Finding.
+// In the order of RetestedRule::Effect.
 constexpr auto k_explanations = std::to_array<std::string_view>({
     "",
     "the test passes without it",
@@ -27,7 +27,7 @@ void print_text(const Retest& result) {
     const std::string verdict = rule.is_needed() ? styled(Stream::out, Style::yellow, "needed    ")
                                                  : styled(Stream::out, Style::green, "not needed");
     print_line("{}  {} ({}): {}", verdict, rule.id, rule.origin.text(),
-               k_explanations.at(static_cast<size_t>(rule.finding)));
+               k_explanations.at(static_cast<size_t>(rule.effect)));
   }
   print_line("\nThat took {}, whose output is in {}.", counted(result.test_runs, "test run"),
              result.log_directory);

@@ -173,12 +173,12 @@ private:
     const Record& record = found.record;
     TRY_STATUS(prepare(&record));
     ++(record.is_link() ? m_report.links : m_report.compiles);
-    const Verdict& verdict = TRY(checker_for(record))->check(found);
+    const Assessment& assessment = TRY(checker_for(record))->check(found);
     m_checks->usage.take_files(record);
 
     std::string output = absolute_path(record.directory, record.output);
     Location where = location_of(found, m_input);
-    for (const CommandFinding& finding : verdict.findings) {
+    for (const CommandFinding& finding : assessment.findings) {
       Location& location = m_report.findings.all[finding.index].locations.emplace_back(where);
       location.evidence = finding.evidence;
     }
@@ -189,15 +189,15 @@ private:
       m_checks->failures.take_logged_command(record);
     }
     if (m_observer) {
-      m_observer(record, where, verdict.would_apply);
+      m_observer(record, where, assessment.would_apply);
     }
     m_is_projects = m_is_projects || m_checks->rules.is_in_project(where.file);
-    if (verdict.links) {
-      add_link(found, verdict.configuration, output, where);
+    if (assessment.links) {
+      add_link(found, assessment.configuration, output, where);
     }
     if (!record.sources.empty()) {
-      programs_of(verdict.configuration)
-          .add_object(std::move(output), std::move(where), verdict.traits);
+      programs_of(assessment.configuration)
+          .add_object(std::move(output), std::move(where), assessment.traits);
     }
     return success();
   }

@@ -69,7 +69,7 @@ CommandChecker::CommandChecker(const Policy& policy, const Shared& shared)
     : m_policy(policy), m_shared(shared), m_staleness(policy, shared.place),
       m_keys(policy, shared.hazards.hazards(), shared.facts) {}
 
-const Verdict& CommandChecker::check(const FoundCommand& found) {
+const Assessment& CommandChecker::check(const FoundCommand& found) {
   const std::optional<uint64_t> words = m_keys.by_words(found);
   if (!words) {
     m_unshared = judge(found);
@@ -109,7 +109,7 @@ std::optional<Plan> CommandChecker::plan_today(const CompileRequest& request, bo
   return std::move(*plan);
 }
 
-Verdict CommandChecker::judge(const FoundCommand& found) {
+Assessment CommandChecker::judge(const FoundCommand& found) {
   const Record& record = found.record;
   const CompileRequest request = m_shared.facts.turn_to(found);
   const bool is_recorded = m_shared.facts.is_recorded();
@@ -127,22 +127,22 @@ Verdict CommandChecker::judge(const FoundCommand& found) {
       planned_runs.push_back({job.words, job.source});
     }
   }
-  Verdict verdict;
-  check_hazards(found, request, is_recorded ? record.runs : planned_runs, verdict);
+  Assessment assessment;
+  check_hazards(found, request, is_recorded ? record.runs : planned_runs, assessment);
   if (!plan) {
-    return verdict;
+    return assessment;
   }
   if (is_recorded && m_shared.question == Question::what_has_changed) {
-    add_staleness(record, *plan, verdict);
+    add_staleness(record, *plan, assessment);
   } else if (is_recorded || !found.prefix.has_flagman) {
-    verdict.would_apply = std::move(plan->rules);
-    add_rule_findings(record.rules, verdict);
-    std::erase_if(verdict.would_apply, [&](const AppliedRule& rule) {
+    assessment.would_apply = std::move(plan->rules);
+    add_rule_findings(record.rules, assessment);
+    std::erase_if(assessment.would_apply, [&](const AppliedRule& rule) {
       const bool had_it = std::ranges::count(record.rules, rule.id, &AppliedRule::id) > 0;
       return had_it && edits_only_in({rule}, record.rules).empty();
     });
   }
-  return verdict;
+  return assessment;
 }
 
 void CommandChecker::note_near_misses(const CompileRequest& request) {
@@ -155,7 +155,7 @@ void CommandChecker::note_near_misses(const CompileRequest& request) {
 }
 
 void CommandChecker::check_hazards(const FoundCommand& found, const CompileRequest& request,
-                                   std::span<const Run> runs, Verdict& verdict) {
+                                   std::span<const Run> runs, Assessment& assessment) {
   PastFacts& facts = m_shared.facts;
   std::vector<Routing> commands;
   for (const Run& run : runs) {
@@ -167,16 +167,16 @@ void CommandChecker::check_hazards(const FoundCommand& found, const CompileReque
   if (commands.empty()) {
     commands.push_back(facts.as_without_flagman(request));
   }
-  verdict.configuration = configuration_among_several(facts.asked(), request.directory, facts);
+  assessment.configuration = configuration_among_several(facts.asked(), request.directory, facts);
 
   ObjectTraits traits = {.is_fortran = found.record.language == name_of(Language::fortran)};
   const auto check_context = [&](MatchContext& context) {
     if (!found.prefix.has_flagman) {
       context.evidence.behind_kokkos_launcher = found.prefix.behind_kokkos;
     }
-    m_shared.hazards.check_command(context, verdict.findings, traits.traits);
-    verdict.links = verdict.links || context.summary.links();
-    verdict.read_source = verdict.read_source || context.read_source;
+    m_shared.hazards.check_command(context, assessment.findings, traits.traits);
+    assessment.links = assessment.links || context.summary.links();
+    assessment.read_source = assessment.read_source || context.read_source;
     if (has_unclear_dialect(context)) {
       m_shared.findings.unchecked.insert(
           formatted("nothing shows which compiler is behind {}, so its options may be misread; "
@@ -195,11 +195,12 @@ void CommandChecker::check_hazards(const FoundCommand& found, const CompileReque
   for (const Routing& routed : commands) {
     each_context(routed, request.directory, m_policy.machine, facts, check_context);
   }
-  verdict.traits = m_shared.traits.id_of(traits);
+  assessment.traits = m_shared.traits.id_of(traits);
 }
 
-void CommandChecker::add_rule_findings(const std::vector<AppliedRule>& earlier, Verdict& verdict) {
-  for (const AppliedRule& applied : verdict.would_apply) {
+void CommandChecker::add_rule_findings(const std::vector<AppliedRule>& earlier,
+                                       Assessment& assessment) {
+  for (const AppliedRule& applied : assessment.would_apply) {
     const Rule& rule = *m_policy.find_rule(applied.id);
     const Words edits = edits_only_in({applied}, earlier);
     Words evidence;
@@ -210,8 +211,8 @@ void CommandChecker::add_rule_findings(const std::vector<AppliedRule>& earlier, 
     const auto id_of = [&](const CommandFinding& found) -> const std::string& {
       return m_shared.findings.all[found.index].id;
     };
-    const auto cured = std::ranges::find(verdict.findings, rule.id, id_of);
-    if (cured != verdict.findings.end()) {
+    const auto cured = std::ranges::find(assessment.findings, rule.id, id_of);
+    if (cured != assessment.findings.end()) {
       if (!cured->evidence.empty()) {
         evidence.insert(evidence.begin(), cured->evidence);
       }
@@ -221,16 +222,16 @@ void CommandChecker::add_rule_findings(const std::vector<AppliedRule>& earlier, 
     append(evidence, messages_in(applied));
     if (!evidence.empty()) {
       const size_t index = m_shared.findings.index_of(finding_for(rule, !edits.empty()));
-      verdict.findings.push_back({index, join(evidence, "; ")});
+      assessment.findings.push_back({index, join(evidence, "; ")});
     }
   }
 }
 
-void CommandChecker::add_staleness(const Record& record, const Plan& plan, Verdict& verdict) {
+void CommandChecker::add_staleness(const Record& record, const Plan& plan, Assessment& assessment) {
   const std::optional<Finding> stale = m_shared.hazards.finding_named("stale-object");
   std::string evidence = m_staleness.evidence(record, plan.rules);
   if (stale && !evidence.empty()) {
-    verdict.findings.push_back({m_shared.findings.index_of(*stale), std::move(evidence)});
+    assessment.findings.push_back({m_shared.findings.index_of(*stale), std::move(evidence)});
   }
 }
 

@@ -1,15 +1,15 @@
 // What the rules and the hazards make of each command.
 #pragma once
 
+#include "inspecting/audit/assessment_keys.hpp"
 #include "inspecting/audit/programs.hpp"
 #include "inspecting/audit/rule_usage.hpp"
 #include "inspecting/audit/staleness.hpp"
-#include "inspecting/audit/verdict_keys.hpp"
 #include "planning/plan/plan.hpp"
 
 namespace flagman {
 
-struct Verdict {
+struct Assessment {
   std::vector<CommandFinding> findings;
   std::vector<AppliedRule> would_apply; // today's rules, but for those that it has had
   TraitsId traits = 0;
@@ -41,24 +41,24 @@ public:
   CommandChecker(const Policy& policy, const Shared& shared);
 
   // Valid until the next call.
-  const Verdict& check(const FoundCommand& found);
+  const Assessment& check(const FoundCommand& found);
 
 private:
-  Verdict judge(const FoundCommand& found);
+  Assessment judge(const FoundCommand& found);
   std::optional<Plan> plan_today(const CompileRequest& request, bool is_recorded);
   void check_hazards(const FoundCommand& found, const CompileRequest& request,
-                     std::span<const Run> runs, Verdict& verdict);
+                     std::span<const Run> runs, Assessment& assessment);
   void note_near_misses(const CompileRequest& request);
-  void add_rule_findings(const std::vector<AppliedRule>& earlier, Verdict& verdict);
-  void add_staleness(const Record& record, const Plan& plan, Verdict& verdict);
+  void add_rule_findings(const std::vector<AppliedRule>& earlier, Assessment& assessment);
+  void add_staleness(const Record& record, const Plan& plan, Assessment& assessment);
 
   const Policy& m_policy;
   Shared m_shared;
   Staleness m_staleness;
-  VerdictKeys m_keys;
-  std::unordered_map<uint64_t, const Verdict*> m_by_words;
-  std::unordered_map<uint64_t, Verdict> m_by_meaning;
-  Verdict m_unshared;
+  AssessmentKeys m_keys;
+  std::unordered_map<uint64_t, const Assessment*> m_by_words;
+  std::unordered_map<uint64_t, Assessment> m_by_meaning;
+  Assessment m_unshared;
 };
 
 } // namespace flagman

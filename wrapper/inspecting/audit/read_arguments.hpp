@@ -1,8 +1,8 @@
 // Tells which arguments of a command the rules and hazards in force can read.
 //
 // Most words of a real command are macros, include directories and options that no table knows, and
-// few of those bear on any verdict. The conditions declare which do (see Reads), an edit reads what
-// it removes or adds, and an agreement reads its option.
+// few of those bear on any assessment. The conditions declare which do (see Reads), an edit reads
+// what it removes or adds, and an agreement reads its option.
 #pragma once
 
 #include "planning/config/policy.hpp"

@@ -8,7 +8,7 @@
 namespace flagman {
 namespace {
 
-using Finding = RetestedRule::Finding;
+using Effect = RetestedRule::Effect;
 
 bool was_changed_by(const Record& record, const Rule& rule) {
   const auto applied = std::ranges::find(record.rules, rule.id, &AppliedRule::id);
@@ -49,25 +49,25 @@ public:
     return verdict;
   }
 
-  Result<Finding> try_without(const Rule& rule, const Experiment& experiment, size_t to_come) {
+  Result<Effect> try_without(const Rule& rule, const Experiment& experiment, size_t to_come) {
     const std::string key = "build-" + digest(rule.id);
     if (m_runner.logbook().find(key) == nullptr) {
       TRY_STATUS(m_runner.logbook().add(key, {std::string(name_of(TRY(build(rule, experiment))))}));
     }
-    if (const auto built = named<Finding>(m_runner.logbook().find(key)->front());
-        built != Finding::passes) {
+    if (const auto built = named<Effect>(m_runner.logbook().find(key)->front());
+        built != Effect::passes) {
       return built;
     }
     const Verdict verdict = TRY(test(experiment, "without " + rule.id, to_come));
     if (verdict == Verdict::cannot_tell) {
-      return Finding::cannot_tell;
+      return Effect::cannot_tell;
     }
-    return verdict == Verdict::pass ? Finding::passes : Finding::fails;
+    return verdict == Verdict::pass ? Effect::passes : Effect::fails;
   }
 
 private:
   // `passes` if there is something to test.
-  Result<Finding> build(const Rule& rule, const Experiment& experiment) {
+  Result<Effect> build(const Rule& rule, const Experiment& experiment) {
     // A rule may change a module or a precompiled header, and so objects whose commands it does
     // not.
     m_bench.empty_store();
@@ -76,10 +76,10 @@ private:
       m_bench.empty_store();
       TRY_STATUS(m_bench.install({})); // stops here if the build no longer works at all
       print_to_error(formatted("cannot build without {}; see {}\n", rule.id, rebuild.log));
-      return Finding::does_not_build;
+      return Effect::does_not_build;
     }
     const auto was_run = [&](const Record* step) { return rebuild.records.contains(step->key()); };
-    return std::ranges::any_of(experiment.steps, was_run) ? Finding::passes : Finding::not_rebuilt;
+    return std::ranges::any_of(experiment.steps, was_run) ? Effect::passes : Effect::not_rebuilt;
   }
 
   Workbench& m_bench;
@@ -110,8 +110,8 @@ Status retest_on(Workbench& bench, const TestRequest& request, Retest& result) {
                 bench.log_directory());
   }
   for (const auto& [rule, experiment] : experiments) {
-    const Finding finding = TRY(retester.try_without(*rule, experiment, --to_come));
-    result.rules.push_back({rule->id, rule->origin, finding});
+    const Effect effect = TRY(retester.try_without(*rule, experiment, --to_come));
+    result.rules.push_back({rule->id, rule->origin, effect});
   }
   result.test_runs = retester.runs();
   bench.empty_store();

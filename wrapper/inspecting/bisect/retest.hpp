@@ -7,17 +7,17 @@ namespace flagman {
 
 struct RetestedRule {
   // What happened without the rule.
-  enum class Finding : uint8_t { unknown, passes, fails, does_not_build, cannot_tell, not_rebuilt };
+  enum class Effect : uint8_t { unknown, passes, fails, does_not_build, cannot_tell, not_rebuilt };
 
   std::string id;
   Origin origin;
-  Finding finding = Finding::unknown;
+  Effect effect = Effect::unknown;
 
   // A rule is kept unless the test has passed without it.
-  bool is_needed() const { return finding != Finding::passes; }
+  bool is_needed() const { return effect != Effect::passes; }
 };
 
-constexpr auto names_of(RetestedRule::Finding) {
+constexpr auto names_of(RetestedRule::Effect) {
   return std::to_array<std::string_view>(
       {"", "passes", "fails", "does-not-build", "cannot-tell", "not-rebuilt"});
 }

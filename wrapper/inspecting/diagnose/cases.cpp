@@ -184,7 +184,7 @@ std::optional<Reading> read_sighting(const Sighting& sighting, const Scanner& sc
 
 ErrorLine error_line_of(const Sighting& sighting) {
   const std::string_view text = trim(without_tags(sighting.line.text));
-  std::optional<Place> place = place_in_message(text);
+  std::optional<SourceLine> place = place_in_message(text);
   if (!place && (text.starts_with("Error: ") || text.starts_with("Fatal Error: "))) {
     for (const OutputLine& above : sighting.before) {
       if (const std::string_view heading = trim(without_tags(above.text));
@@ -193,7 +193,7 @@ ErrorLine error_line_of(const Sighting& sighting) {
       }
     }
   }
-  const Place found = place.value_or(Place{});
+  const SourceLine found = place.value_or(SourceLine{});
   return {std::string(text), sighting.line.number, found.file, found.line};
 }
 

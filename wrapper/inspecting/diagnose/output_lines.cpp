@@ -91,7 +91,7 @@ std::string without_echoed_source(std::string_view output) {
   return kept;
 }
 
-std::optional<Place> place_in_message(std::string_view line) {
+std::optional<SourceLine> place_in_message(std::string_view line) {
   const llvm::StringRef place = llvm::StringRef(line).trim().split(": ").first.rtrim(':');
   auto [file, rest] = place.split(':');
   if (std::string_view(place).ends_with(')')) {
@@ -105,7 +105,7 @@ std::optional<Place> place_in_message(std::string_view line) {
   if (extension(file).empty() || file.contains(' ') || !llvm::to_integer(digits, number, 10)) {
     return std::nullopt;
   }
-  return Place{file.str(), number};
+  return SourceLine{file.str(), number};
 }
 
 std::string with_names_demangled(std::string_view text) {

@@ -16,13 +16,13 @@ bool is_marker_line(std::string_view line);
 // `output` without the source that compilers echo in it.
 std::string without_echoed_source(std::string_view output);
 
-struct Place {
+struct SourceLine {
   std::string file;
   size_t line = 0;
 };
 
 // What "FILE:LINE:COLUMN: ...", "FILE(LINE): ..." or "\"FILE\", line LINE: ..." points at.
-std::optional<Place> place_in_message(std::string_view line);
+std::optional<SourceLine> place_in_message(std::string_view line);
 
 // `text` with each mangled C++ name in it spelled out.
 std::string with_names_demangled(std::string_view text);

@@ -1,4 +1,4 @@
-// Keys that are equal only for commands that must get the same verdict.
+// Keys that are equal only for commands that must get the same assessment.
 //
 // A large build has few kinds of command, so the audit judges one of each kind. An argument that
 // nothing reads makes no difference to the kind, and nor does the name of the source, unless a
@@ -20,12 +20,12 @@ struct ReducedCommand {
   Record in_place_of(Record record) const;
 };
 
-class VerdictKeys {
+class AssessmentKeys {
 public:
-  VerdictKeys(const Policy& policy, std::span<const Hazard> hazards, PastFacts& facts);
+  AssessmentKeys(const Policy& policy, std::span<const Hazard> hazards, PastFacts& facts);
 
-  // The quick key, which takes the words as they stand. Nothing for a command whose verdict holds
-  // for no other.
+  // The quick key, which takes the words as they stand. Nothing for a command whose assessment
+  // holds for no other.
   std::optional<uint64_t> by_words(const FoundCommand& found);
   // The key that more commands share, at the cost of parsing. `found` must have a quick key.
   ReducedCommand by_meaning(const FoundCommand& found);

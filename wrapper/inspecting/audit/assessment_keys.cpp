@@ -1,4 +1,4 @@
-#include "inspecting/audit/verdict_keys.hpp"
+#include "inspecting/audit/assessment_keys.hpp"
 
 #include "inspecting/ingest/command_reader.hpp"
 #include "planning/plan/unity.hpp"
@@ -36,7 +36,8 @@ Record ReducedCommand::in_place_of(Record record) const {
   return record;
 }
 
-VerdictKeys::VerdictKeys(const Policy& policy, std::span<const Hazard> hazards, PastFacts& facts)
+AssessmentKeys::AssessmentKeys(const Policy& policy, std::span<const Hazard> hazards,
+                               PastFacts& facts)
     : m_facts(facts), m_read(policy, hazards),
       m_paths(m_no_command, m_no_summary, nullptr, "/", policy.machine, facts) {
   const auto add_guard = [&](const Guard& guard) {
@@ -57,7 +58,7 @@ VerdictKeys::VerdictKeys(const Policy& policy, std::span<const Hazard> hazards, 
 }
 
 // All that is not in the command's words, and what the conditions make of its paths.
-uint64_t VerdictKeys::circumstances_of(const FoundCommand& found) {
+uint64_t AssessmentKeys::circumstances_of(const FoundCommand& found) {
   const Record& record = found.record;
   uint64_t key = hash_of(record.directory);
   const auto add = [&](std::string_view text) { key = hash_of(text, key); };
@@ -108,7 +109,7 @@ uint64_t VerdictKeys::circumstances_of(const FoundCommand& found) {
   return key;
 }
 
-std::optional<uint64_t> VerdictKeys::by_words(const FoundCommand& found) {
+std::optional<uint64_t> AssessmentKeys::by_words(const FoundCommand& found) {
   const Record& record = found.record;
   if (record.sources.size() != 1) {
     return std::nullopt;
@@ -124,7 +125,7 @@ std::optional<uint64_t> VerdictKeys::by_words(const FoundCommand& found) {
   return key;
 }
 
-void VerdictKeys::reduce(Command& command, std::string_view source, uint64_t& key) {
+void AssessmentKeys::reduce(Command& command, std::string_view source, uint64_t& key) {
   key = hash_of(extension(source), hash_of(command.program, key));
   std::vector<Argument> kept;
   bool follows_unread = false;
@@ -150,7 +151,7 @@ void VerdictKeys::reduce(Command& command, std::string_view source, uint64_t& ke
   command.arguments = std::move(kept);
 }
 
-ReducedCommand VerdictKeys::by_meaning(const FoundCommand& found) {
+ReducedCommand AssessmentKeys::by_meaning(const FoundCommand& found) {
   const Record& record = found.record;
   m_facts.assume_circumstances_of(found);
   ReducedCommand reduced = {circumstances_of(found), m_facts.parse(record.asked)};
