@@ -51,21 +51,29 @@ int become_program(const ProcessImage& image, const HeldSignals& signals, Keeper
 // As posix_spawn does it, which cannot ask for a signal on the parent's death.
 [[gnu::noinline]] Start start_program(const ProcessImage& image, const HeldSignals& signals,
                                       const Keeper::Streams& streams) {
+  // If flagman's group is killed, what has left it must still be ended, as the commands of a Ninja
+  // have. So the keeper leaves it first. But a group outside a container has no id to return by.
+  const int group = getpgrp();
+  if (group != 0) {
+    setpgid(0, 0);
+  }
   volatile int failure = 0;
   const int id = vfork();
   if (id == 0) {
+    if (group != 0) {
+      setpgid(0, group);
+    }
     failure = become_program(image, signals, streams);
     _exit(k_exit_not_found);
   }
-  return {id, id < 0 ? errno : failure};
+  const Start start = {id, id < 0 ? errno : failure};
+  setpgid(0, 0);
+  return start;
 }
 
 // The program's status, as wait() gives it. Nothing if flagman ends first.
 std::optional<int> wait_for_program(int program_id, int flagman_id) {
   prctl(PR_SET_NAME, k_keeper_name.data()); // NOLINT(*-stringview-data-usage): it is a literal
-  // The program has joined flagman's group. If that is killed, what has left it must still be
-  // ended, as the commands of a Ninja have.
-  setpgid(0, 0);
   sigset_t all;
   sigfillset(&all);
   sigprocmask(SIG_BLOCK, &all, nullptr);

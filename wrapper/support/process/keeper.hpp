@@ -3,7 +3,7 @@
 // SIGKILL gives flagman no chance to stop its compiler. The kernel can signal a child when its
 // parent dies, but g++ then dies and leaves cc1plus running. A process group of the compiler's own
 // would hide it from the terminal and from the build tool. So the program is the child of a keeper,
-// which stays in the group, only waits, and ends all that is below it if flagman disappears.
+// which only waits, and ends all that is below it if flagman disappears.
 #pragma once
 
 #include "support/process/process_image.hpp"
