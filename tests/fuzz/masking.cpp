@@ -3,6 +3,8 @@
 #include "inspecting/report/redactor.hpp"
 #include "support/secrets.hpp"
 
+#include <array>
+
 void flagman::fuzz(std::string_view input) {
   constexpr std::string_view secret = "planted_4711";
   if (contains(input, "planted")) {
@@ -20,10 +22,9 @@ void flagman::fuzz(std::string_view input) {
     const std::string text = formatted("{}\n\n{}{}{} {}", before, start, secret, end, after);
     return !contains(masked(text, masking), secret);
   };
-  for (const char* start : {"-DAPI_KEY=", "-Wp,-DDB_PWD=", "--password ", "X-Api-Key: "}) {
-    forget_secrets();
-    require(is_hidden(start, "", Masking::possible));
-  }
+  constexpr std::array starts = {"-DAPI_KEY=", "-Wp,-DDB_PWD=", "--password ", "X-Api-Key: "};
+  forget_secrets();
+  require(is_hidden(starts.at(input.size() % starts.size()), "", Masking::possible));
   forget_secrets();
   require(is_hidden("https://me:", "@host/", Masking::certain));
   remember_secret(secret, Masking::certain);

@@ -174,6 +174,13 @@ def test_reports_hold_no_secret(box, words):
         json.loads(report)
 
 
+def test_a_line_is_masked_before_it_is_cut_short(box):
+    url = "https://me:" + "made-up-1" * 200 + "@host.invalid/"
+    box.write("make.log", f"a.c:1:2: error: cannot reach {url}\nmake: *** [a.o] Error 1\n")
+    report = box.flagman("why", "--format=json", "make.log", status=1).stdout
+    assert "https://me:***" in report and "made-up" not in report
+
+
 def test_diff_tells_secrets_apart_and_says_when_it_cannot(box):
     for name in ("1", "2"):
         box.write(f"{name}.log", f"gcc -DURL=https://me:made-up-{name}@host.invalid -c a.c\n")

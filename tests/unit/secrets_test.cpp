@@ -48,7 +48,8 @@ TEST_CASE("a secret is known by its name") {
     CAPTURE(name);
     CHECK(names_a_secret(name, Masking::certain));
   }
-  for (const char* name : {"KEY", "-DDB_PWD", "API_KEY_PROD", "DBPASS", "LICENCE", "Cookie"}) {
+  for (const char* name :
+       {"KEY", "-DDB_PWD", "API_KEY_PROD", "DBPASS", "SECRETVALUE", "LICENCE", "Cookie"}) {
     CAPTURE(name);
     CHECK(names_a_secret(name, Masking::possible));
     CHECK_FALSE(names_a_secret(name, Masking::certain));
@@ -68,7 +69,7 @@ TEST_CASE("what may be a secret is masked in a line of text") {
            {R"(-DAPI_KEY="\"a b\"" -O2)", R"(-DAPI_KEY="\"***\"" -O2)"},
            {R"('-DAPI_KEY="a b"' -O2)", R"('-DAPI_KEY="***"' -O2)"},
            {R"(-D"API_KEY"=abc -O2)", R"(-D"API_KEY"=*** -O2)"},
-           {R"('-DAPI_KEY()=a b' -O2)", R"('-DAPI_KEY()=***' -O2)"},
+           {R"('-DAPI_KEY(x)=a b' -O2)", R"('-DAPI_KEY(x)=***' -O2)"},
            {"'-Wp,-DA,-DAPI_KEY=a b' -O2", "'-Wp,-DA,-DAPI_KEY=***' -O2"},
            {"-Xcompiler=-DDB_PWD=abc -O2", "-Xcompiler=-DDB_PWD=*** -O2"},
            {R"(["-DAPI_KEY=a b", "-O2"])", R"(["-DAPI_KEY=***", "-O2"])"},

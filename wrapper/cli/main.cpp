@@ -30,7 +30,7 @@ constexpr auto k_subcommands = std::to_array<NamedSubcommand>({
     {"rules", rules_subcommand},
     {"bisect", bisect_subcommand},
     {"retest", retest_subcommand},
-    {"doctor", doctor_subcommand},
+    {"doctor", doctor_subcommand, Masking::possible},
 });
 
 void print_help() {

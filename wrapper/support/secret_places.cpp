@@ -17,6 +17,7 @@ constexpr StringRef k_blanks = " \t";
 constexpr StringRef k_quoting = "\"'\\";
 // Looking no further than this keeps the time in step with the size of a text.
 constexpr size_t k_reach = 4096;
+constexpr size_t k_longest_parameters = 16;
 constexpr size_t k_shortest_token = 20;
 
 // A part of a name that ends in one of these marks a secret, so PGPASSWORD does too.
@@ -25,10 +26,11 @@ constexpr auto k_secret_endings = std::to_array<std::string_view>(
      "credential", "credentials", "authorization"});
 // These do so only as the last of several parts: LICENSE_KEY and DB_PASS, but not KEY or PASS_TWO.
 constexpr std::string_view k_secret_last_parts = "key pass auth";
-// These may, in any part of a name.
+// These may: anywhere in a name, at the end of a part, and as a whole part.
+constexpr auto k_doubtful_words = std::to_array<std::string_view>(
+    {"password", "passwd", "passcode", "secret", "apikey", "cookie", "licence", "license"});
 constexpr auto k_doubtful_endings =
-    std::to_array<std::string_view>({"key", "keys", "pass", "pwd", "auth", "secrets", "passwords",
-                                     "cookie", "licence", "license", "passcode"});
+    std::to_array<std::string_view>({"key", "keys", "pass", "pwd", "auth"});
 constexpr std::string_view k_doubtful_parts =
     "pw pswd cred creds session sessionid sig signature salt pin pat jwt bearer hmac psk otp "
     "webhook login";
@@ -135,8 +137,12 @@ std::optional<Value> value_after_colon(const Name& name, StringRef rest, Masking
 // The value, if `name` is a secret's and is given one.
 std::optional<Value> value_of(const Name& name, Masking masking) {
   StringRef after = name.after.ltrim(k_quoting);
-  for (const char* suffix : {"()", ":STRING", ":INTERNAL", ":UNINITIALIZED"}) {
-    after.consume_front(suffix); // of a macro, and of CMake's -DNAME:TYPE=VALUE
+  if (const size_t end = after.take_front(k_longest_parameters).find(")=");
+      after.take_front() == "(" && end != npos) {
+    after = after.drop_front(end + 1); // -DNAME(x)=VALUE
+  }
+  for (const char* type : {":STRING", ":INTERNAL", ":UNINITIALIZED"}) {
+    after.consume_front(type); // CMake's -DNAME:TYPE=VALUE
   }
   StringRef rest = after.ltrim(k_blanks);
   const bool is_spaced = rest.size() < after.size();
@@ -283,7 +289,10 @@ bool names_a_secret(std::string_view name, Masking masking) {
       (parts.size() > 1 && listed(k_secret_last_parts, parts.back()))) {
     return true;
   }
-  const auto is_doubtful = [](std::string_view part) { return listed(k_doubtful_parts, part); };
+  const auto is_doubtful = [](std::string_view part) {
+    return listed(k_doubtful_parts, part) ||
+           std::ranges::any_of(k_doubtful_words, [&](auto word) { return contains(part, word); });
+  };
   return masking == Masking::possible && !listed("PWD OLDPWD", name) &&
          (has_ending(k_doubtful_endings) || std::ranges::any_of(parts, is_doubtful));
 }

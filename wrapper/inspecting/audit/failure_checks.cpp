@@ -109,7 +109,7 @@ void FailureChecks::report_log(const std::string& name) {
     return; // its lines are listed already
   }
   for (const ErrorLine& error : diagnosis->errors) {
-    Location location = {name, error.number, error.text.substr(0, k_max_evidence)};
+    Location location = {name, error.number, masked(error.text).substr(0, k_max_evidence)};
     if (!error.file.empty()) {
       location.file = error.file;
       location.line = error.line;
@@ -163,7 +163,7 @@ void FailureChecks::report_failed_commands() {
       reported[cause] = static_cast<size_t>(&finding_with(diagnosis) - m_findings.all.data());
     }
     if (!diagnosis.is_hazard) {
-      failed.where.evidence = diagnosis.errors.front().text.substr(0, k_max_evidence);
+      failed.where.evidence = masked(diagnosis.errors.front().text).substr(0, k_max_evidence);
       m_findings.all[reported[cause]].locations.push_back(failed.where);
     }
   }

@@ -90,7 +90,7 @@ HazardSign HazardChecks::check_line(std::string_view text, const Location& where
         location = *place;
         location.seen_in = where.line > 0 ? formatted("{}:{}", where.file, where.line) : "";
       }
-      location.evidence = trim(text).substr(0, k_max_evidence);
+      location.evidence = masked(trim(text)).substr(0, k_max_evidence);
       m_findings.add(finding_for(*hazard, *symptom), std::move(location));
       if (symptom->severity == "error") {
         error = {hazard, symptom};

@@ -3,6 +3,7 @@
 #include "inspecting/diagnose/output_lines.hpp"
 #include "inspecting/ingest/log_lines.hpp"
 #include "support/paths.hpp"
+#include "support/secrets.hpp"
 
 #include <algorithm>
 
@@ -105,7 +106,7 @@ std::optional<Advice> advice_of(const FailureKind& kind, const FailureCase& chos
     std::string shown = with_names_demangled(value);
     const bool is_from_log = std::ranges::count(kind.lookups, name, &Lookup::name) == 0;
     if (is_from_log && shown.size() > k_max_shown) {
-      shown = shown.substr(0, k_max_shown) + "...";
+      shown = masked(shown).substr(0, k_max_shown) + "...";
     }
     in_prose.emplace(name, std::move(shown));
     in_toml.emplace(name, backslash_before("\\\"", value));

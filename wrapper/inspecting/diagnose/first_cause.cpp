@@ -55,7 +55,7 @@ public:
   bool add(const OutputLine& line) {
     std::string text = with_names_demangled(trim(without_tags(line.text)));
     if (text.size() > k_max_quoted) {
-      text = text.substr(0, k_max_quoted) + "...";
+      text = masked(text).substr(0, k_max_quoted) + "...";
     }
     const auto is_same = [&](const auto& entry) { return entry.second == text; };
     if (line.is_source || text.empty() || std::ranges::any_of(m_lines, is_same)) {

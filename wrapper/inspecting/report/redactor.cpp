@@ -28,12 +28,9 @@ bool means_the_user(llvm::StringRef text, size_t at, std::string_view name) {
   }
   const bool stands_alone = (before.empty() || !llvm::isAlpha(before.back())) &&
                             (after.empty() || !llvm::isAlpha(after.front()));
-  // The letters around it end at a character that paths, options and macros have.
-  const llvm::StringRef left = before.take_back(256).rtrim("abcdefghijklmnopqrstuvwxyz");
-  const llvm::StringRef right = after.take_front(256).drop_while(llvm::isAlpha).rtrim('.');
-  const bool is_in_path =
-      left.take_back().find_first_of("/-_=.@0123456789") == 0 ||
-      (right.find_first_of("/-_=.@0123456789") == 0 && right.take_front(2) != ". ");
+  const size_t word_start = before.find_last_of(" \t\n") + 1; // 0 if there is no blank
+  const llvm::StringRef word = text.slice(word_start, text.find_first_of(" \t\n", at));
+  const bool is_in_path = contains_any(word.rtrim('.'), "/-_=.@0123456789");
   return name.size() >= k_shortest_name_anywhere || stands_alone ||
          (name.size() >= k_shortest_name_in_paths && is_in_path);
 }
