@@ -135,6 +135,19 @@ def test_an_archive_on_disk_shows_its_members(project):
         assert sorted(files(project.audit(".")["mixed-standards"])) == ["main.cpp", "part.cpp"]
 
 
+def test_an_archive_behind_a_search_path_counts_if_its_member_is_the_builds(project):
+    project.start_recording()
+    project.flagman("g++", "-std=c++17", "-c", "main.cpp")
+    project.flagman("g++", "-std=c++11", "-c", "part.cpp")
+    project.write("ours/.keep")
+    project.run("ar", "rc", "ours/libx.a", "part.o")
+    project.run("sh", "-c", "mkdir theirs && cd theirs && g++ -g -c ../part.cpp && ar rc libx.a *")
+    project.flagman("g++", "main.o", "-Ltheirs", "-Lours", "-lx")
+    assert project.audit(".") == {}
+    project.flagman("g++", "main.o", "-Wl,-Lours,-Bstatic,-l:libx.a,-Bdynamic")
+    assert sorted(files(project.audit(".")["mixed-standards"])) == ["main.cpp", "part.cpp"]
+
+
 def test_the_audit_tells_what_flagman_would_have_changed(box):
     box.write("a.log", "ftn -c a.F90\nCC -I/opt/rocm-6.2.4/include -x hip -c b.cpp\n")
     assert box.audit("--machine=frontier", "a.log") == {}
