@@ -80,6 +80,11 @@ def hits(box, cache):
     return ccache_count(box, "direct_cache_hit") + ccache_count(box, "preprocessed_cache_hit")
 
 
+def configure_ccache(box, settings):
+    need("ccache")
+    box.env["CCACHE_CONFIGPATH"] = str(box.write(box.home / "ccache.conf", settings + "\n"))
+
+
 def write_old(box, name, text):
     """ccache does not trust a file that has only just been written."""
     path = box.write(name, text)
@@ -229,13 +234,144 @@ def test_a_cache_that_cannot_be_made_safe_is_bypassed_with_the_reason(box):
     box.write("a.f90", "end\n")
     box.flagman(need("gfortran", "ccache"), "-c", "a.f90", env={"FLAGMAN_CHAIN": "ccache"})
     [record] = box.records()
-    assert "chain" not in record and "ccache is bypassed" in record["notes"][0]
+    assert "chain" not in record and record["bypassed"] == ["ccache"]
+    assert "Fortran's modules" in record["notes"][0]
 
 
-def test_ccache_in_front_in_depend_mode_is_told_what_to_change(box):
-    box.write("a.cpp")
-    result = box.run(need("ccache"), "flagman-c++", "-MD", "-c", "a.cpp", env={"CCACHE_DEPEND": 1})
-    assert "FLAGMAN_CHAIN=ccache" in result.stderr
+@pytest.mark.parametrize(
+    ("words", "setting"),
+    [
+        ("ccache flagman-cc -MD -c a.c", "CCACHE_DEPEND"),
+        ("ccache flagman-cc -MD -c a.c", "depend_mode = true"),
+        ("ccache flagman-cc -MMD -S a.c", "depend_mode = true"),
+        ("links/flagman-cc -MD -c a.c", "depend_mode = true"),
+        ("ccache mpicc.openmpi -MD -c a.c", "depend_mode = true"),
+        ("ccache gcc -c a.c", "prefix_command = flagman"),
+        ("ccache flagman-cc -c a.i", ""),
+        ("ccache nvcc -ccbin flagman-c++ -c a.cu", ""),
+    ],
+)
+def test_a_cache_in_front_that_cannot_see_the_rules_stops_the_compile(box, words, setting):
+    need("ccache", *{"nvcc", "mpicc.openmpi"} & set(words.split()))
+    write_old(box, words.split()[-1], "int a;\n")
+    (box.path / "links").mkdir()
+    (box.path / "links/flagman-cc").symlink_to(need("ccache"))
+    configure_ccache(box, setting if "=" in setting else "")
+    env = {"OMPI_CC": "flagman-cc", "CCACHE_DEPEND": 1 if setting == "CCACHE_DEPEND" else None}
+    result = box.run(*words.split(), env=env, status=None)
+    assert result.returncode != 0 and "FLAGMAN_CHAIN=ccache" in result.stderr
+    assert not box.exists("a.o") and not box.exists("a.s")
+
+
+def test_ccache_in_front_has_no_depend_mode_without_a_dependency_file(box):
+    configure_ccache(box, "depend_mode = true")
+    write_old(box, "a.c", "int NAME;\n")
+    for name in ("first", "second"):
+        box.rules(rule("r", f'define = ["NAME={name}"]'))
+        box.run("ccache", "flagman-cc", "-c", "a.c")
+        assert name in box.read("a.o")
+
+
+@pytest.mark.parametrize("in_front", [False, True])
+def test_gccs_modules_are_read_and_written_by_every_compile(box, in_front):
+    need("ccache", "g++")
+    compiler = ["ccache", "flagman-c++"] if in_front else ["flagman", "ccache", "g++"]
+    write_old(box, "main.cpp", "import sizes;\nint main() { return cells(); }\n")
+    for cells in (3, 4, 3):
+        write_old(
+            box,
+            "sizes.cpp",
+            f"export module sizes;\nexport inline int cells() {{ return {cells}; }}\n",
+        )
+        for source in ("sizes.cpp", "main.cpp"):
+            box.run(*compiler, "-std=c++20", "-fmodules-ts", "-c", source)
+        box.run("g++", "main.o", "sizes.o")
+        box.run("./a.out", status=cells)
+
+
+@pytest.mark.parametrize("setting", ["", "depend_mode = true", "run_second_cpp = false"])
+@pytest.mark.parametrize("language", ["hip", "cuda"])
+def test_clangs_device_pass_is_never_stale(box, language, setting):
+    need("clang++")
+    configure_ccache(box, setting)
+    options = {
+        "hip": "-nogpulib -nogpuinc --offload-arch=gfx90a",
+        "cuda": "-nocudalib -nocudainc --cuda-gpu-arch=sm_80 -Btools",
+    }[language]
+    source = """
+        #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+        #include "name.h"
+        __attribute__((device, used)) int NAME = 1;
+        #endif
+        __attribute__((device)) int on_both_sides;
+    """
+    # Clang's options for fatbinary are those of older CUDA releases. This one keeps the PTX.
+    box.script("tools/fatbinary", 'for last; do :; done; cp "${last##*file=}" "$3"')
+    box.script("tools/ptxas", "")
+    write_old(box, "k.cpp", source)
+    for name in ("first_name", "second_name", "second_name"):
+        write_old(box, "name.h", f"#define NAME {name}\n")
+        box.flagman("ccache", "clang++", "-x", language, *options.split(), "-MD", "-c", "k.cpp")
+        assert name in box.read("k.o")
+    assert hits(box, "ccache") == (language == "hip")
+
+
+def test_depend_mode_does_not_hide_an_edit_to_a_system_header(box):
+    configure_ccache(box, "depend_mode = true")
+    write_old(box, "a.c", "#include <name.h>\nint NAME;\n")
+    for name in ("first", "second"):
+        write_old(box, "system/name.h", f"#define NAME {name}\n")
+        box.flagman("ccache", "gcc", "-isystem", "system", "-MMD", "-c", "a.c")
+        assert name in box.read("a.o")
+
+
+@pytest.mark.parametrize("cache", ["ccache", "sccache"])
+def test_a_file_that_an_option_names_is_part_of_the_key(box, request, cache):
+    need(cache, "clang")
+    if cache == "sccache":
+        request.getfixturevalue("sccache")
+    write_old(box, "a.c", "int get(int* p) { return *p; }\n")
+    for ignored in ("other", "get"):
+        box.write("list", f"fun:{ignored}\n")
+        box.flagman(cache, "clang", "-fsanitize=address", "-fsanitize-ignorelist=list", "-c", "a.c")
+        assert ("__asan_report_load" in box.read("a.o")) == (ignored == "other")
+
+
+@pytest.mark.parametrize("place", ["file", "variable", "rule", "env"])
+def test_ccaches_own_extra_files_still_count(box, place):
+    configure_ccache(box, "extra_files_to_hash = extra" if place == "file" else "")
+    box.rules(
+        rule("r", "env.LC_ALL = 'C'" + "\nenv.CCACHE_EXTRAFILES = 'extra'" * (place == "rule"))
+    )
+    in_front = [need("env"), "CCACHE_EXTRAFILES=extra"] if place == "env" else []
+    env = {"CCACHE_EXTRAFILES": "extra" if place == "variable" else None}
+    write_old(box, "a.c", "int a;\n")
+    for text, expected in (("one", 0), ("two", 0), ("one", 1)):
+        box.write("extra", text)
+        box.flagman(*in_front, "ccache", "gcc", "-c", "a.c", env=env)
+        assert hits(box, "ccache") == expected
+
+
+@pytest.mark.parametrize("chain", ["ccache", "ccache,distcc"])
+def test_ccaches_own_prefix_still_runs(box, chain):
+    need("nvcc", "distcc")
+    prefix = box.script("prefix", 'touch prefix_ran; exec "$@"')
+    configure_ccache(box, f"prefix_command = {prefix}")
+    source, compiler = ("a.c", "gcc") if "distcc" in chain else ("a.cu", "nvcc")
+    write_old(box, source, "int a;\n")
+    env = {"FLAGMAN_CHAIN": chain, "FLAGMAN_SPEED": "overlap", "DISTCC_HOSTS": "localhost"}
+    box.flagman(compiler, "-c", source, env=env)
+    assert box.exists("prefix_ran")
+
+
+def test_ccaches_direct_mode_stays_off_for_nvcc(box):
+    need("nvcc")
+    configure_ccache(box, "direct_mode = false")
+    for name in ("first", "second", "second"):
+        write_old(box, "a.cu", f"#ifndef __CUDA_ARCH__\nint {name}_name;\n#endif\n")
+        box.flagman("ccache", "nvcc", "-MD", "-c", "a.cu")
+        assert f"{name}_name" in box.read("a.o")
+    assert (ccache_count(box, "direct_cache_hit"), hits(box, "ccache")) == (0, 1)
 
 
 def test_two_build_directories_share_objects_through_redis(box):

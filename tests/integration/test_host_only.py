@@ -55,6 +55,7 @@ def test_a_plain_file_behaves_as_it_does_through_nvcc(box):
     assert printed == ["2.5 4 __CUDACC__ a, b$c"] * 2
     compile_record = box.records()[-2]
     assert compile_record["run"][0]["arguments"][0] == "g++"
+    assert compile_record["host_only"] == "taken"
     assert compile_record["notes"][-1].startswith("host-only: the host compiler takes a.cpp")
     assert box.read("a.d").startswith("a.o: a.cpp") and "\nlocal.h:" in box.read("a.d")
     assert "cuda" not in box.run(need("nm"), "a.o").stdout

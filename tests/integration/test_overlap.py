@@ -204,6 +204,7 @@ def test_behind_ccache_a_miss_overlaps_and_a_hit_runs_nothing(box):
         os.utime(path, (1e9, 1e9))  # ccache distrusts a header that is newer than the compile
     miss = seen_after(box, *words, env=env)
     assert miss[0] == 0 and notes(box) == [SIDE_BY_SIDE]
+    assert box.records()[-1]["overlap"] == "taken"
     hit = seen_after(box, *words, env=env)
     assert hit[:3] == miss[:3] and hit[3]["a.o"] == miss[3]["a.o"]
     assert notes(box) == ["overlap: not needed, since ccache had the object"]

@@ -4,7 +4,7 @@
 #include "launch/roles.hpp"
 #include "planning/plan/unity.hpp"
 #include "running/chain/chain.hpp"
-#include "running/shortcuts/forecast.hpp"
+#include "running/final_plan.hpp"
 #include "running/supervisor/supervisor.hpp"
 #include "state/build_tree.hpp"
 #include "state/recorder.hpp"
@@ -176,14 +176,7 @@ Result<int> explain_command(const Arguments& arguments) {
       TRY(make_plan(request, policy, facts, join_path(temporary_directory(), "flagman-XXXX")));
   Record record = record_of(request, plan, policy, facts);
   const Words chain = merge_chains(invocation.chain, policy.chain);
-  for (const Job& job : plan.jobs) {
-    const ChainChoice choice = choose_chain(chain, job, facts);
-    if (!choice.words.empty()) {
-      record.chain = choice.words;
-    }
-    append(record.notes, choice.notes);
-  }
-  TRY_STATUS(add_speed_forecast(record, plan, policy, chain, tree.journal, facts));
+  TRY_STATUS(add_forecast(record, plan, policy, chain, tree.journal, facts));
   redact(record.rules, policy);
   print_records({record}, arguments);
   return 0;

@@ -3,6 +3,8 @@
 #include "inspecting/diagnose/failure_notes.hpp"
 #include "launch/fortran_guard.hpp"
 #include "running/chain/cache_in_front.hpp"
+#include "running/chain/chain.hpp"
+#include "running/final_plan.hpp"
 #include "running/supervisor/dependency_file.hpp"
 #include "running/supervisor/unity_files.hpp"
 #include "state/journal.hpp"
@@ -59,19 +61,21 @@ private:
       trace(m_execution.invocation, job.words, m_plan.decision.parts.front().toolchain.rewrite);
     }
     const File report = open_report();
-    Supervisor supervisor(supervisor_settings(report), m_facts, signals);
-    Outcome outcome = TRY(m_place.trial ? m_place.trial->run(m_plan, supervisor, m_facts)
-                                        : supervisor.run_plan(m_plan));
+    Workspace workspace(workspace_settings(report), m_facts, signals);
+    const Plan finished = TRY(finish_plan(m_plan, finishing(), workspace));
+    Supervisor supervisor(supervisor_settings(), workspace);
+    Outcome outcome = TRY(m_place.trial ? m_place.trial->run(finished, supervisor, m_facts)
+                                        : supervisor.run_plan(finished));
     TRY_STATUS(finish_unity_parts(m_plan, outcome.succeeded()));
     m_record.wall_seconds = now() - m_record.start;
     if (outcome.succeeded() && is_step_of_cache_in_front()) {
       m_reports = false;
-      TRY_STATUS(reveal_hidden_inputs(m_plan, m_execution.policy, supervisor, m_facts));
+      TRY_STATUS(reveal_hidden_inputs(m_plan, m_execution.policy, workspace));
       return outcome;
     }
     append(m_troubles, supervisor.troubles);
     if (m_reports) {
-      supervisor.complete(m_record, m_plan);
+      supervisor.complete(m_record, finished);
       add_outcome(m_record, outcome);
       add_inner_report(m_record, report ? optional_of(report.read()).value_or("") : "");
       redact(m_record.rules, m_execution.policy);
@@ -95,24 +99,28 @@ private:
     return optional_of(File::in_memory()).value_or(File());
   }
 
-  Supervisor::Settings supervisor_settings(const File& report) const {
+  Workspace::Settings workspace_settings(const File& report) const {
+    Nesting nesting = m_execution.nesting.for_child(m_request.from_nvcc);
+    nesting.report = report ? report.path() : "";
+    return {m_scratch, m_execution.environment, nesting};
+  }
+
+  Finishing finishing() const {
     const Policy& policy = m_execution.policy;
     const Nesting& inherited = m_execution.nesting;
-    Supervisor::Settings settings = {
-        .scratch_directory = m_scratch,
-        .chain = merge_chains(m_execution.invocation.chain,
-                              inherited.depth == 0 ? policy.chain : inherited.chain),
-        .environment = m_execution.environment,
-        .capture = Capture::nothing};
-    settings.nesting = inherited.for_child(m_request.from_nvcc);
-    settings.nesting.report = report ? report.path() : "";
+    return {.chain = merge_chains(m_execution.invocation.chain,
+                                  inherited.depth == 0 ? policy.chain : inherited.chain),
+            .speed = m_place.is_real_work ? policy.speed : Speedups{}};
+  }
+
+  Supervisor::Settings supervisor_settings() const {
+    Supervisor::Settings settings = {.capture = Capture::nothing};
     if (!m_keeper.is_in_charge()) {
       settings.rule_files = m_place.keeping.rules.files;
     }
     if (m_place.is_real_work) {
       settings.capture = Capture::diagnostics;
-      settings.speed = policy.speed;
-      settings.memory = policy.memory;
+      settings.memory = m_execution.policy.memory;
       settings.journal = m_place.journal;
     }
     return settings;
@@ -120,7 +128,7 @@ private:
 
   bool is_step_of_cache_in_front() const {
     return m_plan.decision.summary.stage == Stage::preprocess && !m_request.from_nvcc &&
-           !cache_in_front().empty();
+           has_cache_in_front();
   }
 
   // GCC writes this file for a compile that fails, and leaves the old object. Without the rules in

@@ -193,7 +193,7 @@ private:
   }
 
   // A check that failed or warned for a rule's sake would be cached as a fact about the compiler.
-  Status voice_rules(const Plan& plan) const {
+  Status voice_rules(const Plan& plan) {
     if (!m_place.is_real_work) {
       return success();
     }
@@ -208,13 +208,7 @@ private:
                                  file));
       }
     }
-    if (variable_is_on("CCACHE_DISABLE") && variable_is_on("CCACHE_DEPEND") &&
-        cache_in_front() == "ccache") {
-      report_warning(
-          "ccache runs in front of flagman in depend mode, where it cannot see new rules or "
-          "variables; remove it there and set FLAGMAN_CHAIN=ccache");
-    }
-    return success();
+    return check_cache_in_front(plan, m_request, m_facts);
   }
 
   const Invocation& m_invocation;

@@ -131,6 +131,9 @@ std::string record_line(const Record& record, Masking masking) {
     }
     json.field_unless_empty("language", record.language);
     json.field_unless_empty("chain", record.chain);
+    json.field_unless_empty("bypassed", record.bypassed);
+    json.field_unless_empty("host_only", name_of(record.host_only));
+    json.field_unless_empty("overlap", name_of(record.overlap));
     write_rules(json.key("rules"), record.rules);
     json.field_unless_empty("notes", record.notes);
     json.field_unless_empty("release", record.release);
@@ -187,7 +190,8 @@ bool parse_record(std::string_view line, Record& record, Extent extent) {
       "format", format, "start", record.start, "directory", record.directory, "step", record.step,
       "output", record.output, "sources", record.sources, "asked", read_asked,
       "run", [&] { json.array(read_run); },
-      "language", record.language, "chain", record.chain,
+      "language", record.language, "chain", record.chain, "bypassed", record.bypassed,
+      "host_only", record.host_only, "overlap", record.overlap,
       "rules", [&] { json.array([&] { read_rule(json, record.rules.emplace_back()); }); },
       "notes", record.notes, "host", record.host, "machine", record.machine, "packs", record.packs,
       "release", record.release, "rule_files", [&] { json.array(read_rule_file); },

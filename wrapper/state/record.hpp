@@ -4,6 +4,7 @@
 // are read into the same structure, with most of it left empty.
 #pragma once
 
+#include "planning/command/job.hpp"
 #include "planning/config/policy.hpp"
 #include "planning/policy/editor.hpp"
 #include "support/json_reader.hpp"
@@ -35,8 +36,11 @@ struct Record {
   // Not stored. Each word that a shell would have expanded, such as *.o, with how its log wrote it.
   Variables spellings;
   Words chain;
+  Words bypassed; // the programs that were left out of the chain
+  Shortcut host_only = Shortcut::not_tried;
+  Shortcut overlap = Shortcut::not_tried;
   std::vector<AppliedRule> rules;
-  Words notes; // what else flagman decided, and why
+  Words notes; // the reasons for its decisions, for people only
 
   std::string release; // of the flagman that wrote it; empty for 1.0.0
   std::string host;

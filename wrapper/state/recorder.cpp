@@ -118,6 +118,9 @@ void add_inner_report(Record& record, std::string_view report) {
     }
     append(runs, inner.runs);
     append(record.notes, inner.notes);
+    append(record.bypassed, inner.bypassed);
+    record.host_only = std::max(record.host_only, inner.host_only);
+    record.overlap = std::max(record.overlap, inner.overlap);
     if (!inner.chain.empty()) {
       record.chain = inner.chain;
     }

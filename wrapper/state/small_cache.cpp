@@ -31,19 +31,24 @@ std::string& SmallCache::lines() {
   return *m_lines;
 }
 
-std::optional<std::string> SmallCache::find(std::string_view question) {
+Words SmallCache::newest(std::string_view question, size_t most) {
   const std::string key = key_of(question);
-  const size_t at = lines().rfind(key);
-  if (at == std::string::npos) {
-    return std::nullopt;
+  Words answers;
+  std::string_view rest = lines();
+  for (size_t at = rest.rfind(key); at != std::string_view::npos; at = rest.rfind(key)) {
+    const llvm::StringRef line = first_line(rest.substr(at + key.size()));
+    const auto [check, stored] = line.split(' ');
+    if (std::string answer = replace_all(stored, k_stored_newline, "\n"); check == digest(answer)) {
+      answers.push_back(std::move(answer));
+    }
+    rest = rest.substr(0, answers.size() < most ? at : 0);
   }
-  const llvm::StringRef line = first_line(std::string_view(lines()).substr(at + key.size()));
-  const auto [check, stored] = line.split(' ');
-  std::string answer = replace_all(stored, k_stored_newline, "\n");
-  if (check != digest(answer)) {
-    return std::nullopt;
-  }
-  return answer;
+  return answers;
+}
+
+std::optional<std::string> SmallCache::find(std::string_view question) {
+  Words answers = newest(question, 1);
+  return answers.empty() ? std::nullopt : std::optional(std::move(answers.front()));
 }
 
 void SmallCache::store(std::string_view question, std::string_view answer) {

@@ -18,6 +18,8 @@ public:
   SmallCache(std::string path, size_t limit) : m_path(std::move(path)), m_limit(limit) {}
 
   std::optional<std::string> find(std::string_view question);
+  // For a question that has had many answers, the last first.
+  Words newest(std::string_view question, size_t most);
   void store(std::string_view question, std::string_view answer);
   // The stored answer, or else that of `ask`. If it has none, the answer is empty and is not kept.
   std::string answer(std::string_view question,

@@ -1,10 +1,11 @@
 #include "inspecting/stats/savings.hpp"
 
 #include "planning/cmake/cmake.hpp"
-#include "running/shortcuts/shortcuts.hpp"
+#include "support/files.hpp"
 #include "support/paths.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace flagman {
 namespace {
@@ -12,9 +13,26 @@ namespace {
 constexpr double k_overlap_speedup = 1.3;
 constexpr double k_host_only_speedup = 2.5;
 
-bool has_note(const Record& record, std::string_view start) {
-  return std::ranges::any_of(record.notes,
-                             [&](const std::string& note) { return note.starts_with(start); });
+// Release 1.1.0 could keep an object, which it touched at once and recorded with its earlier times.
+bool ran_when_recorded(const Record& record) {
+  if (record.release != "1.1.0" || record.step != Step::compile) {
+    return true;
+  }
+  const std::optional<FileStatus> output = file_status(join_path(record.directory, record.output));
+  return !output || std::abs(output->modified - record.start) >= record.wall_seconds / 4;
+}
+
+// Older records have no field for the shortcuts, but show the compiler and the cores that it used.
+bool went_to_host(const Record& record) {
+  const Family family = compiler_from_name(record.as_run(record.main_file()).front()).family;
+  return record.host_only == Shortcut::taken || family == Family::gcc || family == Family::clang;
+}
+
+bool overlapped(const Record& record) {
+  if (record.overlap != Shortcut::not_tried) {
+    return record.overlap == Shortcut::taken;
+  }
+  return record.cpu_seconds > 1.1 * record.wall_seconds;
 }
 
 // CMake puts objects in a directory that is named after their target.
@@ -84,15 +102,16 @@ Cost cost_of(const Record& record, QuickSearch& search) {
                .wall_seconds = record.wall_seconds,
                .cpu_seconds = record.cpu_seconds,
                .peak_memory = record.peak_memory,
-               .ran_then = !has_note(record, "kept:")};
+               .ran_then = ran_when_recorded(record)};
   const bool went_through_nvcc =
       record.step == Step::compile && record.toolchain.compiler.family == Family::nvcc &&
-      named<Language>(record.language) == Language::cuda && !has_note(record, k_went_to_host);
+      named<Language>(record.language) == Language::cuda && !went_to_host(record);
   if (!went_through_nvcc) {
     return cost;
   }
-  cost.could_overlap = !has_note(record, k_overlapped);
-  if (extension(file) != ".cu" && !has_note(record, "host-only:") && is_regular_file(cost.file)) {
+  cost.could_overlap = !overlapped(record);
+  if (extension(file) != ".cu" && record.host_only == Shortcut::not_tried &&
+      is_regular_file(cost.file)) {
     const Command command = Command::parse(record.as_run(file), Dialect::nvcc);
     cost.could_leave_nvcc = search.need_of(file, command, record.directory).empty();
   }

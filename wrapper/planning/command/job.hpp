@@ -31,6 +31,20 @@ struct Move {
   std::string to;
 };
 
+// The programs that run in front of a job's compiler.
+struct Chain {
+  Words words;
+  Words bypassed;            // those that were asked for, but are not safe here
+  VariableEdits environment; // what they are told, none of which changes the object
+};
+
+// What came of a way to be faster than nvcc.
+enum class Shortcut : uint8_t { not_tried, refused, taken };
+
+constexpr auto names_of(Shortcut) {
+  return std::to_array<std::string_view>({"", "refused", "taken"});
+}
+
 struct Job {
   Words words;        // the command, with response files expanded
   Words launch_words; // what is really started, when that differs
@@ -47,6 +61,11 @@ struct Job {
   std::vector<ScratchFile> files;
   std::vector<StandIn> stand_ins;
   std::vector<Move> moves;
+
+  // Set when the plan is made final.
+  Chain chain;
+  Shortcut host_only = Shortcut::not_tried;
+  Shortcut overlap = Shortcut::not_tried; // if a second core is idle when the job starts
 
   const Words& words_to_start() const { return launch_words.empty() ? words : launch_words; }
 };

@@ -5,15 +5,18 @@
 // which it would answer without asking flagman at all.
 #pragma once
 
-#include "running/supervisor/supervisor.hpp"
+#include "planning/plan/plan.hpp"
+#include "running/supervisor/workspace.hpp"
 
 namespace flagman {
 
-// The name of the cache among this process's nearest ancestors; empty when there is none.
-std::string cache_in_front();
+bool has_cache_in_front();
 
 // Call after `plan`, which only preprocesses, has run.
-Status reveal_hidden_inputs(const Plan& plan, const Policy& policy, Supervisor& supervisor,
-                            LiveFacts& facts);
+Status reveal_hidden_inputs(const Plan& plan, const Policy& policy, Workspace& workspace);
+
+// Fails if a cache in front would keep the plan's object without having asked flagman for -E. It
+// would go on serving that object under any rules.
+Status check_cache_in_front(const Plan& plan, const CompileRequest& request, LiveFacts& facts);
 
 } // namespace flagman

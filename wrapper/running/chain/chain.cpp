@@ -1,5 +1,6 @@
 #include "running/chain/chain.hpp"
 
+#include "running/chain/hidden_inputs.hpp"
 #include "support/paths.hpp"
 
 #include <algorithm>
@@ -7,56 +8,111 @@
 namespace flagman {
 namespace {
 
-bool is_distributor(std::string_view name) {
-  return listed("distcc icecc", name);
+bool is_distributor(std::string_view program) {
+  return listed("distcc icecc", file_name(program));
 }
 
-bool lists_all_headers(const Job& job) {
-  return !job.dependency_file.empty() && has(job.words, "-MD") && !has(job.words, "-MMD");
-}
-
-// Why `name` must not stand in front of the job; empty when it may.
-std::string_view objection(std::string_view name, const Job& job, const Facts& facts) {
-  const bool is_gpu = job.language == Language::cuda || job.language == Language::hip;
-  const bool is_wrapped = facts.underlying(job.words.front()).program != job.words.front();
-  if (job.language == Language::fortran) {
-    return "it does not handle Fortran's modules";
-  }
-  const auto is_scratch = [&](const ScratchFile& file) { return file.path != job.source; };
-  if (!job.stand_ins.empty() || !job.moves.empty() || std::ranges::any_of(job.files, is_scratch)) {
-    return "the command needs scratch files, whose names never repeat";
-  }
-  if (is_distributor(name)) {
-    if (is_gpu || drives_nvcc(job.dialect)) {
-      return "it would send only one pass of a GPU compile";
+// Empty when there is none.
+std::string cache_of(const Job& job) {
+  for (const std::string& word : job.chain.words) {
+    if (is_cache_or_distributor(word) && !is_distributor(word)) {
+      return word;
     }
-    return is_wrapped || !job.environment.empty()
-               ? "the other machine would not see this command's variables"
-               : "";
-  }
-  if (job.dialect == Dialect::wrapper || (job.dialect == Dialect::nvcc && is_wrapped)) {
-    return "it cannot see nvcc's passes through another program";
-  }
-  if (name == "buildcache" &&
-      (is_gpu || is_wrapped || job.dialect == Dialect::nvcc || !job.environment.empty())) {
-    return "flagman cannot tell it what else decides the object";
-  }
-  if (is_gpu && !drives_nvcc(job.dialect) && !(name == "ccache" && lists_all_headers(job))) {
-    return "it might see only one pass of a GPU compile; ccache with -MD sees all";
   }
   return "";
+}
+
+void bypass(Job& job, const std::string& program, std::string_view reason, Words& notes) {
+  std::erase(job.chain.words, program);
+  job.chain.bypassed.push_back(program);
+  notes.push_back(formatted("{} is bypassed: {}", program, reason));
+}
+
+// What the chain's programs find in their environment, beyond flagman's own.
+VariableEdits environment_of(const Job& job) {
+  VariableEdits environment = job.chain.environment;
+  environment.insert(job.environment.begin(), job.environment.end());
+  return environment;
+}
+
+void turn(Job& job, const std::string& setting, bool on) {
+  job.chain.environment[(on ? "CCACHE_" : "CCACHE_NO") + setting] = "1";
+  job.chain.environment[(on ? "CCACHE_NO" : "CCACHE_") + setting] = std::nullopt;
+}
+
+Status add_key(Job& job, const std::string& key, const std::string& variable_name,
+               const std::string& own_files, Workspace& workspace) {
+  if (!key.empty()) {
+    const std::string path = join_path(TRY(workspace.new_directory()), "cache_key");
+    TRY_STATUS(write_file(path, key));
+    job.chain.environment[variable_name] = own_files.empty() ? path : own_files + ":" + path;
+  }
+  return success();
+}
+
+Status set_up_sccache(Job& job, Workspace& workspace) {
+  std::string key = hidden_inputs(job, workspace.facts);
+  if (has_hidden_passes(job)) {
+    key += TRY(digest_passes(job, workspace));
+  }
+  const std::string name = "SCCACHE_EXTRAFILES";
+  VariableEdits environment = environment_of(job);
+  environment.emplace(name, variable(name));
+  return add_key(job, key, name, environment[name].value_or(""), workspace);
+}
+
+// ccache takes its next word for the compiler, and runs a distributor through its prefix.
+void set_prefix(Job& job, const CcacheSettings& settings, LiveFacts& facts) {
+  Words prefix = split(settings.value("prefix_command"), " ");
+  const size_t configured = prefix.size();
+  std::erase_if(prefix, [&](const std::string& word) {
+    return is_distributor(word) && !objection_to(file_name(word), job, facts).empty();
+  });
+  if (std::ranges::none_of(prefix, is_distributor)) {
+    prefix.insert(prefix.end(), std::ranges::find_if(job.chain.words, is_distributor),
+                  job.chain.words.end());
+  }
+  if (prefix.size() != configured) {
+    job.chain.environment["CCACHE_PREFIX"] = join(prefix, " ");
+  }
+}
+
+Status set_up_ccache(Job& job, Workspace& workspace) {
+  // Depend mode goes by the dependency file alone. That leaves out the system's headers under -MMD,
+  // and Clang's has only those of the host's pass.
+  const auto is_partial = [](const std::string& word) { return contains(word, "-MMD"); };
+  const bool lists_all_headers = !job.dependency_file.empty() && job.language != Language::hip &&
+                                 std::ranges::none_of(job.words, is_partial);
+  if (!job.dependency_file.empty() && !lists_all_headers) {
+    turn(job, "DEPEND", false);
+  }
+  if (job.language == Language::hip || has_hidden_passes(job)) {
+    turn(job, "CPP2", true); // the text from -E cannot be compiled in place of the source
+  }
+  std::string key = hidden_inputs(job, workspace.facts);
+  if (key.empty() && std::ranges::none_of(job.chain.words, is_distributor)) {
+    return success();
+  }
+  const Words& words = job.chain.words;
+  const auto is_setting = [](const std::string& word) { return contains(word, "="); };
+  if (std::any_of(std::ranges::find(words, cache_of(job)), words.end(), is_setting)) {
+    return fail("the settings on its command line would outrank flagman's");
+  }
+  const CcacheSettings settings = TRY(ccache_settings(job, workspace.facts));
+  if (has_hidden_passes(job)) {
+    // nvcc's dependency file covers all passes at no extra cost.
+    if (lists_all_headers && has(job.words, "-MD") && !settings.is_turned_off("depend_mode") &&
+        !settings.is_turned_off("direct_mode")) {
+      turn(job, "DEPEND", true);
+    } else {
+      key += TRY(digest_passes(job, workspace));
+    }
+  }
+  set_prefix(job, settings, workspace.facts);
+  return add_key(job, key, "CCACHE_EXTRAFILES", settings.value("extra_files_to_hash"), workspace);
 }
 
 } // namespace
-
-std::string_view ChainChoice::cache() const {
-  for (const std::string& word : words) {
-    if (is_cache_or_distributor(word) && !is_distributor(file_name(word))) {
-      return file_name(word);
-    }
-  }
-  return "";
-}
 
 Words merge_chains(Words in_front, const Words& configured) {
   for (const std::string& word : configured) {
@@ -68,72 +124,65 @@ Words merge_chains(Words in_front, const Words& configured) {
   return in_front;
 }
 
-ChainChoice choose_chain(const Words& chain, const Job& job, const Facts& facts) {
-  ChainChoice choice;
-  if (!chain.empty() && facts.underlying(job.words.front()).through_flagman) {
-    return {.left_to_inner = true};
+void choose_chain(Job& job, const Words& chain, Workspace& workspace, Words& notes) {
+  if (!chain.empty() && workspace.facts.underlying(job.words.front()).through_flagman) {
+    Nesting nesting = workspace.settings.nesting;
+    nesting.chain = chain; // the flagman further down runs it
+    job.chain.environment = nesting.variables();
+    return;
   }
   for (const std::string& word : chain) {
-    if (!is_cache_or_distributor(word)) {
-      choice.words.push_back(word);
+    if (any_glob_matches("CCACHE_*=* SCCACHE_*=*", word)) {
+      // After `env`, it would undo what flagman adds to the variable.
+      const auto [name, value] = llvm::StringRef(word).split('=');
+      job.chain.environment[name.str()] = value.str();
+    } else if (!is_cache_or_distributor(word)) {
+      job.chain.words.push_back(word);
     } else if (job.makes_one_object) {
-      const std::string_view cache = choice.cache();
-      const bool fits_behind =
-          cache.empty() || (cache == "ccache" && is_distributor(file_name(word)));
-      const std::string_view reason = fits_behind ? objection(file_name(word), job, facts)
-                                                  : "another cache is already in front";
-      reason.empty() ? choice.words.push_back(word)
-                     : choice.notes.push_back(formatted("{} is bypassed: {}", word, reason));
+      const std::string cache = cache_of(job);
+      const bool fits = cache.empty() || (file_name(cache) == "ccache" && is_distributor(word));
+      const std::string_view reason = fits ? objection_to(file_name(word), job, workspace.facts)
+                                           : "another cache is already in front";
+      if (reason.empty()) {
+        job.chain.words.push_back(word);
+      } else if (word != cache) {
+        bypass(job, word, reason, notes);
+      }
     }
   }
-  return choice;
 }
 
-bool can_use_depend_mode(const ChainChoice& choice, const Job& job) {
-  return choice.cache() == "ccache" && lists_all_headers(job) &&
-         (job.language == Language::cuda || job.language == Language::hip);
+void set_up_cache(Job& job, Workspace& workspace, Words& notes) {
+  const std::string cache = cache_of(job);
+  if (!listed("ccache sccache", file_name(cache)) || workspace.facts.locate(cache).empty()) {
+    return;
+  }
+  const auto set_up = file_name(cache) == "ccache" ? set_up_ccache : set_up_sccache;
+  if (Status trouble = set_up(job, workspace)) {
+    bypass(job, cache, take_failure(std::move(trouble)).message, notes);
+  }
 }
 
-std::string hidden_inputs(const Job& job, LiveFacts& facts) {
-  const CompilerIdentity identity = facts.identity(job);
-  std::string text = identity.is_plain() ? "" : identity.digest() + "\n";
-  if (job.dialect == Dialect::nvcc) {
-    // sccache takes -Xcompiler for a preprocessor's option, and leaves it out of its own key.
-    const Command command = Command::parse(job.words, Dialect::nvcc);
-    for (const Argument& argument : command.arguments) {
-      const bool is_path = argument.meaning() == Meaning::include_directory ||
-                           contains(argument.word, "-prefix-map=");
-      text += argument.for_host && !is_path ? shell_line(spell(argument, Dialect::gcc)) + "\n" : "";
-    }
+Status put_chain_in_front(Process& process, const Job& job, LiveFacts& facts) {
+  for (const auto& [name, value] : job.chain.environment) {
+    process.environment[name] = value;
   }
-  return text;
+  Words words = job.chain.words;
+  if (words.empty()) {
+    return success();
+  }
+  const auto ccache = std::ranges::find(words, "ccache", file_name);
+  words.erase(std::find_if(ccache, words.end(), is_distributor), words.end()); // see set_prefix()
+  process.path = facts.locate(words.front());
+  if (process.path.empty()) {
+    return program_not_found("the chained program", words.front());
+  }
+  process.words.insert(process.words.begin(), words.begin(), words.end());
+  return success();
 }
 
-Words chain_prefix(const ChainChoice& choice, const Job& job, const std::string& key_file,
-                   VariableEdits& environment) {
-  Words words = choice.words;
-  if (!key_file.empty()) {
-    const std::string name =
-        choice.cache() == "ccache" ? "CCACHE_EXTRAFILES" : "SCCACHE_EXTRAFILES";
-    const std::string own = variable(name);
-    environment[name] = own.empty() ? key_file : own + ":" + key_file;
-  }
-  if (can_use_depend_mode(choice, job)) {
-    // ccache falls back on -E unless all three are on.
-    for (const std::string setting : {"DEPEND", "DIRECT", "CPP2"}) {
-      environment["CCACHE_" + setting] = "1";
-      environment["CCACHE_NO" + setting] = std::nullopt;
-    }
-  }
-  // ccache takes its next word for the compiler, and runs a distributor through its prefix.
-  const auto cache = std::ranges::find(words, "ccache", file_name);
-  const auto next = std::find_if(
-      cache, words.end(), [](const std::string& word) { return is_distributor(file_name(word)); });
-  if (next != words.end()) {
-    environment["CCACHE_PREFIX"] = join({next, words.end()}, " ");
-    words.erase(next, words.end());
-  }
-  return words;
+Result<CcacheSettings> ccache_settings(const Job& job, LiveFacts& facts) {
+  return CcacheSettings::ask(facts.locate(cache_of(job)), environment_of(job));
 }
 
 } // namespace flagman

@@ -1,7 +1,7 @@
 #include "running/memory/memory_need.hpp"
 
 #include "state/journal.hpp"
-#include "support/files.hpp"
+#include "state/small_cache.hpp"
 #include "support/paths.hpp"
 
 #include <llvm/ADT/StringExtras.h>
@@ -26,14 +26,13 @@ bool shows_its_need(const Record& record) {
   return !record.failed() && (record.chain.empty() || record.peak_memory > k_more_than_a_hit);
 }
 
-std::string table_path() {
-  const std::string directory = user_directory("XDG_CACHE_HOME", ".cache");
-  return directory.empty() ? "" : join_path(directory, "needs");
+SmallCache table() {
+  return {kept_path(Kept::memory_needs), k_max_table_size};
 }
 
 std::string kind_of(const Record& command, const std::string& journal) {
-  return digest(formatted("{} {} {}", name_of(command.step), command.language,
-                          journal.empty() ? command.directory : journal));
+  return formatted("{} {} {}", name_of(command.step), command.language,
+                   journal.empty() ? command.directory : journal);
 }
 
 std::string_view take_last_line(std::string_view& text) {
@@ -44,28 +43,19 @@ std::string_view take_last_line(std::string_view& text) {
   return line;
 }
 
-void add_figure(PastNeeds& past, bool is_own, bool is_alike, uint64_t bytes) {
-  if (is_own) {
-    past.own = std::max(past.own.value_or(0), bytes);
-  } else if (is_alike && past.alike.size() < k_most_alike) {
-    past.alike.push_back(bytes);
+PastNeeds read_table(const Record& command, const std::string& journal) {
+  SmallCache needs = table();
+  PastNeeds past;
+  uint64_t bytes = 0;
+  if (llvm::to_integer(needs.find("own " + command.key()).value_or(""), bytes, 10)) {
+    return {.own = bytes};
   }
-}
-
-void read_table(const Record& command, const std::string& journal, PastNeeds& past) {
-  const std::optional<MappedFile> file = optional_of(MappedFile::open(table_path()));
-  const std::string output = digest(command.key());
-  const std::string kind = kind_of(command, journal);
-  for (std::string_view rest = file ? file->bytes() : ""; !rest.empty();) {
-    const auto [its_output, more] = llvm::StringRef(take_last_line(rest)).split(' ');
-    const auto [its_kind, number] = more.split(' ');
-    if (uint64_t bytes = 0; llvm::to_integer(number, bytes, 10)) {
-      add_figure(past, its_output == output, its_kind == kind, bytes);
-      if (its_output == output) {
-        return;
-      }
+  for (const std::string& figure : needs.newest(kind_of(command, journal), k_most_alike)) {
+    if (llvm::to_integer(figure, bytes, 10)) {
+      past.alike.push_back(bytes);
     }
   }
+  return past;
 }
 
 // Parsing every record would cost each compile of a large build a good part of a second. So beyond
@@ -82,11 +72,13 @@ void read_records(const Record& command, const std::string& path, PastNeeds& pas
     if (!is_wanted || !parse_record(line, record) || !shows_its_need(record)) {
       continue;
     }
-    const bool is_own = record.key() == key;
-    add_figure(past, is_own, record.step == command.step && record.language == command.language,
-               record.peak_memory);
-    if (is_own) {
+    if (record.key() == key) {
+      past.own = std::max(past.own.value_or(0), record.peak_memory);
       return;
+    }
+    const bool is_alike = record.step == command.step && record.language == command.language;
+    if (is_alike && past.alike.size() < k_most_alike) {
+      past.alike.push_back(record.peak_memory);
     }
   }
 }
@@ -116,11 +108,12 @@ Record command_of(const Plan& plan, std::string directory) {
 
 MemoryNeed memory_need(const Record& command, const std::string& journal) {
   PastNeeds past;
-  for (const std::string& name : journal.empty() ? Words{} : journal_files(journal)) {
-    read_records(command, join_path(journal, name), past);
+  if (!journal.empty()) {
+    for (const std::string& name : journal_files(journal)) {
+      read_records(command, join_path(journal, name), past);
+    }
   }
-  PastNeeds in_table;
-  read_table(command, journal, in_table);
+  PastNeeds in_table = read_table(command, journal);
   past.own = std::max(past.own, in_table.own);
   if (in_table.alike.size() > past.alike.size()) {
     past.alike = std::move(in_table.alike); // the two mostly hold the same runs
@@ -128,24 +121,12 @@ MemoryNeed memory_need(const Record& command, const std::string& journal) {
   return need_from(past, command);
 }
 
-// A table that cannot be written costs estimates in place of figures, so failures pass in silence.
 void remember_need(const Record& command, const std::string& journal) {
-  const std::string path = table_path();
-  if (path.empty() || !shows_its_need(command)) {
-    return;
+  if (shows_its_need(command)) {
+    SmallCache needs = table();
+    needs.store("own " + command.key(), std::to_string(command.peak_memory));
+    needs.store(kind_of(command, journal), std::to_string(command.peak_memory));
   }
-  const auto write = [&]() -> Status {
-    TRY_STATUS(create_directories(std::string(parent_path(path))));
-    const File file = TRY(File::open(path, File::Mode::append));
-    TRY_STATUS(file.write(formatted("{} {} {}\n", digest(command.key()), kind_of(command, journal),
-                                    command.peak_memory)));
-    if (TRY(file.status()).size <= k_max_table_size) {
-      return success();
-    }
-    const std::string all = TRY(read_file(path));
-    return replace_file(path, std::string_view(all).substr(all.size() / 2));
-  };
-  llvm::consumeError(write());
 }
 
 } // namespace flagman

@@ -1,10 +1,8 @@
 // How much memory a compile or a link will take, going by what it and its like took before.
 //
-// The figures come from the build's records, and from $XDG_CACHE_HOME/flagman/needs. That file also
-// serves a build that is not recorded, and keeps a figure when a cache's hit replaces the record.
-// It has a line "OUTPUT KIND BYTES" for each run under a budget, where the first two are digests.
-// Lines are appended without a lock, a damaged one is passed over, and the older half is dropped
-// when the file has grown large.
+// The figures come from the build's records, and from a small cache of the runs under a budget.
+// That also serves a build that is not recorded, and keeps a figure when a cache's hit replaces the
+// record.
 #pragma once
 
 #include "planning/plan/plan.hpp"

@@ -19,34 +19,28 @@ std::string host_compiler(const NvccSteps& steps, LiveFacts& facts) {
   return found.empty() || found == facts.locate(name) ? name : found;
 }
 
-// Changes with the CUDA release, whose number is among the words, and with the host compiler.
-std::string identity_of(const Words& question, LiveFacts& facts) {
-  const std::string& host = facts.locate(question.front());
-  return formatted("{} {} {} {} {} {}", FLAGMAN_VERSION, shell_line(question), host,
-                   file_status(host).value_or(FileStatus{}).stamp(), variable("CPATH"),
-                   facts.compiler_if_harmless(question.front()).version);
-}
-
 Result<std::string> preprocessed_by(Words words, NvccRun& nvcc) {
   const std::string path = join_path(nvcc.directory, "host_only.ii");
   append(words, Words{"-o", path});
-  TRY(nvcc.query(nvcc.process_for(std::move(words))));
+  TRY(nvcc.workspace.query(nvcc.process_for(std::move(words))));
   return read_file(path);
 }
 
 Result<ImpliedHeaders> implied_headers(const std::string& host, const NvccSteps& steps,
                                        NvccRun& nvcc) {
   const Words question = implied_headers_words(host, steps);
-  const std::string identity = identity_of(question, nvcc.facts);
-  SmallCache cache(kept_path(Kept::implied_headers), 2 * k_mebibyte); // for a dozen answers
-  if (const std::optional<std::string> known = cache.find(identity)) {
+  // The CUDA release is among the words.
+  const std::string key = formatted("{} {} {}", FLAGMAN_VERSION, shell_line(question),
+                                    nvcc.workspace.facts.identity(host).digest());
+  SmallCache cache(kept_path(Kept::implied_headers), 2 * k_mebibyte);
+  if (const std::optional<std::string> known = cache.find(key)) {
     return ImpliedHeaders::from_stored(*known);
   }
   ImpliedHeaders learnt = ImpliedHeaders::learn(TRY(preprocessed_by(question, nvcc)));
   if (!has(learnt.standard_headers, "math.h") || !learnt.names.contains("cudaMalloc")) {
     return fail("flagman cannot tell CUDA's headers from the system's");
   }
-  cache.store(identity, learnt.stored());
+  cache.store(key, learnt.stored());
   return learnt;
 }
 
@@ -92,8 +86,8 @@ Result<Job> job_without_nvcc(NvccRun& nvcc) {
   }
 
   const NvccSteps& steps = *TRY(nvcc.steps());
-  const std::string host = host_compiler(steps, nvcc.facts);
-  const Family family = nvcc.facts.compiler_if_harmless(host).family;
+  const std::string host = host_compiler(steps, nvcc.workspace.facts);
+  const Family family = nvcc.workspace.facts.compiler_if_harmless(host).family;
   if (family != Family::gcc && family != Family::clang) {
     return fail("the host compiler {} is neither GCC nor Clang", host);
   }
@@ -106,7 +100,8 @@ Result<Job> job_without_nvcc(NvccRun& nvcc) {
   preprocess.emplace_back("-E");
   const std::string text = TRY(preprocessed_by(std::move(preprocess), nvcc));
   TRY_STATUS(refuse_if_any(need_in_translation_unit(job.source, text, implied)));
-  return host_only_job(job, std::move(words), steps, dependency_request(job, steps, nvcc.facts));
+  return host_only_job(job, std::move(words), steps,
+                       dependency_request(job, steps, nvcc.workspace.facts));
 }
 
 } // namespace flagman

@@ -2,7 +2,6 @@
 
 #include "planning/toolchain/elf.hpp"
 #include "planning/toolchain/forwarding_script.hpp"
-#include "support/paths.hpp"
 
 namespace flagman {
 namespace {
@@ -21,15 +20,20 @@ bool is_nvcc_compile(const Job& job) {
   return job.dialect == Dialect::nvcc && job.language == Language::cuda && job.makes_one_object;
 }
 
+Result<NvccRun> NvccRun::of(const Job& job, Workspace& workspace) {
+  std::string directory = TRY(workspace.new_directory());
+  return NvccRun(job, TRY(workspace.process_for(job)), std::move(directory), workspace);
+}
+
 Status NvccRun::check() const {
-  if (facts.underlying(job.words.front()).program != job.words.front() ||
+  if (workspace.facts.underlying(job.words.front()).program != job.words.front() ||
       !leads_straight_to_nvcc(m_nvcc.path)) {
     return fail("{} only stands in front of nvcc", m_nvcc.path);
   }
   if (!is_regular_file(job.source)) {
     return fail("the source is not a regular file");
   }
-  return check_options_are_known(job, facts);
+  return check_options_are_known(job, workspace.facts);
 }
 
 Result<const NvccSteps*> NvccRun::steps() {
@@ -38,7 +42,7 @@ Result<const NvccSteps*> NvccRun::steps() {
     dry_run.words = dry_run_words(job);
     dry_run.words.front() = m_nvcc.words.front();
     dry_run.environment["TMPDIR"] = directory;
-    const std::string listing = TRY(query(std::move(dry_run)));
+    const std::string listing = TRY(workspace.query(std::move(dry_run)));
     // The middle of a longer one has been dropped.
     if (listing.size() >= k_kept_output * 3 / 4) {
       return fail("nvcc's list of steps is too long");
@@ -50,26 +54,10 @@ Result<const NvccSteps*> NvccRun::steps() {
 
 Process NvccRun::process_for(Words words) const {
   Process process = m_nvcc;
-  process.path = facts.locate(words.front());
+  process.path = workspace.facts.locate(words.front());
   process.words = std::move(words);
   process.environment["TMPDIR"] = directory;
   return process;
-}
-
-Result<std::string> NvccRun::query(Process process) {
-  if (stopped_by != 0) {
-    return fail("flagman was asked to stop");
-  }
-  process.capture = Capture::everything;
-  Outcome outcome = TRY(run(process, signals));
-  query_cpu_seconds += outcome.cpu_seconds;
-  if (outcome.interrupted) {
-    stopped_by = outcome.signal;
-  }
-  if (!outcome.succeeded()) {
-    return fail("{} finds fault with the command or the source", file_name(process.path));
-  }
-  return std::move(outcome.output);
 }
 
 } // namespace flagman

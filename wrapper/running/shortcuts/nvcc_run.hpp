@@ -2,8 +2,7 @@
 #pragma once
 
 #include "planning/nvcc/steps.hpp"
-#include "state/live_facts.hpp"
-#include "support/process/process.hpp"
+#include "running/supervisor/workspace.hpp"
 
 namespace flagman {
 
@@ -13,10 +12,10 @@ bool is_nvcc_compile(const Job& job);
 class NvccRun {
 public:
   // `nvcc` is the process that plain nvcc would be. `directory` exists and is this run's alone.
-  NvccRun(const Job& job, Process nvcc, std::string directory, LiveFacts& facts,
-          const HeldSignals& signals)
-      : job(job), directory(std::move(directory)), facts(facts), signals(signals),
-        m_nvcc(std::move(nvcc)) {}
+  NvccRun(const Job& job, Process nvcc, std::string directory, Workspace& workspace)
+      : job(job), directory(std::move(directory)), workspace(workspace), m_nvcc(std::move(nvcc)) {}
+  // In a new directory.
+  static Result<NvccRun> of(const Job& job, Workspace& workspace);
 
   // Fails, with the reason, if the job can be seen to need plain nvcc without running anything.
   Status check() const;
@@ -25,15 +24,10 @@ public:
 
   // A process in the environment that nvcc would have.
   Process process_for(Words words) const;
-  // Runs it in silence, and gives what it printed. Fails unless it succeeds.
-  Result<std::string> query(Process process);
 
   const Job& job;
   const std::string directory;
-  LiveFacts& facts;
-  const HeldSignals& signals;
-  double query_cpu_seconds = 0;
-  int stopped_by = 0; // a signal that arrived during a query
+  Workspace& workspace;
 
 private:
   Process m_nvcc;

@@ -142,7 +142,8 @@ private:
         passes.push_back(files.back().bytes());
       }
     }
-    const DependencyRequest request = dependency_request(m_nvcc.job, m_steps, m_nvcc.facts);
+    const DependencyRequest request =
+        dependency_request(m_nvcc.job, m_steps, m_nvcc.workspace.facts);
     return write_file(request.file, TRY(dependency_text(request, passes)));
   }
 
@@ -201,7 +202,7 @@ Result<OverlapResult> run_overlapped(NvccRun& nvcc,
 
   OverlapRun run(nvcc, steps);
   const auto allow = [&](size_t count) { return cores.allow(count); };
-  Outcome outcome = TRY(run_tasks(run.tasks(), {allow, note_memory}, nvcc.signals));
+  Outcome outcome = TRY(run_tasks(run.tasks(), {allow, note_memory}, nvcc.workspace.signals));
   outcome.output.insert(0, steps.warnings);
   return OverlapResult{std::move(outcome), run.repeated_a_step()};
 }
