@@ -64,7 +64,10 @@ std::string host_compiler_in(const std::string& choice) {
 // An answer holds for these files, as long as nothing has changed that could steer a wrapper.
 std::string LiveFacts::question_about(std::string_view topic, const std::string& files) {
   if (m_steering.empty()) {
-    std::string values = variable("PATH") + variable("OPAL_PREFIX");
+    std::string values;
+    for (const std::string& name : split("PATH OPAL_PREFIX SPACK_CC SPACK_CXX SPACK_FC", " ")) {
+      values.append("\n").append(variable(name));
+    }
     for (const CompileVariable& known : compile_variables()) {
       values.append("\n").append(find_variable(known.name).value_or(""));
     }

@@ -155,7 +155,9 @@ private:
 
   // -show gives the compiler and the options that the wrapper has from its data files.
   bool look_behind_mpi() {
-    if (m_driver == nullptr || !m_driver->is_mpi_wrapper()) {
+    // A script that does not know the option would hand it to its compiler.
+    const bool knows_show = m_text.empty() || contains(m_text, "-show");
+    if (m_driver == nullptr || !m_driver->is_mpi_wrapper() || !knows_show) {
       return false;
     }
     const std::string open_mpi = variable("OPAL_PREFIX");
