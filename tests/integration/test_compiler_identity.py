@@ -58,3 +58,28 @@ def test_a_compiler_is_asked_only_once(box, program):
     box.run(*words)
     box.run("strace", "-f", "-o", "calls", "-e", "trace=execve", *words)
     assert "--version" not in box.read("calls") and "-show" not in box.read("calls")
+
+
+@pytest.mark.parametrize("wrapper", WRAPPERS)
+def test_an_unrelated_module_or_another_spelling_keeps_a_caches_key(box, wrapper):
+    need(wrapper, "ccache")
+    os.utime(box.write("a.cpp", "int a;\n"), (0, 0))
+    module = {"PATH": f"{box.tmp}:{box.env['PATH']}", "LOADEDMODULES": "emacs/29"}
+    for env in ({}, module, {"OMPI_CXX": need("g++"), "MPICH_CXX": need("g++")}):
+        box.flagman("ccache", wrapper, "-c", "a.cpp", env=env)
+    assert "cache_miss\t1\n" in box.run("ccache", "--print-stats").stdout
+
+
+def test_gccs_specs_are_part_of_a_caches_key(box):
+    need("ccache")
+    gcc = box.write("bin/gcc")
+    shutil.copy2(need("gcc"), gcc)
+    own, real = (box.run(name, "-print-search-dirs").stdout.split()[1] for name in (gcc, "gcc"))
+    tools = os.path.dirname(box.run("gcc", "-print-prog-name=cc1").stdout)
+    assert own != real
+    specs = box.run("gcc", "-dumpspecs").stdout
+    box.write("a.c", "int a;\n")
+    for option in ("", "-fcommon"):
+        box.write(os.path.normpath(own + "specs"), specs.replace("*cc1:\n", f"*cc1:\n{option} "))
+        box.flagman("ccache", gcc, f"-B{tools}", "-c", "a.c")
+        assert (" C a" in box.run("nm", "a.o").stdout) == bool(option)

@@ -70,6 +70,8 @@ TEST_CASE("a script shows what it starts") {
       {R"x(exec "$(dirname "$0")/real" "$@")x", {"/site/real"}},
       {"ROOT=/opt/12\nexec ${ROOT}/bin/real \"$@\"", {"/opt/12/bin/real"}},
       {R"(exec "${REAL:-g++}" "$@")", {"${REAL:-g++}"}},
+      {R"([ $# = 0 ] || exec /opt/real -fdebug-prefix-map=$PWD=. $*)", {"/opt/real"}},
+      {"export PATH=/opt/bin:$PATH\nexec g++ \"$@\"", {"/opt/bin/g++", "g++"}},
       {R"(echo gcc "$@" >> $LOG; sed s/a/b/ "$@")", {}},
   };
   for (const Row& row : rows) {

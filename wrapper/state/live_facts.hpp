@@ -39,8 +39,6 @@ public:
 
   // The executable that `program` names, other than a link to flagman; empty when there is none.
   const std::string& locate(std::string_view program);
-  // What the command prints, uncached.
-  std::optional<std::string> output_of(Words words);
 
 protected:
   Compiler known_compiler(std::string_view program) override;
@@ -53,6 +51,7 @@ private:
     bool may_ask = false;
   };
 
+  std::optional<std::string> output_of(Words words);
   Traced trace(std::string_view program);
   Traced trace_file(const std::string& path);
   ProgramSurvey survey(const std::string& path, std::string& files);

@@ -15,11 +15,14 @@ constexpr size_t k_most_wrappers = 8;
 constexpr std::string_view k_cray_modules =
     "cray* PrgEnv-* cce* gcc* intel* nvhpc* nvidia* amd* aocc* rocm* cuda* perftools* darshan*";
 
-std::string state_of(std::span<const std::string> paths) {
+std::string state_of(const std::string& path, const FileStatus& status) {
+  return formatted("{} {} {} {}\n", path, status.inode, status.stamp(), status.changed);
+}
+
+std::string state_of(const Words& paths) {
   std::string state;
   for (const std::string& path : paths) {
-    const FileStatus status = file_status(path).value_or(FileStatus{});
-    state += formatted("{} {} {} {}\n", path, status.inode, status.stamp(), status.changed);
+    state += state_of(path, file_status(path).value_or(FileStatus{}));
   }
   return state;
 }
@@ -49,14 +52,6 @@ void add_variables(Variables& found, std::string_view program, Family family, co
     }
     found.emplace(known->name, std::move(value));
   }
-}
-
-// nvcc takes a directory too, and looks for gcc when it is told nothing.
-std::string host_compiler_in(const std::string& choice) {
-  if (choice.empty()) {
-    return "gcc";
-  }
-  return is_directory(choice) ? join_path(choice, "gcc") : choice;
 }
 
 } // namespace
@@ -114,12 +109,11 @@ std::optional<Compiler> LiveFacts::version_of(const std::string& path, const std
 
 std::optional<Compiler> LiveFacts::ask_version(const std::string& path, const Driver* driver) {
   const Language language = driver != nullptr ? driver->language : Language::none;
-  const bool is_xl = driver != nullptr &&
-                     (driver->dialect == Dialect::xl_fortran || driver->dialect == Dialect::xl_c);
-  if (const auto banner = answer_of(path, is_xl ? "-qversion" : "--version")) {
+  const bool is_ibms = driver != nullptr && is_xl(driver->dialect);
+  if (const auto banner = answer_of(path, is_ibms ? "-qversion" : "--version")) {
     return compiler_from_banner(*banner, language);
   }
-  if (driver != nullptr && driver->is_mpi_wrapper() && !is_xl) {
+  if (driver != nullptr && driver->is_mpi_wrapper()) {
     const Compiler behind =
         compiler_from_banner(answer_of(path, "-qversion").value_or(""), language);
     return behind.family == Family::xl ? std::optional(behind) : std::nullopt;
@@ -175,8 +169,7 @@ LiveFacts::Traced LiveFacts::trace_file(const std::string& path) {
     return {};
   }
   m_paths.try_emplace(path, path); // which spares locate() a second look
-  Traced traced = {
-      .files = formatted("{} {} {} {}\n", path, status.inode, status.stamp(), status.changed)};
+  Traced traced = {.files = state_of(path, status)};
   ProgramSurvey found = survey(path, traced.files);
   traced.may_ask = found.may_ask;
   if (const std::string chosen = underlying(path).program; chosen != path) {
@@ -273,10 +266,8 @@ CompilerIdentity LiveFacts::identity(const Job& job) {
   }
   const Driver* driver = find_driver(underlying(words.front()).program);
   const bool is_wrapper = driver != nullptr && driver->dialect == Dialect::wrapper;
-  std::string host = variable("NVCC_CCBIN");
-  if (is_wrapper) {
-    host = program_named_by("${NVCC_WRAPPER_DEFAULT_COMPILER:-g++}");
-  }
+  std::string host =
+      program_named_by(is_wrapper ? "${NVCC_WRAPPER_DEFAULT_COMPILER:-g++}" : "${NVCC_CCBIN:-gcc}");
   // The variables are read before and after the command, and may name the host compiler too.
   Words all = {words.front()};
   append(all, split_shell_words(variable("NVCC_PREPEND_FLAGS")));
@@ -286,7 +277,8 @@ CompilerIdentity LiveFacts::identity(const Job& job) {
   if (const Argument* chosen = command.find_last(Meaning::host_compiler)) {
     host = chosen->value;
   }
-  identity.merge(trace(host_compiler_in(host)).identity);
+  const bool names_directory = contains(host, "/") && is_directory(host);
+  identity.merge(trace(names_directory ? join_path(host, "gcc") : host).identity);
   return identity;
 }
 

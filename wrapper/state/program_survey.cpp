@@ -14,21 +14,6 @@
 namespace flagman {
 namespace {
 
-// What Cray's cc, CC and ftn start under each value of PE_ENV. Some programming environments have
-// a classic and a newer set.
-struct CrayCompilers {
-  std::string_view environments, c, cxx, fortran;
-};
-
-constexpr auto k_cray_compilers = std::to_array<CrayCompilers>({
-    {"CRAY", "craycc", "crayCC", "crayftn"},
-    {"GNU", "gcc", "g++", "gfortran"},
-    {"INTEL", "icx icc", "icpx icpc", "ifx ifort"},
-    {"NVIDIA NVHPC PGI", "nvc", "nvc++", "nvfortran"},
-    {"AMD", "amdclang", "amdclang++", "amdflang"},
-    {"AOCC", "clang", "clang++", "flang"},
-});
-
 // The files beside a compiler that decide what it makes. {} stands for its own name.
 constexpr auto k_files_beside = std::to_array<std::pair<Family, std::string_view>>({
     {Family::nvcc, "nvcc.profile ptxas cudafe++ ../nvvm/bin/cicc"},
@@ -42,14 +27,6 @@ constexpr std::string_view k_spack_variables =
     "SPACK_CPPFLAGS SPACK_CFLAGS SPACK_CXXFLAGS SPACK_FFLAGS SPACK_TARGET_ARGS "
     "SPACK_TARGET_ARGS_CC SPACK_TARGET_ARGS_CXX SPACK_TARGET_ARGS_FORTRAN SPACK_INCLUDE_DIRS "
     "SPACK_STORE_INCLUDE_DIRS";
-
-std::string_view for_language(Language language, std::string_view c, std::string_view cxx,
-                              std::string_view fortran) {
-  if (language == Language::fortran) {
-    return fortran;
-  }
-  return language == Language::c || language == Language::none ? c : cxx;
-}
 
 // What follows `label` on each line that starts with it.
 Words values_after(std::string_view label, std::string_view text) {
@@ -82,7 +59,7 @@ Expansion expansion_in(llvm::StringRef word) {
 
 // `assigned` holds the script's own variables so far.
 void survey_command(const std::string& command, Variables& assigned, ProgramSurvey& survey) {
-  const size_t arguments = std::min(command.find("$@"), command.find("${@}"));
+  const size_t arguments = std::min({command.find("$@"), command.find("${@}"), command.find("$*")});
   const bool hands_on = arguments != std::string::npos;
   const Words words = split(command.substr(0, arguments), " \t'");
   if (words.empty() || listed("echo printf for case set", words.front())) {
@@ -105,8 +82,14 @@ void survey_command(const std::string& command, Variables& assigned, ProgramSurv
     has_program = has_program || is_program;
     // The shell's tools, such as sed, may differ from one host to the next.
     if (find_driver(value) != nullptr || (is_program && contains_any(value, "/$"))) {
+      for (const std::string& directory : split(assigned["PATH"], ":")) {
+        if (!contains(value, "/") && directory != "$PATH") {
+          survey.behind.push_back(join_path(directory, value));
+        }
+      }
       survey.behind.push_back(value);
-    } else if (hands_on && !expansion.name.empty() && own == assigned.end()) {
+    } else if (has_program && own == assigned.end() && !expansion.name.empty() &&
+               !listed("PWD TMPDIR HOSTNAME", expansion.name)) {
       survey.variables.push_back(expansion.name);
     }
   }
@@ -146,9 +129,11 @@ private:
     if (!contains(m_text, "SPACK_CC") || !contains(m_text, "SPACK_CXX")) {
       return false;
     }
-    const bool is_old_fortran = listed("f77 pgf77 xlf xlf_r", m_name);
-    m_survey.behind.emplace_back(for_language(language(), "$SPACK_CC", "$SPACK_CXX",
-                                              is_old_fortran ? "$SPACK_F77" : "$SPACK_FC"));
+    std::string name = language() == Language::cxx ? "$SPACK_CXX" : "$SPACK_CC";
+    if (language() == Language::fortran) {
+      name = listed("f77 pgf77 xlf xlf_r", m_name) ? "$SPACK_F77" : "$SPACK_FC";
+    }
+    m_survey.behind = {name};
     m_survey.variables = split(k_spack_variables, " ");
     return true;
   }
@@ -191,17 +176,14 @@ private:
     if (!listed("cc CC ftn", m_name) || (real != nullptr && real->family != Family::unknown)) {
       return false;
     }
-    for (const CrayCompilers& row : k_cray_compilers) {
-      if (listed(row.environments, variable("PE_ENV"))) {
-        m_survey.behind = split(for_language(language(), row.c, row.cxx, row.fortran), " ");
-        m_survey.may_ask = true;
-      }
-    }
+    m_survey.behind = cray_compilers(variable("PE_ENV"), language());
+    m_survey.may_ask = !m_survey.behind.empty();
     return m_survey.may_ask;
   }
 
   void look_at_compiler() {
-    const std::string banner = m_survey.may_ask ? m_ask("--version").value_or("") : "";
+    const bool knows_option = m_survey.may_ask && !is_xl(m_driver->dialect);
+    const std::string banner = knows_option ? m_ask("--version").value_or("") : "";
     Family family = compiler_from_banner(banner, language()).family;
     if (family == Family::unknown && m_driver != nullptr) {
       family = m_driver->family;
@@ -285,7 +267,8 @@ void survey_script(std::string_view text, std::string_view directory, ProgramSur
   }
   Variables assigned;
   for (const std::string& line : split(plain, "\n")) {
-    for (const std::string& command : split(line.substr(0, line.find('#')), ";&|")) {
+    const size_t comment = replace_all(" " + line, "\t", " ").find(" #");
+    for (const std::string& command : split(line.substr(0, comment), ";&|")) {
       survey_command(command, assigned, survey);
     }
   }

@@ -45,6 +45,19 @@ constexpr auto k_banners = std::to_array<Banner>({
     {"(GCC)", ") ", "gcc g++"},
 });
 
+struct CrayEnvironment {
+  std::string_view names, c, cxx, fortran;
+};
+
+constexpr auto k_cray_environments = std::to_array<CrayEnvironment>({
+    {"CRAY", "craycc", "crayCC", "crayftn"},
+    {"GNU", "gcc", "g++", "gfortran"},
+    {"INTEL", "icx icc", "icpx icpc", "ifx ifort"},
+    {"NVIDIA NVHPC PGI", "nvc", "nvc++", "nvfortran"},
+    {"AMD", "amdclang", "amdclang++", "amdflang"},
+    {"AOCC", "clang", "clang++", "flang"},
+});
+
 // Which of the banner's drivers it is, given the language of the program that printed it.
 const Driver& driver_behind(const Banner& banner, Language language) {
   const Words names = split(banner.drivers, " ");
@@ -94,6 +107,16 @@ Compiler compiler_from_name(std::string_view program) {
   return compiler_of(
       *driver,
       version_in_path(program, driver->family == Family::nvcc ? "cuda" : name_of(driver->family)));
+}
+
+Words cray_compilers(std::string_view environment, Language language) {
+  for (const auto& [names, c, cxx, fortran] : k_cray_environments) {
+    if (listed(names, environment)) {
+      const std::string_view for_c = language == Language::c ? c : cxx;
+      return split(language == Language::fortran ? fortran : for_c, " ");
+    }
+  }
+  return {};
 }
 
 std::string version_in_path(std::string_view path, std::string_view product) {

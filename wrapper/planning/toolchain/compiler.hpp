@@ -31,6 +31,14 @@ Compiler compiler_from_banner(std::string_view text, Language language);
 // From a name such as /usr/bin/g++-12.
 Compiler compiler_from_name(std::string_view program);
 
+// What Cray's cc, CC or ftn may start under this value of PE_ENV. Empty for an unknown one.
+Words cray_compilers(std::string_view environment, Language language);
+
+// IBM's compilers take -qversion for --version.
+inline bool is_xl(Dialect dialect) {
+  return dialect == Dialect::xl_c || dialect == Dialect::xl_fortran;
+}
+
 // The version in a path such as /opt/rocm-6.2.4/bin or /sw/cuda/12.6/lib, given "rocm" or "cuda".
 std::string version_in_path(std::string_view path, std::string_view product);
 

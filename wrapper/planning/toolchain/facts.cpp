@@ -25,23 +25,6 @@ std::string version_from_paths(const Facts& facts, const Command& command, std::
   return version;
 }
 
-// What Cray's wrappers run under each value of PE_ENV.
-Family family_of_cray_environment(std::string_view name) {
-  constexpr auto families = std::to_array<std::pair<std::string_view, Family>>({
-      {"CRAY", Family::cray},
-      {"GNU", Family::gcc},
-      {"INTEL", Family::intel},
-      {"NVIDIA NVHPC PGI", Family::nvhpc},
-      {"AMD AOCC", Family::clang},
-  });
-  for (const auto& [names, family] : families) {
-    if (listed(names, name)) {
-      return family;
-    }
-  }
-  return Family::unknown;
-}
-
 } // namespace
 
 std::string preprocessing_mark(std::string_view preprocessed) {
@@ -113,7 +96,8 @@ Dialect Facts::dialect_of(std::string_view program) {
   // Release 1.0.0 recorded only the family, and a log may show only which modules were loaded.
   Family family = known.family;
   if (family == Family::unknown && listed("cc CC ftn", file_name(program))) {
-    family = family_of_cray_environment(variable("PE_ENV"));
+    const Words compilers = cray_compilers(variable("PE_ENV"), Language::c);
+    family = compiler_from_name(compilers.empty() ? "" : compilers.front()).family;
   }
   const Driver* usual = find_driver(family, driver->language);
   return usual != nullptr ? usual->dialect : driver->dialect;

@@ -31,7 +31,8 @@ std::string executable_of(const Ancestor& ancestor) {
 std::optional<Ancestor> find_cache() {
   // Two more levels allow for an MPI wrapper and its shell, or for another flagman. ccache sets
   // this variable for its children, so a longer search is then worth its time.
-  for (Ancestor& ancestor : ancestors(variable_is_on("CCACHE_DISABLE") ? 6 : 3)) {
+  const size_t levels = variable_is_on("CCACHE_DISABLE") ? 6 : 3;
+  for (Ancestor& ancestor : ancestors(levels)) {
     if (find_driver(ancestor.name) != nullptr) {
       ancestor.name = file_name(executable_of(ancestor)); // it may be a link to a cache
     }

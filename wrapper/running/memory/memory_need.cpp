@@ -66,7 +66,8 @@ void read_records(const Record& command, const std::string& path, PastNeeds& pas
   const std::string name = formatted("{}\",\"sources\"", file_name(command.output));
   Record record;
   size_t count = 0;
-  for (std::string_view rest = file ? file->bytes() : ""; !rest.empty();) {
+  std::string_view rest = file ? file->bytes() : "";
+  while (!rest.empty()) {
     const std::string_view line = take_last_line(rest);
     const bool is_wanted = count++ < k_most_alike || contains(line.substr(0, 1024), name);
     if (!is_wanted || !parse_record(line, record) || !shows_its_need(record)) {

@@ -68,7 +68,10 @@ private:
     if (m_limits.note_memory) {
       m_limits.note_memory(m_children.memory());
     }
-    return ended ? end(ended->tag, std::move(ended->outcome)) : success();
+    if (!ended) {
+      return success();
+    }
+    return end(ended->tag, std::move(ended->outcome));
   }
 
   Status end(size_t task, Outcome outcome) {
