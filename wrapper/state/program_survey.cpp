@@ -22,11 +22,19 @@ constexpr auto k_files_beside = std::to_array<std::pair<Family, std::string_view
     {Family::nvhpc, "localrc siterc"},
 });
 
+constexpr auto k_spack_compilers = std::to_array<std::pair<Language, std::string_view>>({
+    {Language::c, "$SPACK_CC"},
+    {Language::cxx, "$SPACK_CXX"},
+    {Language::fortran, "$SPACK_FC"},
+    {Language::fortran, "$SPACK_F77"},
+});
+
 // The options that Spack's wrapper adds to a compile.
 constexpr std::string_view k_spack_variables =
     "SPACK_CPPFLAGS SPACK_CFLAGS SPACK_CXXFLAGS SPACK_FFLAGS SPACK_TARGET_ARGS "
     "SPACK_TARGET_ARGS_CC SPACK_TARGET_ARGS_CXX SPACK_TARGET_ARGS_FORTRAN SPACK_INCLUDE_DIRS "
-    "SPACK_STORE_INCLUDE_DIRS";
+    "SPACK_STORE_INCLUDE_DIRS SPACK_ALWAYS_CPPFLAGS SPACK_ALWAYS_CFLAGS SPACK_ALWAYS_CXXFLAGS "
+    "SPACK_ALWAYS_FFLAGS";
 
 // What follows `label` on each line that starts with it.
 Words values_after(std::string_view label, std::string_view text) {
@@ -129,11 +137,11 @@ private:
     if (!contains(m_text, "SPACK_CC") || !contains(m_text, "SPACK_CXX")) {
       return false;
     }
-    std::string name = language() == Language::cxx ? "$SPACK_CXX" : "$SPACK_CC";
-    if (language() == Language::fortran) {
-      name = listed("f77 pgf77 xlf xlf_r", m_name) ? "$SPACK_F77" : "$SPACK_FC";
+    for (const auto& [its_language, name] : k_spack_compilers) {
+      if (m_driver == nullptr || language() == its_language) {
+        m_survey.behind.emplace_back(name);
+      }
     }
-    m_survey.behind = {name};
     m_survey.variables = split(k_spack_variables, " ");
     return true;
   }
