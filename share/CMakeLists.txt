@@ -21,5 +21,6 @@ endforeach()
 install(DIRECTORY flagman DESTINATION share PATTERN build EXCLUDE PATTERN .flagman EXCLUDE)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/rules DESTINATION share/flagman)
 install(DIRECTORY bash-completion man modulefiles zsh DESTINATION share)
-install(FILES ${PROJECT_SOURCE_DIR}/LICENSE ${PROJECT_SOURCE_DIR}/README.md DESTINATION share/doc/flagman)
+install(FILES ${PROJECT_SOURCE_DIR}/LICENSE ${PROJECT_SOURCE_DIR}/README.md
+              ${PROJECT_SOURCE_DIR}/CHANGELOG.md DESTINATION share/doc/flagman)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/flagman PATTERN *.py EXCLUDE)

@@ -58,41 +58,37 @@ function(_flagman_load_rules)
   message(STATUS "flagman: ${files}")
 endfunction()
 
-# Ninja runs the command only when a rule file has changed, gone or appeared, so that `ninja -n`
-# is exact and an idle build stays idle. wrapper/state/rules_stamp.hpp describes the files.
-function(_flagman_watch_rules_under_ninja stamp watch)
-  string(REGEX REPLACE "([[?*])" "[\\1]" pattern "${watch}")
-  file(GLOB places "${pattern}/absent-*")
-  foreach(place IN LISTS places)
-    add_custom_command(OUTPUT "${place}" DEPENDS "${watch}/oldest")
-  endforeach()
-  add_custom_command(OUTPUT "${watch}/none-new" COMMAND ${ARGN} DEPENDS ${places}
-                     COMMENT "Looking for flagman's rule files" VERBATIM)
-  # Otherwise Ninja would go by the time in its log, rather than by the file's own.
-  set_property(SOURCE "${watch}/none-new" PROPERTY SYMBOLIC TRUE)
-  add_custom_command(OUTPUT "${stamp}" COMMAND ${ARGN} DEPENDS "${watch}/none-new"
-                     DEPFILE "${watch}/files.d" COMMENT "Reading flagman's rules" VERBATIM)
-  add_custom_target(flagman_rules DEPENDS "${stamp}")
-endfunction()
-
-# Leaves a stamp that changes with the rules, and adds the target flagman_rules to keep it fresh.
+# Adds the target flagman_rules, which removes the stale objects when a rule file has changed.
+# wrapper/state/rule_watch.hpp has the rest.
 function(_flagman_watch_rules)
-  set(journal "${CMAKE_BINARY_DIR}/.flagman")
   # A project may set its build type without the cache, where the condition `config` would look.
-  file(WRITE "${journal}/config" "${CMAKE_BUILD_TYPE}\n")
+  # Should someone delete the journal, CMake runs again and makes it anew.
+  set(config "${CMAKE_BINARY_DIR}/.flagman/config")
+  file(WRITE "${config}" "${CMAKE_BUILD_TYPE}\n")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${config}")
   get_property(users_project GLOBAL PROPERTY _FLAGMAN_USERS_PROJECT)
   set(ENV{FLAGMAN_PROJECT} "${users_project}")
 
-  set(refresh "${FLAGMAN_EXECUTABLE}" rules stamp --build "${CMAKE_BINARY_DIR}")
-  execute_process(COMMAND ${refresh} --source "${CMAKE_SOURCE_DIR}" COMMAND_ERROR_IS_FATAL ANY)
-  # Should someone delete the journal, CMake runs again and makes all this anew.
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${journal}/watch/oldest")
+  set(sweep "${FLAGMAN_EXECUTABLE}" rules stamp --build "${CMAKE_BINARY_DIR}")
+  execute_process(COMMAND ${sweep} --source "${CMAKE_SOURCE_DIR}" COMMAND_ERROR_IS_FATAL ANY)
+  add_custom_target(flagman_rules COMMAND ${sweep} COMMENT "Checking flagman's rules" VERBATIM)
+  if(NOT CMAKE_GENERATOR MATCHES "Ninja")
+    return()
+  endif()
 
-  if(CMAKE_GENERATOR MATCHES "Ninja")
-    _flagman_watch_rules_under_ninja("${journal}/rules.stamp" "${journal}/watch" ${refresh})
-  else()
-    # `make -n` does run a line that names $(MAKE), and can then list what a new rule rebuilds.
-    add_custom_target(flagman_rules COMMAND env "MAKE=$(MAKE)" ${refresh} VERBATIM)
+  # Ninja looks at every file before it runs any command, unless that command serves its own
+  # manifest. So the manifest gets an input that waits for flagman_rules and never changes.
+  set(gate "${CMAKE_BINARY_DIR}/CMakeFiles/flagman-gate")
+  file(CONFIGURE OUTPUT "${gate}" CONTENT "")
+  add_custom_command(OUTPUT "${gate}" DEPENDS flagman_rules "${config}")
+  add_custom_target(flagman_gate DEPENDS "${gate}")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${gate}")
+endfunction()
+
+# Under make, a target's files are looked at only once the targets before it are done.
+function(_flagman_wait_for_rules target)
+  if(NOT CMAKE_GENERATOR MATCHES "Ninja")
+    add_dependencies(${target} flagman_rules)
   endif()
 endfunction()
 
@@ -113,28 +109,6 @@ function(_flagman_add_launchers)
   endforeach()
 endfunction()
 
-# Fortran and links have no dependency file in which flagman could name the stamp.
-function(_flagman_depend_on_rules target)
-  set(stamp "${CMAKE_BINARY_DIR}/.flagman/rules.stamp")
-  add_dependencies(${target} flagman_rules)
-  set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS "${stamp}")
-  get_property(sources TARGET ${target} PROPERTY SOURCES)
-  get_property(source_directory TARGET ${target} PROPERTY SOURCE_DIR)
-  get_property(binary_directory TARGET ${target} PROPERTY BINARY_DIR)
-  foreach(source IN LISTS sources)
-    # Of $<$<CONFIG:Debug>:a.f90>, what can be known now is a.f90.
-    string(REGEX REPLACE "^.*\\$<.*[:,]|>+$" "" source "${source}")
-    if(NOT source MATCHES "\\.[A-Za-z0-9+]+$")
-      continue()
-    endif()
-    get_filename_component(path "${source}" ABSOLUTE BASE_DIR "${source_directory}")
-    if(NOT EXISTS "${path}")
-      get_filename_component(path "${source}" ABSOLUTE BASE_DIR "${binary_directory}")
-    endif()
-    set_property(SOURCE "${path}" TARGET_DIRECTORY ${target} APPEND PROPERTY OBJECT_DEPENDS "${stamp}")
-  endforeach()
-endfunction()
-
 function(_flagman_route_directory directory)
   _flagman_add_launchers(DIRECTORY "${directory}")
   get_property(targets DIRECTORY "${directory}" PROPERTY BUILDSYSTEM_TARGETS)
@@ -142,7 +116,7 @@ function(_flagman_route_directory directory)
     get_property(type TARGET ${target} PROPERTY TYPE)
     if(type MATCHES "^(EXECUTABLE|(STATIC|SHARED|MODULE|OBJECT)_LIBRARY)$")
       _flagman_add_launchers(TARGET ${target})
-      _flagman_depend_on_rules(${target})
+      _flagman_wait_for_rules(${target})
     endif()
   endforeach()
   _flagman_route_sub_builds("${directory}" ${targets})

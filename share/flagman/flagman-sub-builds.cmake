@@ -11,6 +11,16 @@ else()
   file(REMOVE "${CMAKE_BINARY_DIR}/.flagman/outer")
 endif()
 
+# Sets OUT to the journal of the outermost build.
+function(_flagman_journal out)
+  set(journal "${CMAKE_BINARY_DIR}/.flagman")
+  while(IS_SYMLINK "${journal}/outer")
+    file(READ_SYMLINK "${journal}/outer" outer)
+    set(journal "${outer}/.flagman")
+  endwhile()
+  set(${out} "${journal}" PARENT_SCOPE)
+endfunction()
+
 # Sets OUT to whether TARGET is an ExternalProject that builds something.
 function(_flagman_is_sub_build out target)
   get_property(is_external TARGET ${target} PROPERTY _EP_IS_EXTERNAL_PROJECT)
@@ -24,12 +34,14 @@ function(_flagman_is_sub_build out target)
 endfunction()
 
 # A sub-build that has finished is not entered again, unless a file that its step depends on changes.
+# flagman touches this one when it has removed stale objects.
 function(_flagman_rebuild_with_rules target)
   _flagman_is_sub_build(is_sub_build ${target})
   if(is_sub_build)
     # ExternalProject_Add_StepDependencies takes a file for a target if the step has a target.
     _ep_get_step_stampfile(${target} build step)
-    add_custom_command(OUTPUT "${step}" APPEND DEPENDS "${CMAKE_BINARY_DIR}/.flagman/rules.stamp")
+    _flagman_journal(journal)
+    add_custom_command(OUTPUT "${step}" APPEND DEPENDS "${journal}/rules.stamp")
   endif()
 endfunction()
 
@@ -66,14 +78,10 @@ endfunction()
 # Sets OUT to the lines of a script that put the links of `flagman record` on the PATH of every
 # command that runs in the binary directory of TARGET.
 function(_flagman_environment_for out target)
-  set(journal "${CMAKE_BINARY_DIR}/.flagman")
   execute_process(COMMAND "${FLAGMAN_EXECUTABLE}" record -- true
                   WORKING_DIRECTORY "${CMAKE_BINARY_DIR}" ERROR_QUIET)
-  _flagman_shell_quote(links "${journal}/bin")
-  while(IS_SYMLINK "${journal}/outer")
-    file(READ_SYMLINK "${journal}/outer" outer)
-    set(journal "${outer}/.flagman")
-  endwhile()
+  _flagman_shell_quote(links "${CMAKE_BINARY_DIR}/.flagman/bin")
+  _flagman_journal(journal)
   get_property(project GLOBAL PROPERTY _FLAGMAN_PROJECT_FILE)
   if(NOT project)
     set(project "${CMAKE_SOURCE_DIR}")
@@ -83,7 +91,7 @@ function(_flagman_environment_for out target)
     _flagman_shell_quote(${name} "${${name}}")
   endforeach()
   set(${out} "if [ . -ef ${directory} ]; then
-  export PATH=${links}:\"$PATH\" FLAGMAN_RECORD_DIR=${journal}
+  export PATH=${links}:\"$PATH\" FLAGMAN_RECORD_DIR=${journal} FLAGMAN_SWEPT=1
   # The file may have gone since CMake ran.
   if [ -e ${project} ]; then export FLAGMAN_PROJECT=${project}; fi
 fi
@@ -120,9 +128,9 @@ function(_flagman_route_sub_builds directory)
     if(NOT is_sub_build)
       continue()
     endif()
-    add_dependencies(${target} flagman_rules)
+    _flagman_wait_for_rules(${target})
     if(TARGET ${target}-build)
-      add_dependencies(${target}-build flagman_rules)
+      _flagman_wait_for_rules(${target}-build)
     endif()
     get_property(is_adopted TARGET ${target} PROPERTY _FLAGMAN_ADOPTED)
     if(NOT is_adopted)

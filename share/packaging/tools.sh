@@ -26,6 +26,7 @@ declare -A conda_packages=(
   [icpx]="dpcpp_impl_linux-64=2025.3.2"
   [flang]="flang=22"
   [tests]="catch2 pytest pytest-xdist jsonschema make ccache"
+  [newest_cmake]="cmake>=4.4"
   [nvcc]="cuda-version=13.0 cuda-nvcc-impl cuda-nvcc-tools cuda-cudart-dev cuda-cudart-static cuda-cccl"
 )
 # Debian has neither the pages' linter nor their accessibility check.
@@ -138,5 +139,10 @@ provide() {
     elif command -v micromamba mamba conda >/dev/null; then
       provide_from_conda "$root/build-nvcc" nvcc
     fi
+  fi
+  # Debian's CMake is too old for one scenario. The subshell keeps this one off the others' PATH.
+  if [[ $source != own && $* == *tests* ]] && command -v micromamba mamba conda >/dev/null; then
+    (provide_from_conda "$root/build-cmake" newest_cmake)
+    export NEWEST_CMAKE=$root/build-cmake/bin
   fi
 }

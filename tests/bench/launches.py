@@ -101,22 +101,6 @@ def measure_launches(prefix: Path, scripts: Path | None) -> None:
     measure_against_ccache([compiler, *words], launched)
     report("Launcher's peak memory, in MB", peak_bytes(launched) / 1e6, "<= 8", "")
 
-    links: dict[str, Command] = {}
-    for count in (2000, 20000):
-        objects = [f"CMakeFiles/app.dir/src/file{i}.cpp.o" for i in range(count)]
-        links[f"bare {count}"] = [compiler, *objects, "-o", "app"]
-        links[f"flagman {count}"] = [flagman, compiler, *objects, "-o", "app"]
-    took = medians(links, 25)
-    few, many = (
-        1000 * (took[f"flagman {count}"] - took[f"bare {count}"]) for count in (2000, 20000)
-    )
-    report(
-        "Time added to a link of 20,000 objects, over 2,000",
-        many / few,
-        "<= 12",
-        f"{many:.1f} ms and {few:.1f} ms",
-    )
-
     if not scripts:
         print("The comparison with Kokkos's scripts is left out: it needs --scripts.")
         return

@@ -7,11 +7,12 @@ import tempfile
 from pathlib import Path
 
 import diagnosis
+import freshness
 import launches
 import readers
 import switches
 
-GROUPS = ["launch", "replay", "read", "why", "overlap", "host-only", "memory"]
+GROUPS = ["launch", "stale", "replay", "read", "why", "overlap", "host-only", "memory"]
 
 
 def main() -> None:
@@ -36,6 +37,8 @@ def main() -> None:
         switch = {"overlap": switches.measure_overlap, "host-only": switches.measure_host_only}
         if group == "launch":
             launches.measure_launches(prefix, scripts)
+        elif group == "stale":
+            freshness.measure_freshness(prefix)
         elif group == "replay" and database and shutil.which("nvcc"):
             launches.measure_replay(prefix, scripts, database, arguments.rounds)
         elif group == "replay":

@@ -1,5 +1,6 @@
 """Small projects that tests build again and again, and compilers that say when they ran."""
 
+import json
 import re
 import time
 
@@ -65,6 +66,15 @@ def write_fast_math_sources(box, directory="."):
         f"static int own() {{\n{letter}}}\n"
         'int main() { printf("%c%c%c", first(), gaps(), own()); }\n',
     )
+
+
+def as_release_1_1_0_wrote(box, build="."):
+    """Takes from the records what that release did not store."""
+    lines = []
+    for record in box.records(build):
+        del record["made"], record["freshness"]
+        lines.append(json.dumps({**record, "release": "1.1.0"}, separators=(",", ":")) + "\n")
+    box.write(f"{build}/.flagman/testhost.jsonl", "".join(lines))
 
 
 class WatchedCompiler:

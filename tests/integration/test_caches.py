@@ -143,15 +143,8 @@ def test_no_edit_leaves_a_stale_object(box, request, cache, place, options):
     assert hits(box, cache) == (0 if stood_aside else before + 1)
 
 
-def kept(box):
-    """For each compile so far, whether flagman kept the object."""
-    compiles = [record for record in box.records() if record["step"] == "compile"]
-    return ["kept" in "".join(record.get("notes", [])) for record in compiles]
-
-
 @pytest.mark.parametrize("cache", ["", "ccache", "sccache"])
 def test_no_edit_is_lost_behind_an_edit_to_the_rules(box, request, cache):
-    """The rule file is new each time, so flagman always has to judge whether to keep the object."""
     need("mpicc.openmpi", *cache.split())
     if cache == "sccache":
         request.getfixturevalue("sccache")
@@ -178,18 +171,6 @@ def test_no_edit_is_lost_behind_an_edit_to_the_rules(box, request, cache):
         box.flagman("mpicc.openmpi", f"-DCOMMAND={values['command']}", "-MD", "-c", "a.c", env=env)
         constant = bytes([77, *values.values()])
         assert constant in (box.path / "a.o").read_bytes(), f"stale after the {edit} edit"
-    assert kept(box) == [False] * (1 + len(edits)) + [True]
-
-
-def test_nvccs_object_is_kept_only_while_no_pass_sees_an_edit(box):
-    need("nvcc")
-    box.start_recording()
-    values = dict.fromkeys(EDITS, 1)
-    for edit in (None, "header", None):
-        values.update({edit: 2} if edit else {})
-        wait_for_a_later_time_stamp(box)
-        assert build(box, values, [], ["-MD"], write=write_if_changed) == values
-    assert kept(box) == [False, False, True]
 
 
 @pytest.mark.parametrize("cache", ["ccache", "sccache"])

@@ -9,6 +9,7 @@ from projects import (
     COMPILERS,
     GENERATORS,
     WatchedCompiler,
+    as_release_1_1_0_wrote,
     edit_rules,
     rule,
     wait_for_a_later_time_stamp,
@@ -82,13 +83,13 @@ def test_the_linkers_dependency_file_has_the_rules_and_no_scratch_file(box, comp
     need("make", "nvcc")
     box.write("a.cpp", 'extern "C" int putchar(int);\nint main() { putchar(49); }\n')
     box.write("k.cpp", "__global__ void kernel() {}\n")
+    set_value(box, 1)
     box.run(box.nvcc_wrapper, "-rdc=true", "-c", "k.cpp")
     box.run("g++", "-c", "a.cpp")
     link = f"{box.nvcc_wrapper} k.o" if compiler == "nvcc_wrapper" else compiler
     box.write("Makefile", f"app:\n\t{link} a.o {spelling} -o app\n-include link.d\n")
-    set_value(box, 1)
     assert_builds_then_idles(box, lambda: box.run("make"), "./app", "1")
-    set_value(box, 1, '[[rule]]\nid = "map"\nwhy = "w"\nadd = ["-Wl,-Map=app.map"]')
+    set_value(box, 1, rule("map", 'add = ["-Wl,-Map=app.map"]', step="link"))
     assert_builds_then_idles(box, lambda: box.run("make"), "./app", "1")
     assert box.exists("app.map")
 
@@ -115,19 +116,17 @@ def write_two_files(box, directory="."):
 
 @pytest.mark.parametrize(
     ("tool", "name"),
-    [(tool, name) for tool in GENERATORS for name in COMPILERS]
-    + [("Ninja Multi-Config", "g++"), ("launcher", "g++"), ("make", "g++"), ("make", "clang++")],
+    [(tool, name) for tool in [*GENERATORS, "record"] for name in COMPILERS]
+    + [("Ninja Multi-Config", "g++")],
 )
 def test_an_edit_to_the_rules_compiles_only_the_files_whose_command_changes(box, tool, name):
     compiler = WatchedCompiler(box, name)
     write_two_files(box)
     box.rules("")
     words, program = ["cmake", "--build", "build"], "build/app"
-    if tool == "make":
-        words, program = [need("make"), f"CXX=flagman {compiler.path}"], "./app"
-    elif tool == "launcher":
-        launcher = "-DCMAKE_CXX_COMPILER_LAUNCHER=flagman"
-        box.cmake(f"-DCMAKE_CXX_COMPILER={compiler.path}", launcher, module=False)
+    if tool == "record":
+        box.env["PATH"] = f"{compiler.path.parent}:{box.env['PATH']}"
+        words, program = ["flagman", "record", "--", need("make"), f"CXX={name}"], "./app"
     else:
         box.cmake(f"-DCMAKE_CXX_COMPILER={compiler.path}", generator=tool)
         program = "build/Debug/app" if "Multi" in tool else program
@@ -141,17 +140,16 @@ def test_an_edit_to_the_rules_compiles_only_the_files_whose_command_changes(box,
     edit_rules(box, FOR_B)
     assert compiled_for("1") == ["b.cpp"]
     edit_rules(box, "# A comment.\n", FOR_B)
-    assert compiled_for("1") == []
+    box.run(*words)
+    assert compiler.commands() == [], "neither a compile nor a link"
     edit_rules(box, FOR_B, rule("idle", 'remove = ["-Ofast"]'))
     assert compiled_for("1") == []
-    # An object that was kept still depends on its headers.
     wait_for_a_later_time_stamp(box)
     box.write("a.h", "const int offset = 50;\n")
     assert compiled_for("3") == ["a.cpp"]
     (box.path / "flagman.toml").unlink()
     assert compiled_for("2") == ["b.cpp"]
-    if tool != "make":
-        assert box.audit("build") == {}
+    assert box.audit("." if tool == "record" else "build") == {}
 
 
 @pytest.mark.parametrize("generator", GENERATORS)
@@ -173,7 +171,8 @@ def test_a_dry_run_lists_the_work_and_a_comment_makes_none(box, generator):
     assert listed() == ["b.cpp"]
     box.build()
     edit_rules(box, FOR_B)
-    assert "b.cpp" in listed()
+    box.run("cmake", "--build", "build", "--target", "flagman_rules")
+    assert listed() == ["b.cpp"]
     box.build()
     compiler.commands()
     edit_rules(box, FOR_B, "# A comment.\n")
@@ -199,6 +198,11 @@ def test_a_rule_file_is_seen_wherever_and_however_it_arrives(box, generator):
         check("1")
         (box.path / place).rename(box.path / "old.toml")
         check("0")
+    box.rules(FOR_B)
+    check("1")
+    box.run("cp", "-p", box.rules("", "old.toml"), "flagman.toml")
+    os.utime(box.path / "flagman.toml", (1e9, 1e9))
+    check("0")
     box.rules(FOR_B)
     box.run("cmake", "--build", "label=gpu/build", "--target", "clean")
     assert box.exists("flagman.toml")
@@ -241,8 +245,7 @@ def test_fortran_compiles_only_what_a_rule_or_a_module_changes(box, generator):
     edit_rules(box, rule("r", 'define = ["VALUE=1"]', source="*.F90"))
     assert compiled_for("10") == ["kinds", "main"]
     edit_rules(box, rule("renamed", 'define = ["VALUE=1"]', source="*.F90"))
-    box.write("o.inc", "integer function other()\nother = 2\nend\n")
-    assert compiled_for("12") == ["main"]
+    assert compiled_for("10") == []
 
 
 @pytest.mark.parametrize("directory", ["label=gpu", "a:b", "it's;so|odd"])
@@ -270,70 +273,38 @@ def test_a_compile_that_a_new_rule_breaks_is_tried_again(box):
         assert "unused" in box.run("make", "CXX=flagman g++", status=2).stderr
 
 
-def replace_with_an_older_header(box):
-    os.utime(box.write("older.h", "const int offset = 49;\n"), (1e9, 1e9))
-    (box.path / "older.h").rename(box.path / "a.h")
-
-
-# Each comes together with an edit to the rules that changes no command.
-DOUBTS = {
-    "an older header": replace_with_an_older_header,
-    "another object": lambda box: box.run("g++", "-O2", "-c", "a.cpp"),
-    "a new compiler": lambda box: (box.tmp / "bin/g++").touch(),
-    "a variable": lambda box: box.env.update(CPATH="/elsewhere"),
-    "a file that an option names": lambda box: box.write("specs.txt", "\n"),
-    "a precompiled header": lambda box: box.run("g++", "-x", "c++-header", "a.h"),
-    "make -B": lambda box: box.env.update(MAKEFLAGS="B"),
-    "a torn receipt": lambda box: [
-        os.truncate(path, path.stat().st_size - 1) for path in box.path.glob(".flagman/receipts/*")
-    ],
-}
-
-
-@pytest.mark.parametrize("doubt", [None, *DOUBTS])
-def test_in_doubt_it_compiles(box, doubt):
+def test_a_compile_that_the_build_asks_for_is_never_skipped(box):
     compiler = WatchedCompiler(box, "g++")
     box.start_recording()
     write_two_files(box)
-    box.write("a.cpp", box.read("a.cpp") + "static int unused;\n")
-    box.write("specs.txt")
-    box.rules("")
-    words = [compiler.path, "-MD", "-Wall", "-specs=specs.txt", "-c", "a.cpp"]
-    wait_for_a_later_time_stamp(box)
-    warning = box.flagman(*words).stderr
-    compiler.commands()
-    edit_rules(box, "# A comment.\n")
-    if doubt:
-        DOUBTS[doubt](box)
-    assert box.flagman(*words).stderr == warning != ""
-    assert compiler.compiled() == (["a.cpp"] if doubt else [])
-    first, second = box.records()
-    if not doubt:
-        assert second["cpu_seconds"] == first["cpu_seconds"] and "kept" in second["notes"][0]
-    # With the rules as they were, whoever asks for a compile has a reason of their own.
-    box.flagman(*words)
-    assert compiler.compiled() == ["a.cpp"]
+    for comment in ("", "", "# A comment.\n"):
+        edit_rules(box, comment)
+        box.flagman(compiler.path, "-MD", "-c", "a.cpp")
+        assert compiler.compiled() == ["a.cpp"]
 
 
 @pytest.mark.parametrize("generator", GENERATORS)
-def test_a_build_that_release_1_0_0_configured_goes_on(box, generator):
-    """That module left a bare stamp, and had CMake run again after each edit to the rules."""
+def test_the_module_is_added_to_a_build_that_exists(box, generator):
     write_two_files(box)
     box.rules(FOR_B)
-    hook = box.write(
-        box.tmp / "flagman-project.cmake",
-        """
-        set_property(GLOBAL PROPERTY RULE_LAUNCH_COMPILE "${FLAGMAN_EXECUTABLE}")
-        file(CONFIGURE OUTPUT "${CMAKE_BINARY_DIR}/.flagman/rules.stamp" CONTENT "0123\\n")
-        file(GLOB unused CONFIGURE_DEPENDS "${CMAKE_SOURCE_DIR}/flagman.toml")
-        """,
-    )
-    options = [f"-DCMAKE_PROJECT_INCLUDE={hook}", f"-DFLAGMAN_EXECUTABLE={box.executable}"]
-    box.cmake(*options, generator=generator, module=False)
+    box.cmake(generator=generator, module=False)
+    assert_builds_then_idles(box, box.build, "build/app", "0")
+    box.cmake(generator=generator)
     assert_builds_then_idles(box, box.build, "build/app", "1")
+
+
+@pytest.mark.parametrize("generator", GENERATORS)
+def test_a_build_with_the_records_of_release_1_1_0_goes_on(box, generator):
+    compiler = WatchedCompiler(box, "g++")
+    write_two_files(box)
+    box.rules(FOR_B)
+    box.cmake(f"-DCMAKE_CXX_COMPILER={compiler.path}", generator=generator)
+    box.build()
+    as_release_1_1_0_wrote(box, "build")
+    compiler.commands()
+    box.cmake(generator=generator)
+    assert_builds_then_idles(box, box.build, "build/app", "1")
+    assert compiler.compiled() == []
     edit_rules(box, "")
     assert_builds_then_idles(box, box.build, "build/app", "0")
-    box.write(hook, f'include("{box.cmake_module.parent}/flagman-project.cmake")\n')
-    assert_builds_then_idles(box, box.build, "build/app", "0")
-    edit_rules(box, FOR_B)
-    assert_builds_then_idles(box, box.build, "build/app", "1")
+    assert compiler.compiled() == ["b.cpp"]

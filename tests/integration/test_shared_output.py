@@ -5,7 +5,6 @@ import os
 import re
 import shlex
 import tarfile
-import time
 import tomllib
 
 import pytest
@@ -109,18 +108,15 @@ def test_a_secret_that_a_rule_puts_in_an_option_is_not_stored(box, compiler):
     assert "made_up" not in stored
 
 
-def test_a_secret_is_masked_in_explain_and_for_a_kept_object(box):
+def test_a_secret_is_masked_in_explain_and_in_the_records(box):
     box.rules(SECRET_RULE)
     box.env.update(API_TOKEN="made_up_1", NETCDF_ROOT="/opt/netcdf-4.9")
     box.start_recording()
     words = [need("g++"), "-MD", "-c", box.write("a.cpp", "int LICENCE;\n")]
     shown = box.flagman("explain", *words).stdout
     assert "LICENCE=***" in shown and "made_up" not in shown
-    time.sleep(0.1)  # a source as new as the compile would count as changed
     box.flagman(*words)
-    box.rules(SECRET_RULE + "# a comment\n")
-    box.flagman(*words)
-    assert "kept:" in stored_text(box) and "made_up" not in stored_text(box)
+    assert "LICENCE=***" in stored_text(box) and "made_up" not in stored_text(box)
 
 
 def test_a_password_in_the_output_of_a_failed_command_is_not_stored(box):

@@ -2,6 +2,7 @@
 #include "launch/roles.hpp"
 #include "state/build_tree.hpp"
 #include "state/journal.hpp"
+#include "state/stale_files.hpp"
 #include "support/console.hpp"
 #include "support/paths.hpp"
 #include "support/process/process.hpp"
@@ -11,7 +12,7 @@ namespace {
 
 // Only compilers that exist get a link, or a configure step would find compilers that do not.
 Status link_compilers(const std::string& directory, const std::string& search_path) {
-  TRY_STATUS(create_directories(directory));
+  TRY_STATUS(make_own_directory(directory));
   for (const std::string& place : split(search_path, ":")) {
     for (const std::string& name : place == directory ? Words{} : list_directory(place)) {
       const std::string link = join_path(directory, name);
@@ -24,11 +25,28 @@ Status link_compilers(const std::string& directory, const std::string& search_pa
   return success();
 }
 
+// Only make and Ninja are known to pass their variables on as they are.
+void sweep_before(const Process& build, const std::string& directory, const std::string& journal) {
+  Sweep sweep = {.journal = journal, .run = {.root = directory, .shell = own_variables()}};
+  for (const auto& [name, value] : build.environment) {
+    sweep.run.shell[name] = value.value_or("");
+  }
+  if (file_name(journal) != k_journal_name) {
+    sweep.directory = directory;
+  }
+  if (is_make_or_ninja(build.words.front())) {
+    sweep.run.shell = with_assignments(std::move(sweep.run.shell), build.words);
+  } else {
+    sweep.shell = Freshness::Shell::unknown;
+  }
+  remove_stale_files(sweep);
+}
+
 Result<int> run(const Arguments& arguments) {
   const std::string directory = TRY(working_directory());
   const std::string chosen = variable("FLAGMAN_RECORD_DIR");
   const std::string journal = absolute_path(directory, chosen.empty() ? k_journal_name : chosen);
-  const std::string links = formatted("{}/{}/bin", directory, k_journal_name);
+  const std::string links = kept_path(Kept::compiler_links, join_path(directory, k_journal_name));
   if (contains(links, ":")) {
     return fail("{} cannot go on PATH, because its name holds a colon", links);
   }
@@ -44,9 +62,13 @@ Result<int> run(const Arguments& arguments) {
       .environment = {
           {"PATH", search_path},
           {"FLAGMAN_RECORD_DIR", journal},
+          {std::string(k_swept_variable), unique_name()},
           {"FLAGMAN_PROJECT", policy.project_file.empty() ? directory : policy.project_file}}};
   if (build.path.empty()) {
     return fail_with(k_exit_not_found, formatted("cannot find {}", words.front()));
+  }
+  if (!variable_is_on("FLAGMAN_DISABLE")) {
+    sweep_before(build, directory, journal);
   }
   const std::string before = journal_state(journal);
   const Outcome outcome = TRY(flagman::run(build, HeldSignals()));

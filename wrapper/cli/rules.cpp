@@ -1,7 +1,7 @@
 #include "cli/common.hpp"
 #include "state/build_tree.hpp"
 #include "state/record.hpp"
-#include "state/rules_stamp.hpp"
+#include "state/rule_watch.hpp"
 #include "support/console.hpp"
 #include "support/paths.hpp"
 
@@ -119,12 +119,12 @@ Result<int> check(const Arguments& arguments) {
   return 0;
 }
 
-// flagman.cmake calls this, when it configures and as a step of the build.
+// flagman.cmake calls this, when it configures and before each build.
 Result<int> stamp(const Arguments& arguments) {
   const std::string here = TRY(working_directory());
   const std::string source =
       arguments.has("source") ? absolute_path(here, arguments.value("source")) : "";
-  TRY_STATUS(refresh_rules_stamp(absolute_path(here, arguments.value("build")), source));
+  TRY_STATUS(sweep_if_rules_changed(absolute_path(here, arguments.value("build")), source));
   return 0;
 }
 

@@ -1,7 +1,9 @@
 #include "launch/execution.hpp"
 
 #include "inspecting/diagnose/failure_notes.hpp"
+#include "launch/decision_log.hpp"
 #include "launch/fortran_guard.hpp"
+#include "planning/toolchain/link_inputs.hpp"
 #include "running/chain/cache_in_front.hpp"
 #include "running/chain/chain.hpp"
 #include "running/final_plan.hpp"
@@ -22,7 +24,7 @@ public:
   Executor(const Plan& plan, const std::string& scratch, const Execution& execution,
            PlaceInBuild& place, LiveFacts& facts)
       : m_plan(plan), m_scratch(scratch), m_execution(execution), m_request(execution.request),
-        m_place(place), m_facts(facts), m_keeper(plan, m_request, scratch, place.keeping, facts),
+        m_place(place), m_facts(facts),
         m_reports(!place.journal.empty() ||
                   (!execution.nesting.report.empty() && !m_request.from_nvcc)) {}
 
@@ -30,22 +32,17 @@ public:
     if (m_reports) {
       m_record = record_of(m_request, m_plan, m_execution.policy, m_facts);
     }
+    TRY_STATUS(check_freshness());
     const HeldSignals signals;
     m_record.start = now();
-    Outcome outcome;
-    if (const std::optional<Receipt> kept = m_keeper.keep()) {
-      pass_on(Stream::error, kept->diagnostics); // as a cache would show them again
-      describe_kept_output(m_record, *kept);
-      redact(m_record.rules, m_execution.policy);
-    } else {
-      outcome = TRY(run_jobs(signals));
-    }
+    Outcome outcome = TRY(run_jobs(signals));
     if (outcome.succeeded()) {
       TRY_STATUS(mark_preprocessed(m_plan));
     } else {
       note_trouble(keep_rules_in_dependency_file());
       TRY_STATUS(print_cause(outcome));
     }
+    log_outcome(m_record, outcome);
     if (m_reports) {
       note_trouble(store_record(), "; this command is not recorded");
     }
@@ -56,6 +53,25 @@ public:
   }
 
 private:
+  Status check_freshness() {
+    if (!m_place.sweep || is_step_of_cache_in_front()) {
+      return success();
+    }
+    const Sweep& sweep = *m_place.sweep;
+    const Decision& decision = m_plan.decision;
+    m_record.freshness = footprint_of(m_request, m_plan, m_execution.policy, sweep.run,
+                                      m_execution.invocation.stands_in_for, m_facts);
+    m_record.freshness.journal = sweep.journal;
+    if (!dependency_file(decision.asked, decision.summary).empty()) {
+      m_record.freshness.prerequisites = m_place.rule_files;
+    }
+    if (!decision.summary.links()) {
+      return check_before_compile(m_record, sweep);
+    }
+    const Words inputs = link_inputs(decision.parts.back().command, m_request.directory, m_facts);
+    return check_before_link(m_record, inputs, sweep);
+  }
+
   Result<Outcome> run_jobs(const HeldSignals& signals) {
     for (const Job& job : m_plan.jobs) {
       trace(m_execution.invocation, job.words, m_plan.decision.parts.front().toolchain.rewrite);
@@ -80,10 +96,8 @@ private:
       add_inner_report(m_record, report ? optional_of(report.read()).value_or("") : "");
       redact(m_record.rules, m_execution.policy);
     }
-    if (outcome.succeeded() && m_keeper.is_in_charge()) {
-      note_trouble(m_keeper.remember({.started = m_record.start,
-                                      .diagnostics = outcome.output,
-                                      .record = m_reports ? record_line(m_record) : ""}));
+    if (outcome.succeeded() && m_place.sweep) {
+      add_outputs(m_record, m_plan.decision.summary);
     }
     return outcome;
   }
@@ -114,10 +128,7 @@ private:
   }
 
   Supervisor::Settings supervisor_settings() const {
-    Supervisor::Settings settings = {.capture = Capture::nothing};
-    if (!m_keeper.is_in_charge()) {
-      settings.rule_files = m_place.keeping.rules.files;
-    }
+    Supervisor::Settings settings = {.rule_files = m_place.rule_files, .capture = Capture::nothing};
     if (m_place.is_real_work) {
       settings.capture = Capture::diagnostics;
       settings.memory = m_execution.policy.memory;
@@ -135,7 +146,7 @@ private:
   // it, the next make would find that object up to date.
   Status keep_rules_in_dependency_file() const {
     const std::string path = dependency_file(m_plan.decision.asked, m_plan.decision.summary);
-    const Words& rule_files = m_place.keeping.rules.files;
+    const Words& rule_files = m_place.rule_files;
     if (path.empty() || path.starts_with("/dev/") || rule_files.empty()) {
       return success();
     }
@@ -179,7 +190,6 @@ private:
   const CompileRequest& m_request;
   PlaceInBuild& m_place;
   LiveFacts& m_facts;
-  OutputKeeper m_keeper;
   bool m_reports; // to the journal, or to the flagman above
   Record m_record;
   Words m_troubles;

@@ -1,10 +1,11 @@
-// Carries out the plan of one launch: runs its jobs or keeps its output, and records what happened.
+// Carries out the plan of one launch: checks for stale objects, runs its jobs, and records what
+// happened.
 #pragma once
 
 #include "inspecting/bisect/trial.hpp"
 #include "launch/launcher.hpp"
-#include "launch/output_keeper.hpp"
 #include "state/nesting.hpp"
+#include "state/stale_files.hpp"
 
 namespace flagman {
 
@@ -19,9 +20,10 @@ struct Execution {
 
 // What the build around a command expects of it. An inner flagman leaves all this empty.
 struct PlaceInBuild {
-  bool is_real_work = false; // it builds the project, and does not just try the compiler out
-  std::string journal;       // empty when the launch is not recorded
-  OutputKeeper::Settings keeping;
+  bool is_real_work = false;  // it builds the project, and does not just try the compiler out
+  std::string journal;        // empty when the launch is not recorded
+  Words rule_files;           // for its dependency file
+  std::optional<Sweep> sweep; // where stale objects are looked for
   std::optional<Trial> trial; // set below `flagman bisect` and `flagman retest`
 };
 

@@ -1,5 +1,6 @@
 #include "launch/launcher.hpp"
 
+#include "launch/decision_log.hpp"
 #include "launch/execution.hpp"
 #include "launch/fortran_guard.hpp"
 #include "launch/rule_dependencies.hpp"
@@ -9,6 +10,7 @@
 #include "state/build_tree.hpp"
 #include "state/nesting.hpp"
 #include "support/console.hpp"
+#include "support/debug_log.hpp"
 #include "support/paths.hpp"
 #include "support/process/process_tree.hpp"
 
@@ -22,6 +24,7 @@ namespace {
 Status hand_over(const Invocation& invocation, Words words, VariableEdits environment,
                  LiveFacts& facts) {
   trace(invocation, words, false);
+  debug("neither a compile nor a link, so this process becomes {}", shell_line(words));
   const std::string& path = facts.locate(words.front());
   if (path.empty()) {
     return fail_with(k_exit_not_found, formatted("cannot find {}{}", words.front(),
@@ -64,6 +67,15 @@ bool meson_asks_for_version(const CompileRequest& request) {
   });
 }
 
+// A journal outside its build may serve several, as the spare one does.
+Sweep sweep_of(const BuildTree& tree, const std::string& journal, const std::string& directory) {
+  Sweep sweep = {.journal = journal, .cmake_root = tree.outermost_root, .run = BuildRun::current()};
+  if (file_name(journal) != k_journal_name) {
+    sweep.directory = sweep.run.root.empty() ? directory : sweep.run.root;
+  }
+  return sweep;
+}
+
 class Launch {
 public:
   explicit Launch(const Invocation& invocation)
@@ -71,6 +83,7 @@ public:
         m_environment(loop_breakers(invocation)), m_facts(query_environment()) {}
 
   Result<int> run() {
+    log_arrival(m_invocation, m_nesting);
     if (m_nesting.depth >= Nesting::k_max_depth) {
       return fail(
           "{} leads back to flagman again and again; check FLAGMAN_CXX, OMPI_CXX, MPICH_CXX and "
@@ -96,6 +109,7 @@ public:
     }
     const std::string scratch = new_scratch_path(m_request.directory);
     Plan plan = TRY(make_plan(m_request, m_policy, m_facts, scratch));
+    log_plan(plan, m_request, m_policy, m_facts);
     if (plan.as_asked && m_request.words != m_invocation.words) {
       plan.jobs.front().launch_words = m_invocation.words; // with its response files
     }
@@ -152,6 +166,7 @@ private:
 
   Status find_rules(const Command& command, const CommandSummary& summary) {
     if (variable_is_on("FLAGMAN_DISABLE")) {
+      debug("FLAGMAN_DISABLE is set, so there are no rules and no record");
       return success();
     }
     BuildTree tree = find_build_tree(m_request.directory);
@@ -167,18 +182,24 @@ private:
         (summary.only_preprocesses() || command.value_of(Meaning::input).ends_with("link.stub"));
     m_place.is_real_work =
         !is_inner_step && !is_configure_check(m_request.directory, command, summary);
-    m_place.journal = m_place.is_real_work ? tree.journal : "";
-    m_place.keeping = {.rules = rule_dependencies(m_policy, tree, m_request.directory),
-                       .host_only = m_policy.speed.host_only};
-    if (m_place.is_real_work) {
-      m_place.trial = TRY(Trial::inherited());
+    log_rules(tree, m_policy, m_place.is_real_work);
+    if (!m_place.is_real_work) {
+      return success();
     }
+    if (!tree.journal.empty() && !is_users_own(tree.journal)) {
+      report_warning(
+          formatted("{} is another user's, so this command is not recorded there", tree.journal));
+      tree.journal.clear();
+    }
+    m_place.journal = tree.journal.empty() ? kept_path(Kept::spare_journal) : tree.journal;
+    m_place.rule_files = rule_dependencies(m_policy, tree, m_place.journal, m_request.directory);
+    m_place.trial = TRY(Trial::inherited());
     if (m_place.trial) {
       m_place.journal = m_place.trial->journal();
       return m_place.trial->amend(m_policy, summary, m_request.directory);
     }
-    if (m_place.is_real_work && !m_request.from_nvcc) {
-      m_place.keeping.store = {state_directory(tree), tree.journal.empty()};
+    if (!m_place.journal.empty()) {
+      m_place.sweep = sweep_of(tree, m_place.journal, m_request.directory);
     }
     return success();
   }
@@ -201,7 +222,7 @@ private:
       return fail_with(k_exit_findings, join(denials, "\n"));
     }
     std::ranges::for_each(messages_of(plan, Action::warn), report_warning);
-    for (const std::string& file : m_place.keeping.rules.files) {
+    for (const std::string& file : m_place.rule_files) {
       if (!fits_dependency_file(file) && !plan.jobs.front().dependency_file.empty()) {
         report_warning(formatted("make and Ninja cannot read the name {}, so an edit to that file "
                                  "will not rebuild this one",

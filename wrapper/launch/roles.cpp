@@ -114,6 +114,7 @@ Invocation invocation_of(Words words) {
 
 Result<Invocation> read_invocation(Words argv, const std::string& argv0) {
   const Role role = role_of(argv.front());
+  const std::string name = argv.front();
   Invocation invocation;
   switch (role) {
   case Role::launcher:
@@ -143,6 +144,9 @@ Result<Invocation> read_invocation(Words argv, const std::string& argv0) {
     invocation.link_directory = parent_path(path_of(argv0));
   }
   invocation.role = role;
+  if (role == Role::compiler || role == Role::masquerade) {
+    invocation.stands_in_for = name;
+  }
   return invocation;
 }
 

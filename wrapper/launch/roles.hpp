@@ -20,6 +20,7 @@ struct Invocation {
   Words chain; // launchers that stood in front of it
   std::optional<KokkosLaunch> kokkos;
   bool own_wrapper = false;
+  std::string stands_in_for;  // the name by which flagman was called as a compiler, if it was
   std::string link_directory; // for a masquerade, where the link is
 };
 

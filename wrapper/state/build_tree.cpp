@@ -1,12 +1,11 @@
 #include "state/build_tree.hpp"
 
-#include "planning/cmake/cmake.hpp"
 #include "state/live_facts.hpp"
+#include "support/debug_log.hpp"
 #include "support/files.hpp"
 #include "support/paths.hpp"
 #include "support/process/process_tree.hpp"
-
-#include <cstring>
+#include "support/workplace.hpp"
 
 namespace flagman {
 namespace {
@@ -21,9 +20,9 @@ std::string source_root_of_running_cmake(const std::string& build_root) {
     }
     words.erase(words.begin());
     words.emplace_back("."); // the default
+    const std::string left = variables_in(ancestor.environment())["PWD"];
     for (const std::string& word : words) {
-      for (const std::string& start :
-           {ancestor.variable("PWD"), build_root, std::string(parent_path(build_root))}) {
+      for (const std::string& start : {left, build_root, std::string(parent_path(build_root))}) {
         std::string path = absolute_path(start, word.starts_with("-S") ? word.substr(2) : word);
         if (word != "-S" && is_regular_file(join_path(path, "CMakeLists.txt"))) {
           return path;
@@ -44,7 +43,7 @@ Words own_candidates(std::string_view build_root, std::string_view source_root) 
 Words outer_builds(std::string root) {
   Words roots;
   while (std::optional<std::string> outer =
-             link_target(formatted("{}/{}/outer", root, k_journal_name))) {
+             link_target(kept_path(Kept::outer_build, join_path(root, k_journal_name)))) {
     if (has(roots, *outer) || !is_directory(*outer)) {
       break;
     }
@@ -65,7 +64,7 @@ Words nested_candidates(const Words& outer_roots, const Words& innermost) {
     }
   };
   for (const std::string& root : outer_roots) {
-    const std::string cache = read_file_or_empty(root + "/CMakeCache.txt");
+    const std::string cache = read_file_or_empty(join_path(root, k_cmake_cache));
     add_new(own_candidates(root, cmake_cache_value(cache, "CMAKE_HOME_DIRECTORY")));
     paths.emplace_back();
   }
@@ -73,9 +72,13 @@ Words nested_candidates(const Words& outer_roots, const Words& innermost) {
   return paths;
 }
 
-BuildTree cmake_tree(std::string_view root, std::string_view cache) {
+BuildTree cmake_tree(std::string_view root) {
+  const std::optional<MappedFile> file =
+      optional_of(MappedFile::open(join_path(root, k_cmake_cache)));
+  const std::string_view cache = file ? file->bytes() : "";
   BuildTree tree = {.journal = join_path(root, k_journal_name),
                     .cmake_root = std::string(root),
+                    .outermost_root = std::string(root),
                     .project_candidates =
                         own_candidates(root, cmake_cache_value(cache, "CMAKE_HOME_DIRECTORY")),
                     .has_module = !cmake_cache_value(cache, "FLAGMAN_EXECUTABLE").empty()};
@@ -83,10 +86,40 @@ BuildTree cmake_tree(std::string_view root, std::string_view cache) {
     return tree;
   }
   if (const Words outer = outer_builds(tree.cmake_root); !outer.empty()) {
+    tree.outermost_root = outer.front();
     tree.journal = join_path(outer.front(), k_journal_name);
     tree.project_candidates = nested_candidates(outer, tree.project_candidates);
   }
   return tree;
+}
+
+// Anyone can leave a .flagman in /scratch, so another user's is passed over. Another user's CMake
+// build still says where its rules are.
+BuildTree tree_around(std::string_view directory) {
+  DiskFacts facts;
+  for (BuildRoot root = build_around(directory, facts); !root.directory.empty();
+       root = build_around(parent_path(root.directory), facts)) {
+    if (root.is_cmakes) {
+      BuildTree tree = cmake_tree(root.directory);
+      if (!is_users_own(join_path(root.directory, k_cmake_cache))) {
+        tree.journal.clear();
+      }
+      return tree;
+    }
+    std::string journal = join_path(root.directory, k_journal_name);
+    const FileStatus status = file_status(journal).value_or(FileStatus{});
+    if (status.type == FileStatus::Type::directory && status.owner == user_id()) {
+      return {.journal = std::move(journal)};
+    }
+    debug("{} is no directory of this user's, and is passed over", journal);
+  }
+  return {};
+}
+
+void heed_record_directory(BuildTree& tree, std::string_view directory) {
+  if (const std::string chosen = variable("FLAGMAN_RECORD_DIR"); !chosen.empty()) {
+    tree.journal = absolute_path(directory, chosen);
+  }
 }
 
 } // namespace
@@ -105,32 +138,39 @@ Words cmake_project_candidates(std::string_view build_root, std::string_view sou
 }
 
 BuildTree find_build_tree(const std::string& directory) {
-  BuildTree tree;
-  const std::string record_directory = variable("FLAGMAN_RECORD_DIR");
   const std::string pinned = variable("FLAGMAN_PROJECT");
   // A check's own scratch project has a cache too, but it is the enclosing project that counts.
   const bool is_check = is_cmake_scratch(directory);
   const std::string start =
       is_check ? directory.substr(0, directory.find("/CMakeFiles/")) : directory;
-  for (std::string_view level = start; !level.empty() && tree.journal.empty();
-       level = parent_path(level)) {
-    if (const std::optional<MappedFile> cache =
-            optional_of(MappedFile::open(join_path(level, "CMakeCache.txt")))) {
-      tree = cmake_tree(level, cache->bytes());
-    } else if (std::string journal = join_path(level, k_journal_name); is_directory(journal)) {
-      tree.journal = std::move(journal);
-    }
-  }
+  BuildTree tree = tree_around(start);
   if (tree.cmake_root.empty()) {
     // `record` pins a directory when it finds no file, so that no subdirectory can bring its own.
     tree.project_candidates =
         is_check ? cmake_project_candidates(start, source_root_of_running_cmake(start))
                  : candidates_from(pinned.empty() ? directory : absolute_path(directory, pinned));
   }
-  if (!record_directory.empty()) {
-    tree.journal = absolute_path(directory, record_directory);
-  }
+  heed_record_directory(tree, directory);
   return tree;
+}
+
+BuildTree cmake_build_tree(const std::string& root, const std::string& source_root) {
+  if (source_root.empty()) {
+    return find_build_tree(root);
+  }
+  const Words outer = outer_builds(root);
+  const std::string& outermost = outer.empty() ? root : outer.front();
+  BuildTree tree = {.journal = join_path(outermost, k_journal_name),
+                    .cmake_root = root,
+                    .outermost_root = outermost,
+                    .project_candidates = cmake_project_candidates(root, source_root),
+                    .has_module = true};
+  heed_record_directory(tree, root);
+  return tree;
+}
+
+std::string nearest_journal(const std::string& directory) {
+  return tree_around(directory).journal;
 }
 
 Result<Policy> load_policy(const PolicyRequest& request) {

@@ -1,17 +1,17 @@
 // Where a build keeps its records, and where its project's rule file may be.
 #pragma once
 
+#include "planning/cmake/cmake.hpp"
 #include "planning/config/policy.hpp"
 #include "state/kept_files.hpp"
 #include "support/text.hpp"
 
 namespace flagman {
 
-inline constexpr std::string_view k_journal_name = ".flagman";
-
 struct BuildTree {
-  std::string journal;    // empty when nothing is to be recorded
-  std::string cmake_root; // the directory of CMakeCache.txt, if this is a CMake build
+  std::string journal;        // empty for a build that has none of the user's own
+  std::string cmake_root;     // the directory of CMakeCache.txt, if this is a CMake build
+  std::string outermost_root; // the same for the build around a sub-build, or else cmake_root
   Words project_candidates;
   bool has_module = false; // it was configured with flagman.cmake
 };
@@ -20,6 +20,12 @@ struct BuildTree {
 // records into the journal of the outermost build. flagman.cmake marks it with a link to the build
 // around it, .flagman/outer.
 BuildTree find_build_tree(const std::string& directory);
+
+// The same for the root of a CMake build. `source_root` is given while it may have no cache yet.
+BuildTree cmake_build_tree(const std::string& root, const std::string& source_root);
+
+// The journal of the build around `directory`, whatever the variables say. May be empty.
+std::string nearest_journal(const std::string& directory);
 
 // Where flagman.toml may be: in `directory`, and then in each one above it.
 Words candidates_from(std::string_view directory);

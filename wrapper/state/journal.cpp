@@ -1,6 +1,5 @@
 #include "state/journal.hpp"
 
-#include "state/journal_index.hpp"
 #include "support/files.hpp"
 #include "support/paths.hpp"
 
@@ -32,26 +31,13 @@ Status add_files(JournalIndex& index, const std::string& journal, const Words& n
   return success();
 }
 
-// Starts over if the files change meanwhile, since records may then have moved to one not yet seen.
-Result<JournalIndex> index_journal(const std::string& journal) {
-  for (int attempt = 1;; ++attempt) {
-    const Words names = journal_files(journal);
-    JournalIndex index;
-    Status status = add_files(index, journal, names);
-    if (attempt == k_attempts || journal_files(journal) == names) {
-      TRY_STATUS(std::move(status));
-      return index;
-    }
-    llvm::consumeError(std::move(status));
-  }
-}
-
 std::string host_file_stem() {
   return replace_all(host_name(), "/", "_");
 }
 
-size_t record_limit() {
-  size_t mebibytes = k_default_record_limit;
+size_t record_limit(const std::string& journal) {
+  const bool is_spare = journal == kept_path(Kept::spare_journal);
+  size_t mebibytes = is_spare ? k_spare_record_limit : k_default_record_limit;
   llvm::to_integer(variable("FLAGMAN_RECORD_LIMIT"), mebibytes, 10);
   return std::max<size_t>(mebibytes, 1) * k_mebibyte;
 }
@@ -99,10 +85,14 @@ bool needs_trim(const std::string& journal, size_t limit) {
   return total - largest_kept > limit && takeable - largest_kept >= limit / k_looks_per_limit;
 }
 
-bool is_worth_keeping(std::string_view line) {
+bool is_worth_keeping(std::string_view line, bool is_spare) {
   Record record;
   if (!parse_record(line, record)) {
     return false;
+  }
+  // Nobody reads the spare journal but for the files that are still there.
+  if (is_spare) {
+    return is_directory(record.directory);
   }
   const bool is_recent = now() - record.start < k_orphan_seconds;
   return is_recent || (!record.output.empty() && file_status(record.key()));
@@ -130,8 +120,9 @@ Status write_newest(const std::string& journal, const Words& names, const std::s
   JournalIndex index;
   TRY_STATUS(add_files(index, journal, names));
   const File file = TRY(File::open(path, File::Mode::replace));
+  const bool is_spare = journal == kept_path(Kept::spare_journal);
   for (const JournalIndex::Entry& entry : index.newest()) {
-    if (is_worth_keeping(entry.line)) {
+    if (is_worth_keeping(entry.line, is_spare)) {
       TRY_STATUS(file.write(std::string(entry.line) + '\n'));
     }
   }
@@ -193,7 +184,7 @@ void remove_abandoned_drafts(const std::string& journal) {
 
 // `size` is that of the host's file, to which `added` bytes have just been written.
 Status trim_if_due(const std::string& journal, size_t size, size_t added) {
-  const size_t limit = record_limit();
+  const size_t limit = record_limit(journal);
   const size_t step = limit / k_looks_per_limit;
   const bool is_first_record = size == added;
   const bool passes_a_step = size / step != (size - added) / step;
@@ -204,6 +195,20 @@ Status trim_if_due(const std::string& journal, size_t size, size_t added) {
 }
 
 } // namespace
+
+// Starts over if the files change meanwhile, since records may then have moved to one not yet seen.
+Result<JournalIndex> index_journal(const std::string& journal) {
+  for (int attempt = 1;; ++attempt) {
+    const Words names = journal_files(journal);
+    JournalIndex index;
+    Status status = add_files(index, journal, names);
+    if (attempt == k_attempts || journal_files(journal) == names) {
+      TRY_STATUS(std::move(status));
+      return index;
+    }
+    llvm::consumeError(std::move(status));
+  }
+}
 
 Words journal_files(const std::string& journal) {
   Words names = list_directory(journal);
@@ -225,7 +230,7 @@ Status append_record(const std::string& journal, const Record& record) {
   for (int attempt = 0; attempt < k_attempts; ++attempt) {
     std::optional<File> file = optional_of(File::open(path, File::Mode::append));
     if (!file) {
-      TRY_STATUS(create_directories(journal));
+      TRY_STATUS(make_own_directory(journal));
       file = TRY(File::open(path, File::Mode::append));
     }
     TRY_STATUS(file->write(line));

@@ -12,7 +12,7 @@
 #pragma once
 
 #include "state/build_tree.hpp"
-#include "state/record.hpp"
+#include "state/journal_index.hpp"
 
 #include <functional>
 
@@ -21,9 +21,13 @@ namespace flagman {
 // A journal is trimmed when all hosts together have added this many mebibytes since the last trim,
 // or FLAGMAN_RECORD_LIMIT.
 constexpr size_t k_default_record_limit = 64;
+// For the journal in the user's cache, which serves all the builds that have none.
+constexpr size_t k_spare_record_limit = 8;
 
 // The names of the files that hold its records.
 Words journal_files(const std::string& journal);
+
+Result<JournalIndex> index_journal(const std::string& journal);
 
 // Changes when anything has been recorded.
 std::string journal_state(const std::string& journal);

@@ -62,6 +62,7 @@ bool JournalIndex::add_record(std::string_view text) {
     return false;
   }
   const Entry entry = {text, m_record.start};
+  m_all.push_back(entry);
   const auto [slot, is_new] = m_newest.try_emplace(m_record.key(), entry);
   if (is_new) {
     return true;

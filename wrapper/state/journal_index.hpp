@@ -19,6 +19,8 @@ public:
 
   // Oldest first.
   std::vector<Entry> newest() const;
+  // Superseded ones too, in no order.
+  const std::vector<Entry>& all() const { return m_all; }
   // How many lines held no whole record.
   size_t damaged() const { return m_damaged; }
 
@@ -28,6 +30,7 @@ private:
 
   std::vector<MappedFile> m_files;
   std::unordered_map<std::string, Entry> m_newest;
+  std::vector<Entry> m_all;
   size_t m_damaged = 0;
   Record m_record;
   Record m_other;

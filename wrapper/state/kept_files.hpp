@@ -13,10 +13,10 @@ enum class Kept : uint8_t {
   compiler_links,
   outer_build,
   build_type,
-  rules_stamp,
+  sub_build_stamp,
   watched_rules,
   rule_links,
-  fresh_records,
+  swept_runs,
   trials,
   // In the user's cache.
   spare_journal, // for the builds that have none

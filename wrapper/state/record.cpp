@@ -46,6 +46,67 @@ void write_toolchain(JsonWriter& json, const ToolchainSummary& toolchain) {
   json.field_unless_empty("mpi", toolchain.mpi);
 }
 
+void read_variables(JsonReader& json, Variables& variables) {
+  json.object([&](std::string_view name) { json.read(variables[std::string(name)]); });
+}
+
+void write_variables(JsonWriter& json, std::string_view key, const Variables& variables) {
+  json.key(key).object([&] {
+    for (const auto& [name, value] : variables) {
+      json.field(name, value);
+    }
+  });
+}
+
+// The part that leads from a file to its record.
+void read_made(JsonReader& json, Footprint& footprint) {
+  read_object(json, "journal", footprint.journal, "plan", footprint.plan, "outputs", [&] {
+    json.array([&] {
+      RecordedOutput& output = footprint.outputs.emplace_back();
+      read_object(json, "path", output.path, "stamp", output.stamp, "content", output.content);
+    });
+  });
+}
+
+void write_made(JsonWriter& json, const Footprint& footprint) {
+  json.field("journal", footprint.journal);
+  json.field("plan", footprint.plan);
+  json.key("outputs").objects(footprint.outputs, [&](const RecordedOutput& output) {
+    json.field("path", output.path);
+    json.field("stamp", output.stamp);
+    json.field_unless_empty("content", output.content);
+  });
+}
+
+void read_circumstances(JsonReader& json, Footprint& footprint) {
+  // clang-format off
+  read_object(json,
+      "run", footprint.run, "root", footprint.root, "prerequisites", footprint.prerequisites,
+      "compilers", [&] { read_variables(json, footprint.compilers); },
+      "variables", [&] { read_variables(json, footprint.variables); },
+      "overridden", [&] { read_variables(json, footprint.overridden); },
+      "given", [&] { read_variables(json, footprint.given); },
+      "arrival", footprint.arrival, "kokkos_launch", footprint.kokkos_launch,
+      "redirected_to", footprint.redirected_to);
+  // clang-format on
+}
+
+void write_circumstances(JsonWriter& json, const Footprint& footprint) {
+  write_variables(json, "given", footprint.given);
+  // The rest are paths and digests, which have to be read back as they are.
+  json.verbatim([&] {
+    json.field_unless_empty("run", footprint.run);
+    json.field_unless_empty("root", footprint.root);
+    json.field_unless_empty("prerequisites", footprint.prerequisites);
+    write_variables(json, "compilers", footprint.compilers);
+    write_variables(json, "variables", footprint.variables);
+    write_variables(json, "overridden", footprint.overridden);
+    json.field_unless_empty("arrival", footprint.arrival);
+    json.field_unless_empty("kokkos_launch", footprint.kokkos_launch);
+    json.field_unless_empty("redirected_to", footprint.redirected_to);
+  });
+}
+
 } // namespace
 
 std::string Record::failure_text() const {
@@ -114,12 +175,16 @@ std::string record_line(const Record& record, Masking masking) {
     // What key() needs comes before "asked", so that a reader can sort records without reading on.
     json.field("format", k_record_format);
     json.field("start", record.start);
+    const bool has_footprint = !record.freshness.plan.empty();
     // A record is found by these, and the file system shows them anyway.
     json.verbatim([&] {
       json.field("directory", record.directory);
       json.field("step", name_of(record.step));
       json.field("output", record.output);
       json.field("sources", record.sources);
+      if (has_footprint) {
+        json.key("made").object([&] { write_made(json, record.freshness); });
+      }
     });
     json.field("asked", record.asked);
     if (!record.runs.empty()) {
@@ -145,11 +210,10 @@ std::string record_line(const Record& record, Masking masking) {
       json.field("digest", file.digest);
     });
     json.key("toolchain").object([&] { write_toolchain(json, record.toolchain); });
-    json.key("environment").object([&] {
-      for (const auto& [name, value] : record.environment) {
-        json.field(name, value);
-      }
-    });
+    write_variables(json, "environment", record.environment);
+    if (has_footprint) {
+      json.key("freshness").object([&] { write_circumstances(json, record.freshness); });
+    }
     json.field("wall_seconds", record.wall_seconds);
     json.field("cpu_seconds", record.cpu_seconds);
     json.field("peak_memory", record.peak_memory);
@@ -182,9 +246,6 @@ bool parse_record(std::string_view line, Record& record, Extent extent) {
     LoadedFile& file = record.rule_files.emplace_back();
     read_object(json, "path", file.path, "digest", file.digest);
   };
-  const auto read_variable = [&](std::string_view name) {
-    json.read(record.environment[std::string(name)]);
-  };
   // clang-format off
   read_object(json,
       "format", format, "start", record.start, "directory", record.directory, "step", record.step,
@@ -196,7 +257,9 @@ bool parse_record(std::string_view line, Record& record, Extent extent) {
       "notes", record.notes, "host", record.host, "machine", record.machine, "packs", record.packs,
       "release", record.release, "rule_files", [&] { json.array(read_rule_file); },
       "toolchain", [&] { read_toolchain(json, record.toolchain); },
-      "environment", [&] { json.object(read_variable); },
+      "environment", [&] { read_variables(json, record.environment); },
+      "made", [&] { read_made(json, record.freshness); },
+      "freshness", [&] { read_circumstances(json, record.freshness); },
       "wall_seconds", record.wall_seconds, "cpu_seconds", record.cpu_seconds,
       "peak_memory", record.peak_memory, "exit_status", record.exit_status, "signal", record.signal,
       "diagnostics", record.diagnostics);

@@ -23,6 +23,37 @@ struct Run {
   std::string output;
 };
 
+struct RecordedOutput {
+  std::string path; // absolute
+  std::string stamp;
+  std::string content; // a digest; empty for a program or a shared library
+};
+
+inline constexpr std::string_view k_as_own_wrapper = "as-nvcc-wrapper";
+inline constexpr std::string_view k_from_nvcc = "from-nvcc";
+
+// What it takes to tell whether the outputs are stale. Records before release 1.2 have none.
+struct Footprint {
+  std::string run;     // see BuildRun
+  std::string root;    // likewise
+  std::string journal; // as it was named then, which shows that a build has been moved or copied
+  std::string plan;    // a digest
+  std::vector<RecordedOutput> outputs;
+  Words prerequisites; // the rule files that its dependency file names
+
+  // Digests, by name: of the compilers, of the variables that bear on the command, and of the
+  // shell's value for each of those that the build has set otherwise.
+  Variables compilers;
+  Variables variables;
+  Variables overridden;
+  Variables given; // the build's own values, where the record may keep them and does not already
+
+  // The rest of the CompileRequest.
+  Words arrival;
+  Words kokkos_launch;
+  std::string redirected_to;
+};
+
 struct Record {
   double start = 0; // seconds since the epoch
   std::string directory;
@@ -49,6 +80,7 @@ struct Record {
   std::vector<LoadedFile> rule_files;
   ToolchainSummary toolchain;
   Variables environment; // the listed toolchain variables that were set
+  Footprint freshness;
 
   double wall_seconds = 0;
   double cpu_seconds = 0;

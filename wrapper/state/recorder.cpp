@@ -79,12 +79,21 @@ Record record_of(const CompileRequest& request, const Plan& plan, const Policy& 
 }
 
 CompileRequest request_of(const Record& record) {
-  const bool was_rewritten =
-      !record.runs.empty() && file_name(record.as_run().front()) != "nvcc_wrapper";
-  return {.words = record.asked,
-          .directory = record.directory,
-          .own_wrapper = was_rewritten && file_name(record.asked.front()) == "nvcc_wrapper",
-          .is_compiler = true};
+  const Footprint& footprint = record.freshness;
+  CompileRequest request = {.words = record.asked,
+                            .directory = record.directory,
+                            .own_wrapper = has(footprint.arrival, k_as_own_wrapper),
+                            .from_nvcc = has(footprint.arrival, k_from_nvcc),
+                            .is_compiler = true,
+                            .redirected_to = footprint.redirected_to};
+  if (footprint.kokkos_launch.size() == 2) {
+    request.kokkos = {footprint.kokkos_launch.front(), footprint.kokkos_launch.back()};
+  }
+  if (footprint.plan.empty()) {
+    request.own_wrapper = file_name(record.asked.front()) == "nvcc_wrapper" &&
+                          file_name(record.as_run().front()) != "nvcc_wrapper";
+  }
+  return request;
 }
 
 bool would_hold_variable(const Record& record, std::string_view name) {

@@ -213,6 +213,11 @@ std::string read_file_or_empty(const std::string& path, size_t limit) {
   return optional_of(read_file(path, limit)).value_or("");
 }
 
+std::string digest_of_file(const std::string& path) {
+  const std::optional<MappedFile> file = optional_of(MappedFile::open(path));
+  return file ? digest(file->bytes()) : "";
+}
+
 Status write_file(const std::string& path, std::string_view bytes) {
   return TRY(File::open(path, File::Mode::replace)).write(bytes);
 }

@@ -100,6 +100,8 @@ Words list_directory(const std::string& path);
 Result<std::string> read_file(const std::string& path, size_t limit = SIZE_MAX - 1);
 // For a file whose absence, or any other failure to read it, means the same as no content.
 std::string read_file_or_empty(const std::string& path, size_t limit = SIZE_MAX - 1);
+// Of its content; empty when it cannot be read.
+std::string digest_of_file(const std::string& path);
 Status write_file(const std::string& path, std::string_view bytes);
 // Readers see the old content or the new, never a part.
 Status replace_file(const std::string& path, std::string_view bytes);

@@ -66,6 +66,10 @@ std::string relative_path(std::string_view directory, std::string_view path) {
   return way_up.append(path.substr(join_path(directory, "").size()));
 }
 
+bool lies_in(std::string_view directory, std::string_view path) {
+  return !directory.empty() && join_path(path, "").starts_with(join_path(directory, ""));
+}
+
 bool glob_matches(std::string_view pattern, std::string_view text) {
   // Most patterns are plain words, and most others differ from the text before their first
   // wildcard.

@@ -17,6 +17,8 @@ std::string join_path(std::string_view directory, std::string_view name);
 std::string absolute_path(std::string_view directory, std::string_view path);
 // The way from `directory` to `path`. Both are absolute, and hold no "." or "..".
 std::string relative_path(std::string_view directory, std::string_view path);
+// Whether `path` is `directory` or lies below it. Nothing lies in an empty one.
+bool lies_in(std::string_view directory, std::string_view path);
 
 // The wildcards of a glob, and the backslash that takes their meaning away.
 inline constexpr std::string_view k_glob_characters = "*?[\\";

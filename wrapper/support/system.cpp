@@ -13,6 +13,11 @@
 
 namespace flagman {
 
+std::optional<std::string_view> value_in(const Variables& variables, std::string_view name) {
+  const auto found = variables.find(name);
+  return found != variables.end() ? std::optional<std::string_view>(found->second) : std::nullopt;
+}
+
 std::optional<std::string_view> find_variable(std::string_view name) {
   const char* value = std::getenv(std::string(name).c_str());
   return value != nullptr ? std::optional<std::string_view>(value) : std::nullopt;

@@ -11,6 +11,8 @@ using Variables = std::map<std::string, std::string, std::less<>>;
 // Changes to an environment. A variable without a value is removed.
 using VariableEdits = std::map<std::string, std::optional<std::string>, std::less<>>;
 
+std::optional<std::string_view> value_in(const Variables& variables, std::string_view name);
+
 std::optional<std::string_view> find_variable(std::string_view name);
 // Empty when it is unset.
 std::string variable(std::string_view name);

@@ -1,13 +1,10 @@
-// Whether a recorded command would be edited otherwise if it ran now.
+// The audit's use of freshness.hpp. It may run no compiler, and so compares the rules' edits alone.
 #pragma once
 
 #include "inspecting/ingest/past_facts.hpp"
+#include "state/freshness.hpp"
 
 namespace flagman {
-
-// Each edit in `rules` that `others` lack, as in "keep-nans removes -ffast-math". Only edits that
-// bear on what is built count.
-Words edits_only_in(const std::vector<AppliedRule>& rules, const std::vector<AppliedRule>& others);
 
 class Staleness {
 public:
@@ -25,7 +22,6 @@ public:
   std::string evidence(const Record& record, const std::vector<AppliedRule>& now) const;
 
 private:
-  void add_variables_of(const Rule& rule);
   Words changed_variables(const Record& record) const;
 
   const Policy& m_policy;

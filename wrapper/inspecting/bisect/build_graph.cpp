@@ -12,13 +12,6 @@
 #include <limits>
 
 namespace flagman {
-namespace {
-
-bool lies_in(const std::string& root, std::string_view path) {
-  return join_path(path, "").starts_with(join_path(root, ""));
-}
-
-} // namespace
 
 Status read_records(const std::string& journal, Records& records) {
   if (file_status(journal)) {
@@ -28,18 +21,6 @@ Status read_records(const std::string& journal, Records& records) {
     }));
   }
   return success();
-}
-
-Words outputs_of(const Record& record) {
-  if (!record.output.empty()) {
-    return {absolute_path(record.directory, record.output)};
-  }
-  Words objects;
-  for (const std::string& source : record.step == Step::compile ? record.sources : Words{}) {
-    const std::string name = default_output(Stage::compile, {.path = source});
-    objects.push_back(absolute_path(record.directory, name));
-  }
-  return objects;
 }
 
 std::string ninja_intermediate_of(const Record& record) {

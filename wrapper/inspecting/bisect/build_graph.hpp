@@ -5,6 +5,7 @@
 // CMAKE_C_COMPILER_LAUNCHER alone, and those are taken to be made from everything.
 #pragma once
 
+#include "state/footprint.hpp"
 #include "state/link_graph.hpp"
 #include "state/record.hpp"
 
@@ -15,8 +16,6 @@ using Records = std::map<std::string, Record>; // by their keys
 // Adds the newest record of each output in `journal`, in place of any that `records` has.
 Status read_records(const std::string& journal, Records& records);
 
-// All paths are absolute.
-Words outputs_of(const Record& record);
 // The source that Ninja preprocessed for this Fortran compile; empty for any other.
 std::string ninja_intermediate_of(const Record& record);
 

@@ -38,6 +38,7 @@ public:
   }
 
   void add_record(Record record) {
+    record.freshness = {}; // a digest lets a guess at a secret be checked
     record.diagnostics = without_echoed_source(without_colours(record.diagnostics));
     const std::string line = m_redactor.json(record_line(record, Masking::possible));
     m_records += line;

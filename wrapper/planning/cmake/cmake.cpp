@@ -70,12 +70,26 @@ void add_language(CMakeToolchain& toolchain, const CMakeLanguage& language, llvm
 
 // find_package keeps what it printed, which ends in "[v13.0.88()]".
 std::string version_of_found_toolkit(const std::string& root) {
-  const std::string cache = read_file_or_empty(join_path(root, "CMakeCache.txt"));
+  const std::string cache = read_file_or_empty(join_path(root, k_cmake_cache));
   const std::string details = cmake_cache_value(cache, "FIND_PACKAGE_MESSAGE_DETAILS_CUDAToolkit");
   return find_version(llvm::StringRef(details).rsplit("[v").second);
 }
 
 } // namespace
+
+BuildRoot build_around(std::string_view directory, Facts& facts) {
+  for (; !directory.empty(); directory = parent_path(directory)) {
+    const bool is_cmakes = facts.exists(join_path(directory, k_cmake_cache));
+    if (is_cmakes || facts.exists(join_path(directory, k_journal_name))) {
+      return {std::string(directory), is_cmakes};
+    }
+  }
+  return {};
+}
+
+std::string cmake_cache_in(std::string_view root, Facts& facts) {
+  return root.empty() ? "" : facts.read_text(join_path(root, k_cmake_cache)).value_or("");
+}
 
 std::string cmake_cache_value(std::string_view cache, std::string_view name) {
   const std::string key = formatted("\n{}{}", name, contains(name, ":") ? '=' : ':');

@@ -1,11 +1,26 @@
 // What a CMake build directory says of itself.
 #pragma once
 
-#include "planning/toolchain/compiler.hpp"
+#include "planning/toolchain/facts.hpp"
 
 #include <map>
 
 namespace flagman {
+
+inline constexpr std::string_view k_cmake_cache = "CMakeCache.txt";
+inline constexpr std::string_view k_journal_name = ".flagman";
+
+struct BuildRoot {
+  std::string directory; // empty when there is no build
+  bool is_cmakes = false;
+
+  std::string cmake_directory() const { return is_cmakes ? directory : ""; }
+};
+
+// The nearest directory at or above `directory` that has a CMake cache or a journal.
+BuildRoot build_around(std::string_view directory, Facts& facts);
+// The text of the cache in `root`; empty when there is none.
+std::string cmake_cache_in(std::string_view root, Facts& facts);
 
 // The value of an entry in the text of a CMakeCache.txt; empty when there is none. With a type, as
 // in "NAME:BOOL", only an entry that a project has declared so counts.

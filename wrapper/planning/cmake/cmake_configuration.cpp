@@ -13,17 +13,14 @@ namespace {
 constexpr std::string_view k_build_type_file = ".flagman/config";
 
 std::string build_type_around(std::string_view directory, Facts& facts) {
-  for (; !directory.empty(); directory = parent_path(directory)) {
-    const std::string cache = join_path(directory, "CMakeCache.txt");
-    if (!facts.exists(cache)) {
-      continue;
-    }
-    if (const auto noted = facts.read_text(join_path(directory, k_build_type_file))) {
-      return std::string(trim(*noted));
-    }
-    return cmake_cache_value(facts.read_text(cache).value_or(""), "CMAKE_BUILD_TYPE");
+  const std::string root = build_around(directory, facts).cmake_directory();
+  if (root.empty()) {
+    return "";
   }
-  return "";
+  if (const auto noted = facts.read_text(join_path(root, k_build_type_file))) {
+    return std::string(trim(*noted));
+  }
+  return cmake_cache_value(cmake_cache_in(root, facts), "CMAKE_BUILD_TYPE");
 }
 
 } // namespace

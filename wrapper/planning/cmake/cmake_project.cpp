@@ -2,6 +2,7 @@
 
 #include "planning/cmake/cmake.hpp"
 #include "planning/command/quoting.hpp"
+#include "planning/toolchain/disk_facts.hpp"
 #include "support/files.hpp"
 #include "support/paths.hpp"
 
@@ -154,12 +155,10 @@ const CMakeProject* CMakeProjects::around(const std::string& directory) {
   if (const auto known = m_by_directory.find(directory); known != m_by_directory.end()) {
     return known->second;
   }
-  const CMakeProject* project = nullptr;
-  if (is_regular_file(join_path(directory, "CMakeCache.txt"))) {
-    project = &m_projects.try_emplace(directory, directory).first->second;
-  } else if (const std::string parent(parent_path(directory)); !parent.empty()) {
-    project = around(parent);
-  }
+  DiskFacts facts;
+  const std::string root = build_around(directory, facts).cmake_directory();
+  const CMakeProject* project =
+      root.empty() ? nullptr : &m_projects.try_emplace(root, root).first->second;
   m_by_directory.emplace(directory, project);
   return project;
 }

@@ -219,7 +219,7 @@ Result<Policy> load_policy(const PolicyRequest& request, Facts& facts) {
     policy.speed = file.speed.value_or(policy.speed);
     policy.memory = file.memory.value_or(policy.memory);
     if (!file.digest.empty()) {
-      policy.files.push_back({file.path, file.digest, file.modified});
+      policy.files.push_back({file.path, file.digest});
     }
   }
   for (const Reference& id : policy.disabled) {

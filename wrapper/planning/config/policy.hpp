@@ -22,7 +22,6 @@ struct PolicyRequest {
 struct LoadedFile {
   std::string path;
   std::string digest;
-  double modified = 0; // when it was loaded; records do not keep this
 };
 
 struct Policy {

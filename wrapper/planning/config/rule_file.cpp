@@ -97,7 +97,6 @@ Result<std::optional<RuleFile>> load_rule_file(const std::string& path, Provenan
     TRY_STATUS(check_trust(path, status, facts));
   }
   RuleFile content = TRY(parse_rule_file(TRY(file.read(k_max_rule_file_bytes)), path));
-  content.modified = status.modified;
   return content;
 }
 

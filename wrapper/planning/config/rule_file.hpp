@@ -19,7 +19,6 @@ struct Reference {
 struct RuleFile {
   std::string path;
   std::string digest; // of its text; empty for a built-in file
-  double modified = 0;
   std::optional<Reference> machine;
   std::vector<Reference> use;
   std::vector<Reference> disable;

@@ -39,14 +39,9 @@ void replace_file_names(Command& command, const Source& whole, const std::string
 // The compiler's own driver will not do, since an MPI or Cray wrapper would add its libraries.
 // CMake has found the linker that goes with the compiler, also with a cross compiler.
 std::string linker_for(std::string_view directory, Facts& facts) {
-  for (; !directory.empty(); directory = parent_path(directory)) {
-    if (const std::optional<std::string> cache =
-            facts.read_text(join_path(directory, "CMakeCache.txt"))) {
-      const std::string linker = cmake_cache_value(*cache, "CMAKE_LINKER");
-      return is_true_to_cmake(linker) ? linker : "ld";
-    }
-  }
-  return "ld";
+  const std::string root = build_around(directory, facts).cmake_directory();
+  const std::string linker = cmake_cache_value(cmake_cache_in(root, facts), "CMAKE_LINKER");
+  return is_true_to_cmake(linker) ? linker : "ld";
 }
 
 } // namespace

@@ -22,6 +22,7 @@ struct ProcessEntry {
   std::string name;
   int parent = 0;
   bool ended = false;
+  std::string started;
 };
 
 std::string read_about(int id, std::string_view topic) {
@@ -32,7 +33,8 @@ Words read_list_about(int id, std::string_view topic) {
   return split(read_about(id, topic), std::string_view("\0", 1));
 }
 
-// The line reads "ID (NAME) STATE PARENT ...", and NAME may hold anything.
+// The line reads "ID (NAME) STATE PARENT ...", and NAME may hold anything. The time of its
+// start is the 18th field after PARENT.
 std::optional<ProcessEntry> entry_of(int id) {
   const std::string line = read_about(id, "stat");
   const auto [head, tail] = llvm::StringRef(line).rsplit(") ");
@@ -41,6 +43,9 @@ std::optional<ProcessEntry> entry_of(int id) {
   if (rest.split(' ').first.getAsInteger(10, entry.parent)) {
     return std::nullopt;
   }
+  llvm::SmallVector<llvm::StringRef, 20> fields;
+  rest.split(fields, ' ', 19);
+  entry.started = fields.size() > 18 ? fields[18] : "";
   return entry;
 }
 
@@ -98,13 +103,12 @@ Words Ancestor::command() const {
   return read_list_about(id, "cmdline");
 }
 
-std::string Ancestor::variable(std::string_view wanted) const {
-  for (const std::string& setting : read_list_about(id, "environ")) {
-    if (const auto [key, value] = llvm::StringRef(setting).split('='); key.str() == wanted) {
-      return value.str();
-    }
-  }
-  return "";
+Words Ancestor::environment() const {
+  return read_list_about(id, "environ");
+}
+
+std::string Ancestor::directory() const {
+  return link_target(formatted("/proc/{}/cwd", id)).value_or("");
 }
 
 std::vector<Ancestor> ancestors(size_t limit) {
@@ -115,7 +119,7 @@ std::vector<Ancestor> ancestors(size_t limit) {
       break;
     }
     if (entry->name != k_keeper_name) {
-      found.push_back({id, entry->name});
+      found.push_back({id, entry->name, entry->started});
     }
     id = entry->parent;
   }

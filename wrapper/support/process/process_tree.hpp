@@ -13,10 +13,12 @@ inline constexpr std::string_view k_keeper_name = "job-keeper";
 struct Ancestor {
   int id = 0;
   std::string name;
+  std::string started; // tells it from an earlier process with this id
 
   Words command() const;
-  // A variable as it was when the process started; empty when it was unset.
-  std::string variable(std::string_view wanted) const;
+  // As NAME=VALUE, and as it was when the process started. Empty for another user's.
+  Words environment() const;
+  std::string directory() const;
 };
 
 // The parent first, and at most `limit` of them. Keepers are passed over.

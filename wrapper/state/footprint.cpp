@@ -1,0 +1,162 @@
+#include "state/footprint.hpp"
+
+#include "planning/toolchain/compile_variables.hpp"
+#include "support/paths.hpp"
+
+namespace flagman {
+namespace {
+
+// These lead to the compiler and the rule files, or choose among flagman's ways to compile.
+constexpr std::string_view k_steering_variables = "PATH HOME XDG_CONFIG_HOME FLAGMAN_SPEED";
+
+void add_variables_in(std::set<std::string>& names, std::string_view text) {
+  for (std::string& name : variables_named_in(text)) {
+    names.insert(std::move(name));
+  }
+}
+
+void add_variables(Footprint& footprint, const Policy& policy, const BuildRun& run) {
+  std::set<std::string> names = variables_read_by(policy);
+  // Their values show in the commands, so a record tells nothing new by keeping them.
+  std::set<std::string> may_be_kept = variables_in_options(policy);
+  for (const std::string& name : split(k_steering_variables, " ")) {
+    names.insert(name);
+    may_be_kept.insert(name);
+  }
+  for (const CompileVariable& known : compile_variables()) {
+    if (find_variable(known.name) || run.shell.contains(known.name)) {
+      names.emplace(known.name);
+    }
+  }
+  for (const std::string& name : names) {
+    const std::optional<std::string_view> value = find_variable(name);
+    const std::optional<std::string_view> in_shell = value_in(run.shell, name);
+    footprint.variables[name] = digest_of_value(value);
+    if (value != in_shell) {
+      footprint.overridden[name] = digest_of_value(in_shell);
+    }
+    if (value && value != in_shell && may_be_kept.contains(name)) {
+      footprint.given[name] = *value;
+    }
+  }
+}
+
+} // namespace
+
+std::string digest_of(const Plan& plan, const Policy& policy) {
+  Words parts;
+  for (const Job& job : plan.jobs) {
+    append(parts, job.words);
+    for (const auto& [name, value] : job.environment) {
+      parts.push_back(formatted("{}={}", name, value.value_or("")));
+    }
+    if (policy.speed.host_only && job.dialect == Dialect::nvcc) {
+      parts.emplace_back("host-only");
+    }
+  }
+  const std::string text = join(parts, "\n");
+  return digest(plan.scratch_directory.empty() ? text
+                                               : replace_all(text, plan.scratch_directory, ""));
+}
+
+std::string digest_of_compiler(const std::string& program, LiveFacts& facts) {
+  // FLAGMAN_CXX and its like may hold options besides the compiler.
+  const Driver* driver = program.starts_with("flagman-") ? find_driver(program) : nullptr;
+  const std::string chosen = driver != nullptr ? variable(driver->variables) : "";
+  return digest(facts.identity(program).digest() + chosen);
+}
+
+std::string digest_of_value(std::optional<std::string_view> value) {
+  return value ? digest(*value) : "";
+}
+
+std::set<std::string> variables_in_options(const Policy& policy) {
+  std::set<std::string> names;
+  for (const Rule& rule : policy.rules) {
+    for (const std::string& text : option_texts(rule)) {
+      add_variables_in(names, text);
+    }
+  }
+  return names;
+}
+
+std::set<std::string> variables_read_by(const Policy& policy) {
+  std::set<std::string> names = variables_in_options(policy);
+  for (const Rule& rule : policy.rules) {
+    for (const auto& [name, text] : rule.environment) {
+      add_variables_in(names, text);
+    }
+    for (const Condition* condition : rule.guard.conditions()) {
+      if (condition->key->kind == ConditionKey::Kind::variable) {
+        names.insert(condition->variable);
+      }
+      for (std::string& name : split(condition->key->reads.variables, " ")) {
+        names.insert(std::move(name));
+      }
+    }
+  }
+  for (const Sign& sign : policy.machine.profile.gpu_from) {
+    for (const auto& [name, glob] : sign.variables) {
+      names.insert(name);
+    }
+  }
+  return names;
+}
+
+Footprint footprint_of(const CompileRequest& request, const Plan& plan, const Policy& policy,
+                       const BuildRun& run, const std::string& called, LiveFacts& facts) {
+  Footprint footprint = {.run = run.id,
+                         .root = run.root,
+                         .plan = digest_of(plan, policy),
+                         .redirected_to = request.redirected_to};
+  if (request.kokkos) {
+    footprint.kokkos_launch = {request.kokkos->kokkos_compiler, request.kokkos->cxx_compiler};
+  }
+  if (request.own_wrapper) {
+    footprint.arrival.emplace_back(k_as_own_wrapper);
+  }
+  if (request.from_nvcc) {
+    footprint.arrival.emplace_back(k_from_nvcc);
+  }
+  const auto add_compiler = [&](const std::string& program) {
+    if (!program.empty() && !footprint.compilers.contains(program)) {
+      footprint.compilers[program] = digest_of_compiler(program, facts);
+    }
+  };
+  add_compiler(called);
+  for (const EditedCommand& part : plan.decision.parts) {
+    add_compiler(part.toolchain.compiler);
+    add_compiler(part.toolchain.host.empty() ? "" : part.toolchain.host.front());
+  }
+  add_variables(footprint, policy, run);
+  return footprint;
+}
+
+void add_outputs(Record& record, const CommandSummary& summary) {
+  for (const std::string& path : outputs_of(record)) {
+    const FileStatus status = file_status(path).value_or(FileStatus{});
+    if (status.type != FileStatus::Type::regular) {
+      continue;
+    }
+    RecordedOutput output = {.path = path, .stamp = status.stamp()};
+    // A program may have gigabytes, and is no member of an archive.
+    if (summary.stage != Stage::link) {
+      output.content = digest_of_file(path);
+    }
+    record.freshness.outputs.push_back(std::move(output));
+  }
+}
+
+Words outputs_of(const Record& record) {
+  if (!record.output.empty()) {
+    return {absolute_path(record.directory, record.output)};
+  }
+  Words objects;
+  for (const std::string& source : record.step == Step::compile ? record.sources : Words{}) {
+    const std::string name = default_output(Stage::compile, {.path = source});
+    objects.push_back(absolute_path(record.directory, name));
+  }
+  return objects;
+}
+
+} // namespace flagman

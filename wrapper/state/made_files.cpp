@@ -1,0 +1,159 @@
+#include "state/made_files.hpp"
+
+#include "state/footprint.hpp"
+#include "state/journal.hpp"
+#include "support/paths.hpp"
+
+#include <algorithm>
+
+namespace flagman {
+namespace {
+
+// How far a file server's clock may be ahead of the host that compiled.
+constexpr double k_clock_skew_seconds = 60;
+
+size_t shared_length(std::string_view one, std::string_view other) {
+  return static_cast<size_t>(std::ranges::mismatch(one, other).in1 - one.begin());
+}
+
+void move_path(std::string& path, const MadeFile& file) {
+  if (lies_in(file.moved_from, path)) {
+    path.replace(0, file.moved_from.size(), file.moved_to);
+  }
+}
+
+MadeFile moved(MadeFile file, std::string_view from, std::string_view to) {
+  file.moved_from = from;
+  file.moved_to = to;
+  move_path(file.output.path, file);
+  move_path(file.directory, file);
+  return file;
+}
+
+} // namespace
+
+std::optional<Record> MadeFile::record() const {
+  Record record;
+  if (!parse_record(entry.line, record) || record.failed()) {
+    return std::nullopt;
+  }
+  move_path(record.directory, *this);
+  move_path(record.freshness.root, *this);
+  return record;
+}
+
+bool MadeFile::is_in_place() const {
+  const std::optional<FileStatus> status = file_status(output.path);
+  if (!status || status->type != FileStatus::Type::regular) {
+    return false;
+  }
+  if (output.stamp.empty()) {
+    const std::optional<Record> old = record();
+    return old && status->modified < old->start + old->wall_seconds + k_clock_skew_seconds;
+  }
+  // A build may strip or sign a program after the link, so a program is known by its path.
+  return output.stamp == status->stamp() || output.content.empty() ||
+         output.content == digest_of_file(output.path);
+}
+
+void MadeFiles::read(const std::string& journal) {
+  const auto [slot, is_new] = m_journals.try_emplace(journal);
+  if (!is_new || journal.empty() || !is_users_own(journal)) {
+    return;
+  }
+  slot->second = optional_of(index_journal(journal)).value_or(JournalIndex());
+  Record head;
+  for (const JournalIndex::Entry& entry : slot->second.all()) {
+    parse_record(entry.line, head, Extent::key_only);
+    Footprint& footprint = head.freshness;
+    if (footprint.plan.empty()) {
+      for (std::string& path : outputs_of(head)) {
+        footprint.outputs.push_back({.path = std::move(path)});
+      }
+    }
+    const bool has_moved = footprint.journal != journal && file_name(journal) == k_journal_name;
+    for (RecordedOutput& output : footprint.outputs) {
+      add(moved({std::move(output), entry, head.directory},
+                has_moved ? parent_path(footprint.journal) : "", parent_path(journal)));
+    }
+  }
+}
+
+// A build without a journal takes no records along when it is moved or copied.
+void MadeFiles::add_copy_in_root(const MadeFile& file) {
+  if (m_root.empty() || lies_in(m_root, file.directory) || !file.moved_from.empty()) {
+    return;
+  }
+  MadeFile copy = moved(file, file.record().value_or(Record{}).freshness.root, m_root);
+  if (!m_newest.contains(copy.output.path) && copy.is_in_place()) {
+    add(std::move(copy));
+  }
+}
+
+void MadeFiles::add(MadeFile added) {
+  const MadeFile& file = m_files.emplace_back(std::move(added));
+  const MadeFile*& newest = m_newest[file.output.path];
+  if (newest == nullptr || newest->entry.start <= file.entry.start) {
+    newest = &file;
+  }
+  if (!file.output.content.empty()) {
+    m_by_content.emplace(file.output.content, &file);
+  }
+  m_by_name.emplace(file_name(file.output.path), &file);
+}
+
+// Two builds, or two targets of one, may well compile a source to the same bytes.
+std::vector<const MadeFile*> MadeFiles::nearest_with(const std::string& content,
+                                                     const std::string& place) {
+  const auto all_with_content = [&] {
+    const auto [first, last] = m_by_content.equal_range(content);
+    std::vector<const MadeFile*> files;
+    std::transform(first, last, std::back_inserter(files),
+                   [](const auto& match) { return match.second; });
+    return files;
+  };
+  if (!m_newest.contains(place)) {
+    for (const MadeFile* file : all_with_content()) {
+      add_copy_in_root(*file);
+    }
+  }
+  std::vector<const MadeFile*> found = all_with_content();
+  std::ranges::sort(found, std::greater(), [&](const MadeFile* file) {
+    const std::string& path = file->output.path;
+    const bool is_current = m_newest.at(path)->output.content == content;
+    return std::tuple(shared_length(path, place), is_current, file->entry.start);
+  });
+  const std::string path = found.empty() ? "" : found.front()->output.path;
+  std::erase_if(found, [&](const MadeFile* file) { return file->output.path != path; });
+  return found;
+}
+
+std::vector<const MadeFile*> MadeFiles::makers_of(const std::string& path) {
+  const auto newest = m_newest.find(path);
+  if (newest != m_newest.end() && newest->second->is_in_place()) {
+    const std::string& content = newest->second->output.content;
+    return content.empty() ? std::vector{newest->second} : nearest_with(content, path);
+  }
+  const bool is_object = listed(".o .obj", extension(path));
+  return nearest_with(is_object ? digest_of_file(path) : "", path);
+}
+
+std::vector<const MadeFile*> MadeFiles::makers_of_member(const std::string& archive,
+                                                         std::string_view name,
+                                                         std::string_view content) {
+  if (!m_by_name.contains(name)) {
+    return {}; // which spares reading the system's libraries
+  }
+  const std::string wanted = digest(content);
+  std::vector<const MadeFile*> found = nearest_with(wanted, archive);
+  for (auto [match, end] = m_by_name.equal_range(name); found.empty() && match != end; ++match) {
+    const MadeFile* file = match->second;
+    if (file->output.stamp.empty() && m_newest.at(file->output.path) == file &&
+        file->is_in_place() && digest_of_file(file->output.path) == wanted) {
+      found.push_back(file);
+    }
+  }
+  return found;
+}
+
+} // namespace flagman

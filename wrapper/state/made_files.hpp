@@ -1,0 +1,56 @@
+// Which recorded command made a file, or a member of an archive.
+//
+// A record counts only for the very bytes that its command wrote. So an object is known after it
+// has been moved or archived, and one that something else has written over is not.
+#pragma once
+
+#include "state/journal_index.hpp"
+
+#include <deque>
+
+namespace flagman {
+
+struct MadeFile {
+  RecordedOutput output; // records before release 1.2 give only the path
+  JournalIndex::Entry entry;
+  std::string directory; // of its command
+  // For a build that has been moved or copied. The paths above are the new ones.
+  std::string moved_from;
+  std::string moved_to;
+
+  // Nothing if its line is damaged, or if the command failed.
+  std::optional<Record> record() const;
+  // Whether the file at its path is still the one that the command wrote.
+  bool is_in_place() const;
+};
+
+class MadeFiles {
+public:
+  // `root` is where the build tool works, if there is one.
+  explicit MadeFiles(std::string root = "") : m_root(std::move(root)) {}
+
+  // Takes in a journal, unless it is another user's or has been read already.
+  void read(const std::string& journal);
+
+  // For each path that has a record, the newest.
+  const std::map<std::string, const MadeFile*>& newest() const { return m_newest; }
+
+  // The commands that wrote the content of this file to one path, the newest first.
+  std::vector<const MadeFile*> makers_of(const std::string& path);
+  std::vector<const MadeFile*> makers_of_member(const std::string& archive, std::string_view name,
+                                                std::string_view content);
+
+private:
+  void add(MadeFile added);
+  void add_copy_in_root(const MadeFile& file);
+  std::vector<const MadeFile*> nearest_with(const std::string& content, const std::string& place);
+
+  std::string m_root;
+  std::map<std::string, JournalIndex> m_journals;
+  std::deque<MadeFile> m_files;
+  std::map<std::string, const MadeFile*> m_newest;
+  std::unordered_multimap<std::string_view, const MadeFile*> m_by_content;
+  std::unordered_multimap<std::string_view, const MadeFile*> m_by_name;
+};
+
+} // namespace flagman

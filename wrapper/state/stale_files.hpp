@@ -1,0 +1,34 @@
+// Keeps stale files out of a program. There are three moments to do so:
+//
+//   Before the build tool looks   They are removed, and the build makes them again.
+//   At a run's first compile      They are dated 1970, for a make that has yet to come to them. If
+//                                 they could reach a program unchecked, the build stops.
+//   At a link                     If any is among its inputs, the build stops.
+//
+// Whatever stops a build has also removed the objects, so that the next one succeeds. Programs and
+// archives are only ever dated, since the user may need them meanwhile.
+#pragma once
+
+#include "state/build_tree.hpp"
+#include "state/freshness.hpp"
+
+namespace flagman {
+
+struct Sweep {
+  std::string journal;
+  std::string directory;  // if not empty, only commands that ran in or below it are looked at
+  std::string cmake_root; // all commands in it get one shell, wherever make was started
+  BuildRun run;
+  Freshness::Shell shell = Freshness::Shell::same;
+};
+
+void remove_stale_files(const Sweep& sweep);
+
+// Removes the objects of a CMake build that flagman did not see being made.
+void remove_unrecorded_objects(const std::string& journal, const std::string& cmake_root);
+
+// `record` is that of the command which is about to run.
+Status check_before_compile(const Record& record, const Sweep& sweep);
+Status check_before_link(const Record& record, const Words& inputs, const Sweep& sweep);
+
+} // namespace flagman
