@@ -1,6 +1,6 @@
 #include "helpers.hpp"
-#include "running/memory/budgeted_run.hpp"
 #include "running/memory/memory_ledger.hpp"
+#include "running/memory/memory_need.hpp"
 #include "support/process/cgroup.hpp"
 #include "support/process/jobserver.hpp"
 

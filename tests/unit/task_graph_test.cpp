@@ -74,10 +74,10 @@ TEST_CASE("A failure stops the later tasks and lets the earlier ones finish") {
   CHECK(scripts.made("first"));
 }
 
-TEST_CASE("A trial is not heard, cannot fail, and is stopped when it is moot") {
+TEST_CASE("A guess is not heard, cannot fail, and is stopped when it is moot") {
   Scripts scripts;
   scripts.add("await trying; touch decided");
-  scripts.add("echo trial; exit 1").is_moot = [] { return false; };
+  scripts.add("echo guess; exit 1").is_moot = [] { return false; };
   scripts.add("touch trying; sleep 600").is_moot = [&] { return scripts.made("decided"); };
   scripts.add("echo last", {0, 1, 2});
   const Outcome outcome = scripts.run(3);
@@ -94,7 +94,7 @@ TEST_CASE("A time limit holds for a program that keeps writing") {
                           .time_limit = 0.1},
                          signals));
   CHECK(outcome.timed_out);
-  CHECK(outcome.signal == SIGKILL);
+  CHECK(outcome.signal == SIGTERM);
 }
 
 } // namespace

@@ -8,7 +8,7 @@
 #include "running/chain/chain.hpp"
 #include "running/final_plan.hpp"
 #include "running/supervisor/dependency_file.hpp"
-#include "running/supervisor/unity_files.hpp"
+#include "running/supervisor/job_files.hpp"
 #include "state/journal.hpp"
 #include "state/recorder.hpp"
 #include "state/redaction.hpp"

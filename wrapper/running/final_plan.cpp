@@ -1,8 +1,8 @@
 #include "running/final_plan.hpp"
 
 #include "running/chain/chain.hpp"
-#include "running/memory/budgeted_run.hpp"
 #include "running/memory/memory_ledger.hpp"
+#include "running/memory/memory_need.hpp"
 #include "running/shortcuts/shortcuts.hpp"
 #include "running/supervisor/job_files.hpp"
 

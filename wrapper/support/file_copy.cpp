@@ -10,14 +10,6 @@
 namespace flagman {
 namespace {
 
-Status set_time(const std::string& path, const timespec& modified) {
-  const std::array<timespec, 2> times = {{{0, UTIME_OMIT}, modified}};
-  if (utimensat(AT_FDCWD, path.c_str(), times.data(), 0) != 0) {
-    return fail_errno("set the time of", path);
-  }
-  return success();
-}
-
 Status write_copy(const std::string& from, const std::string& to, std::optional<int> modified) {
   struct stat original{};
   if (stat(from.c_str(), &original) != 0) {
@@ -27,7 +19,10 @@ Status write_copy(const std::string& from, const std::string& to, std::optional<
   if (chmod(to.c_str(), original.st_mode & ALLPERMS) != 0) {
     return fail_errno("write", to);
   }
-  return set_time(to, modified ? timespec{*modified, 0} : original.st_mtim);
+  const timespec time = modified ? timespec{*modified, 0} : original.st_mtim;
+  const std::array<timespec, 2> times = {{{0, UTIME_OMIT}, time}};
+  return utimensat(AT_FDCWD, to.c_str(), times.data(), 0) == 0 ? success()
+                                                               : fail_errno("set the time of", to);
 }
 
 } // namespace
@@ -40,10 +35,7 @@ Status copy_file(const std::string& from, const std::string& to, std::optional<i
     remove_file(draft);
     return failure;
   }
-  if (!rename_file(draft, to)) {
-    return fail_errno("write", to);
-  }
-  return success();
+  return rename_file(draft, to) ? success() : fail_errno("write", to);
 }
 
 } // namespace flagman

@@ -10,10 +10,6 @@ std::string Backup::copy_of(const std::string& path) const {
   return join_path(m_directory, digest(path));
 }
 
-Status Backup::keep(const std::string& path) const {
-  return keep_from(path, path);
-}
-
 Status Backup::keep_or_note_absence(const std::string& path) const {
   if (file_status(path) || file_status(copy_of(path))) {
     return keep(path);
@@ -22,11 +18,8 @@ Status Backup::keep_or_note_absence(const std::string& path) const {
   return replace_file(copy_of(path) + ".absent", path);
 }
 
-Status Backup::keep(const std::string& path, const Backup& other) const {
-  return keep_from(path, other.copy_of(path));
-}
-
-Status Backup::keep_from(const std::string& path, const std::string& content) const {
+Status Backup::keep(const std::string& path, const Backup* other) const {
+  const std::string content = other != nullptr ? other->copy_of(path) : path;
   const std::string copy = copy_of(path);
   if (file_status(copy) || file_status(copy + ".absent") || !is_regular_file(content)) {
     return success();

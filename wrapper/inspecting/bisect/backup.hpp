@@ -17,11 +17,10 @@ public:
   const std::string& directory() const { return m_directory; }
 
   // Only the first copy of a path counts. A path that is not a regular file is passed over.
-  Status keep(const std::string& path) const;
+  // With `other`, its copy is taken in place of the file as it now is.
+  Status keep(const std::string& path, const Backup* other = nullptr) const;
   // The same, but a path that does not exist is noted too, for remove_new_files().
   Status keep_or_note_absence(const std::string& path) const;
-  // Takes the copy that `other` has, in place of the file as it now is.
-  Status keep(const std::string& path, const Backup& other) const;
   // Whether there is a copy, and the file at `path` has since been changed or removed.
   bool has_changed(const std::string& path) const;
   // With its own modification time, unless `modified` gives another.
@@ -33,7 +32,6 @@ public:
 
 private:
   std::string copy_of(const std::string& path) const;
-  Status keep_from(const std::string& path, const std::string& content) const;
 
   std::string m_directory;
 };

@@ -130,7 +130,7 @@ Status BuildFiles::retreat() const {
     }
   }
   for (const std::string& path : linked) {
-    TRY_STATUS(m_before.keep(path, m_base));
+    TRY_STATUS(m_before.keep(path, &m_base));
     TRY_STATUS(m_before.put_back(path, k_outdated_time));
   }
   for (const Backup* backup : {&m_base, &m_before}) {

@@ -31,7 +31,7 @@ std::set<std::string> inline_functions_in(const Suspect& suspect) {
   std::set<std::string> names;
   for (const Record* compile : suspect.compiles) {
     for (const std::string& output : outputs_of(*compile)) {
-      const Words found = inline_functions_of(output);
+      const Words found = optional_of(inline_functions_of(output)).value_or(Words{});
       names.insert(found.begin(), found.end());
     }
   }
@@ -46,14 +46,22 @@ bool is_standard_library(const std::string& mangled) {
 
 } // namespace
 
-void add_inline_functions(std::span<const Suspect> suspects, const Treatment& cure,
-                          InlineFunctions& functions) {
-  for (const auto& [file, remedies] : cure) {
-    functions[file].merge(inline_functions_in(suspects[file]));
+Result<Words> header_caveats(Workbench& bench, const Experiment& cured,
+                             std::span<const Suspect> suspects, const Treatment& cure) {
+  const auto has_templates = [](const Suspect& suspect) {
+    return listed("c++ cuda hip", suspect.compiles.front()->language);
+  };
+  if (std::ranges::none_of(suspects, has_templates)) {
+    return Words();
   }
-}
-
-Words header_caveats(std::span<const Suspect> suspects, const InlineFunctions& functions) {
+  // Both builds of the cured files count, since safer options may keep a function that was inlined.
+  std::map<size_t, std::set<std::string>> functions;
+  for (const Experiment& experiment : {cured, Experiment()}) {
+    TRY_STATUS(bench.install(experiment));
+    for (const auto& [file, remedies] : cure) {
+      functions[file].merge(inline_functions_in(suspects[file]));
+    }
+  }
   std::map<size_t, std::set<std::string>> shared;
   for (size_t other = 0; other < suspects.size(); ++other) {
     const std::set<std::string> theirs = inline_functions_in(suspects[other]);

@@ -3,17 +3,14 @@
 
 #include "inspecting/bisect/search.hpp"
 #include "inspecting/bisect/suspects.hpp"
+#include "inspecting/bisect/workbench.hpp"
 
 namespace flagman {
 
-// The inline functions in the objects of the cured files, as they now stand in the build.
-using InlineFunctions = std::map<size_t, std::set<std::string>>;
-void add_inline_functions(std::span<const Suspect> suspects, const Treatment& cure,
-                          InlineFunctions& functions);
-
 // The linker keeps one copy of an inline function, so curing the file that supplies it cures every
 // file that calls it.
-Words header_caveats(std::span<const Suspect> suspects, const InlineFunctions& functions);
+Result<Words> header_caveats(Workbench& bench, const Experiment& cured,
+                             std::span<const Suspect> suspects, const Treatment& cure);
 
 // For links that generate code, or that change the arithmetic of the whole program.
 Words link_caveats(const BuildGraph& graph, SearchOutcome outcome);

@@ -7,65 +7,34 @@
 namespace flagman {
 namespace {
 
-class LadderReader {
-public:
-  LadderReader(const BuiltinFile& file, const MatchContext& context)
-      : m_file(file), m_reader(file.name), m_context(context) {}
-
-  bool is_for(Dialect dialect) {
-    const Node* dialects = std::ranges::find(*m_file.root, "dialects", &Node::key);
-    return dialects != m_file.root->end() && has(m_reader.strings(*dialects), name_of(dialect));
-  }
-
-  // Adds to what earlier files gave.
-  Status read_into(Ladder& ladder) {
-    m_reader.table(*m_file.root, "dialects safest rung", "dialects", [&](const Node& entry) {
-      if (entry.key == "safest") {
-        TableReader::each(entry, [&](const Node& remedy) { add_cure(ladder.safest, remedy); });
-      } else if (entry.key == "rung") {
-        TableReader::each(entry, [&](const Node& rung) {
-          m_reader.table(rung, "remedies", "remedies",
-                         [&](const Node& remedies) { add_cure(ladder.rungs, remedies); });
-        });
-      }
-    });
-    return m_reader.finish();
-  }
-
-private:
-  void add_cure(std::vector<Cure>& cures, const Node& remedies) {
-    Cure cure;
-    TableReader::each(remedies, [&](const Node& node) { add_remedy(cure, node); });
-    if (!cure.empty()) {
-      cures.push_back(std::move(cure));
-    }
-  }
-
-  void add_remedy(Cure& cure, const Node& node) {
+// Adds the remedies that suit the command as one cure, unless there are none.
+void add_cure(std::vector<Cure>& cures, const Node& remedies, TableReader& reader,
+              const MatchContext& context) {
+  Cure cure;
+  TableReader::each(remedies, [&](const Node& node) {
     Remedy remedy;
     Guard guard;
-    m_reader.table(node, "add remove without when unless", "", [&](const Node& entry) {
+    reader.table(node, "add remove without when unless", "", [&](const Node& entry) {
       if (entry.key == "add") {
-        remedy.add = m_reader.strings(entry);
+        remedy.add = reader.strings(entry);
       } else if (entry.key == "remove") {
-        remedy.remove = m_reader.strings(entry);
+        remedy.remove = reader.strings(entry);
       } else if (entry.key == "without") {
-        remedy.without = m_reader.string(entry);
+        remedy.without = reader.string(entry);
       } else if (entry.key == "when") {
-        guard.when = read_clauses(m_reader, entry, KeysOf::rule);
+        guard.when = read_clauses(reader, entry, KeysOf::rule);
       } else {
-        guard.unless = read_clauses(m_reader, entry, KeysOf::rule);
+        guard.unless = read_clauses(reader, entry, KeysOf::rule);
       }
     });
-    if (guard.admits(m_context)) {
+    if (guard.admits(context)) {
       cure.push_back(std::move(remedy));
     }
+  });
+  if (!cure.empty()) {
+    cures.push_back(std::move(cure));
   }
-
-  const BuiltinFile& m_file;
-  TableReader m_reader;
-  const MatchContext& m_context;
-};
+}
 
 // A remedy for each option, with any words that are its value.
 Result<Cure> cure_of_line(const std::string& line, Dialect dialect) {
@@ -109,10 +78,24 @@ std::string cure_text(const Cure& cure) {
 Result<Ladder> builtin_ladder(Dialect dialect, const MatchContext& context) {
   Ladder ladder;
   for (const BuiltinFile& file : builtin_files()) {
-    LadderReader reader(file, context);
-    if (file.name.starts_with("rules/ladders/") && reader.is_for(dialect)) {
-      TRY_STATUS(reader.read_into(ladder));
+    TableReader reader(file.name);
+    const Node* dialects = std::ranges::find(*file.root, "dialects", &Node::key);
+    if (!file.name.starts_with("rules/ladders/") || dialects == file.root->end() ||
+        !has(reader.strings(*dialects), name_of(dialect))) {
+      continue;
     }
+    reader.table(*file.root, "dialects safest rung", "dialects", [&](const Node& entry) {
+      TableReader::each(entry, [&](const Node& element) {
+        if (entry.key == "safest") {
+          add_cure(ladder.safest, element, reader, context);
+        } else if (entry.key == "rung") {
+          reader.table(element, "remedies", "remedies", [&](const Node& remedies) {
+            add_cure(ladder.rungs, remedies, reader, context);
+          });
+        }
+      });
+    });
+    TRY_STATUS(reader.finish());
   }
   return ladder;
 }

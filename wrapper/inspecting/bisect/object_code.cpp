@@ -35,14 +35,6 @@ Result<std::string> digest_of_sections(const MappedFile& file) {
   return digest(join(parts, " "));
 }
 
-Result<Words> read_inline_functions(const std::string& path) {
-  const MappedFile file = TRY(MappedFile::open(path));
-  return symbol_names(TRY(image_of(file)), [](const ElfSymbol& symbol) {
-    return symbol.isDefined() && symbol.getType() == llvm::ELF::STT_FUNC &&
-           symbol.getBinding() == llvm::ELF::STB_WEAK;
-  });
-}
-
 } // namespace
 
 Result<std::string> code_digest(const std::string& path) {
@@ -53,8 +45,12 @@ Result<std::string> code_digest(const std::string& path) {
   return digest(file.bytes()); // bitcode, or a precompiled header
 }
 
-Words inline_functions_of(const std::string& path) {
-  return optional_of(read_inline_functions(path)).value_or(Words{});
+Result<Words> inline_functions_of(const std::string& path) {
+  const MappedFile file = TRY(MappedFile::open(path));
+  return symbol_names(TRY(image_of(file)), [](const ElfSymbol& symbol) {
+    return symbol.isDefined() && symbol.getType() == llvm::ELF::STT_FUNC &&
+           symbol.getBinding() == llvm::ELF::STB_WEAK;
+  });
 }
 
 } // namespace flagman

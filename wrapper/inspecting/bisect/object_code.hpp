@@ -10,6 +10,6 @@ namespace flagman {
 Result<std::string> code_digest(const std::string& path);
 
 // The mangled names of the inline functions and templates that it holds a copy of.
-Words inline_functions_of(const std::string& path);
+Result<Words> inline_functions_of(const std::string& path);
 
 } // namespace flagman

@@ -34,58 +34,30 @@ Experiment without(const Rule& rule, const BuildGraph& graph) {
   return experiment;
 }
 
-class Retester {
-public:
-  Retester(Workbench& bench, TestRunner runner, size_t repeat)
-      : m_bench(bench), m_runner(std::move(runner)), m_repeat(repeat) {}
-
-  size_t runs() const { return m_runner.runs(); }
-
-  Result<Verdict> test(const Experiment& experiment, std::string_view title, size_t rules_to_come) {
-    Verdict verdict = Verdict::pass;
-    for (size_t left = m_repeat; left-- > 0 && verdict == Verdict::pass;) {
-      verdict = TRY(m_runner.run(experiment, title, (rules_to_come * m_repeat) + left));
-    }
-    return verdict;
+// Runs the test until it has passed `repeat` times, or has not.
+Result<Verdict> test(TestRunner& runner, const Experiment& experiment, std::string_view title,
+                     size_t repeat, size_t rules_to_come) {
+  Verdict verdict = Verdict::pass;
+  for (size_t left = repeat; left-- > 0 && verdict == Verdict::pass;) {
+    verdict = TRY(runner.run(experiment, title, (rules_to_come * repeat) + left));
   }
+  return verdict;
+}
 
-  Result<Effect> try_without(const Rule& rule, const Experiment& experiment, size_t to_come) {
-    const std::string key = "build-" + digest(rule.id);
-    if (m_runner.logbook().find(key) == nullptr) {
-      TRY_STATUS(m_runner.logbook().add(key, {std::string(name_of(TRY(build(rule, experiment))))}));
-    }
-    if (const auto built = named<Effect>(m_runner.logbook().find(key)->front());
-        built != Effect::passes) {
-      return built;
-    }
-    const Verdict verdict = TRY(test(experiment, "without " + rule.id, to_come));
-    if (verdict == Verdict::cannot_tell) {
-      return Effect::cannot_tell;
-    }
-    return verdict == Verdict::pass ? Effect::passes : Effect::fails;
+// `passes` if there is something to test.
+Result<Effect> build_without(Workbench& bench, const Rule& rule, const Experiment& experiment) {
+  // A rule may change a module or a precompiled header, and so objects whose commands it does not.
+  bench.empty_store();
+  const Rebuild rebuild = TRY(bench.rebuild(experiment));
+  if (!rebuild.succeeded) {
+    bench.empty_store();
+    TRY_STATUS(bench.install({})); // stops here if the build no longer works at all
+    print_to_error(formatted("cannot build without {}; see {}\n", rule.id, rebuild.log));
+    return Effect::does_not_build;
   }
-
-private:
-  // `passes` if there is something to test.
-  Result<Effect> build(const Rule& rule, const Experiment& experiment) {
-    // A rule may change a module or a precompiled header, and so objects whose commands it does
-    // not.
-    m_bench.empty_store();
-    const Rebuild rebuild = TRY(m_bench.rebuild(experiment));
-    if (!rebuild.succeeded) {
-      m_bench.empty_store();
-      TRY_STATUS(m_bench.install({})); // stops here if the build no longer works at all
-      print_to_error(formatted("cannot build without {}; see {}\n", rule.id, rebuild.log));
-      return Effect::does_not_build;
-    }
-    const auto was_run = [&](const Record* step) { return rebuild.records.contains(step->key()); };
-    return std::ranges::any_of(experiment.steps, was_run) ? Effect::passes : Effect::not_rebuilt;
-  }
-
-  Workbench& m_bench;
-  TestRunner m_runner;
-  size_t m_repeat;
-};
+  const auto was_run = [&](const Record* step) { return rebuild.records.contains(step->key()); };
+  return std::ranges::any_of(experiment.steps, was_run) ? Effect::passes : Effect::not_rebuilt;
+}
 
 Status retest_on(Workbench& bench, const TestRequest& request, Retest& result) {
   const Policy& policy = bench.tool().policy;
@@ -101,19 +73,34 @@ Status retest_on(Workbench& bench, const TestRequest& request, Retest& result) {
   if (experiments.empty()) {
     return success();
   }
-  Retester retester(bench, TRY(TestRunner::start(bench, request, "retest")), request.repeat);
+  TestRunner runner(bench, request);
+  TRY_STATUS(runner.start("retest"));
   size_t to_come = experiments.size();
-  if (TRY(retester.test({}, "with all rules", to_come)) != Verdict::pass) {
+  if (TRY(test(runner, {}, "with all rules", request.repeat, to_come)) != Verdict::pass) {
     remove_file(bench.logbook_path()); // there is nothing to resume
     return fail("the test does not pass even with all the rules, so it cannot show which are "
                 "needed; its output is in {}",
                 bench.log_directory());
   }
-  for (const auto& [rule, experiment] : experiments) {
-    const Effect effect = TRY(retester.try_without(*rule, experiment, --to_come));
-    result.rules.push_back({rule->id, rule->origin, effect});
+  for (const auto& entry : experiments) {
+    const Rule& rule = *entry.first;
+    const Experiment& experiment = entry.second;
+    const auto build = [&]() -> Result<Words> {
+      const Effect built = TRY(build_without(bench, rule, experiment));
+      return Words{std::string(name_of(built))};
+    };
+    auto effect = named<Effect>(TRY(runner.remembered("build-" + digest(rule.id), build)).front());
+    --to_come;
+    if (effect == Effect::passes) {
+      const Verdict verdict =
+          TRY(test(runner, experiment, "without " + rule.id, request.repeat, to_come));
+      if (verdict != Verdict::pass) {
+        effect = verdict == Verdict::cannot_tell ? Effect::cannot_tell : Effect::fails;
+      }
+    }
+    result.rules.push_back({rule.id, rule.origin, effect});
   }
-  result.test_runs = retester.runs();
+  result.test_runs = runner.runs();
   bench.empty_store();
   return success();
 }

@@ -11,17 +11,14 @@ namespace {
 
 constexpr int k_cannot_tell_status = 125; // as for `git bisect run`
 
-Verdict verdict_of(const ShellOutcome& outcome) {
-  if (outcome.timed_out) {
-    return Verdict::fail;
-  }
+Verdict verdict_of(const Outcome& outcome) {
   if (outcome.exit_status == k_cannot_tell_status) {
     return Verdict::cannot_tell;
   }
   return outcome.exit_status == 0 ? Verdict::pass : Verdict::fail;
 }
 
-std::string outcome_text(const ShellOutcome& outcome) {
+std::string outcome_text(const Outcome& outcome) {
   const Verdict verdict = verdict_of(outcome);
   if (verdict == Verdict::pass) {
     return styled(Stream::error, Style::green, "passes");
@@ -34,64 +31,76 @@ std::string outcome_text(const ShellOutcome& outcome) {
 
 } // namespace
 
-Result<TestRunner> TestRunner::start(Workbench& bench, const TestRequest& request,
-                                     std::string_view subject) {
+Status TestRunner::start(std::string_view subject) {
   Words facts = {std::string(subject),
                  TRY(working_directory()),
-                 request.test,
-                 request.make,
-                 formatted("{} {}", request.time_limit, request.repeat),
-                 bench.tool().policy.digest()};
-  Variables codes;
-  for (const auto& [key, record] : bench.graph().records()) {
+                 m_request.test,
+                 m_request.make,
+                 formatted("{} {}", m_request.time_limit, m_request.repeat),
+                 m_bench.tool().policy.digest()};
+  for (const auto& [key, record] : m_bench.graph().records()) {
     if (record.step != Step::compile) {
       continue;
     }
     append(facts, record.asked);
     // An edit to a header shows in the code, which unlike a date survives an ordinary rebuild.
     for (const std::string& output : outputs_of(record)) {
-      codes[output] = optional_of(code_digest(output)).value_or("");
-      facts.push_back(listed(".gch .pch", extension(output)) ? "" : codes[output]);
+      m_codes[output] = optional_of(code_digest(output)).value_or("");
+      facts.push_back(listed(".gch .pch", extension(output)) ? "" : m_codes[output]);
     }
   }
-  Logbook logbook = TRY(Logbook::open(bench.logbook_path(), shell_line(facts)));
-  if (logbook.empty()) {
-    bench.empty_store();
+
+  const std::string heading = digest(shell_line(facts)) + "\n";
+  std::string text = read_file_or_empty(m_bench.logbook_path());
+  text.erase(text.rfind('\n') + 1);
+  if (!text.starts_with(heading)) {
+    text = heading;
+  }
+  TRY_STATUS(replace_file(m_bench.logbook_path(), text));
+  for (const std::string& line : split(text, "\n")) {
+    if (const Words words = split(line, " "); words.size() > 1) {
+      m_logbook[words.front()] = {words.begin() + 1, words.end()};
+    }
+  }
+  if (m_logbook.empty()) {
+    m_bench.empty_store();
   } else {
     print_to_error("Resuming the search that was interrupted.\n");
   }
-  return TestRunner(bench, request, std::move(logbook), std::move(codes));
+  return success();
 }
 
-std::string_view TestRunner::untreated_code(const std::string& output) const {
-  const auto found = m_codes.find(output);
-  return found == m_codes.end() ? std::string_view() : found->second;
+Result<Words> TestRunner::remembered(const std::string& key,
+                                     llvm::function_ref<Result<Words>()> find_out) {
+  if (!m_logbook.contains(key)) {
+    m_logbook.emplace(key, TRY(find_out()));
+    const File file = TRY(File::open(m_bench.logbook_path(), File::Mode::append));
+    TRY_STATUS(file.write(formatted("{} {}\n", key, join(m_logbook[key], " "))));
+    TRY_STATUS(file.sync());
+  }
+  return m_logbook[key];
 }
 
 Result<Verdict> TestRunner::run(const Experiment& experiment, std::string_view title,
                                 size_t runs_to_come) {
   const std::string name = formatted("run-{:02}", ++m_runs);
-  const std::string key = formatted("{}-{}", name, digest(title));
-  if (const Words* answer = m_logbook.find(key);
-      answer != nullptr && llvm::to_integer(answer->back(), m_last_exit_status, 10)) {
-    return named<Verdict>(answer->front());
-  }
-  TRY_STATUS(m_bench->install(experiment));
-  // The line is begun first, since the test may wait in a queue for hours.
-  print_to_error(formatted("run {:2} of about {}  {}: ", m_runs, m_runs + runs_to_come, title));
-  const std::string log = formatted("{}/{}.log", m_bench->log_directory(), name);
-  TRY_STATUS(write_file(log, formatted("# {}\n", title)));
-  Result<ShellOutcome> outcome = m_bench->run_test(m_request.test, m_request.time_limit, log);
-  if (!outcome) {
-    print_to_error("\n");
-    return outcome.takeError();
-  }
-  const Verdict verdict = verdict_of(*outcome);
-  m_last_exit_status = outcome->exit_status;
-  TRY_STATUS(
-      m_logbook.add(key, {std::string(name_of(verdict)), std::to_string(m_last_exit_status)}));
-  print_to_error(outcome_text(*outcome) + "\n");
-  return verdict;
+  std::string end_of_line; // a verdict is shown only once the logbook has it
+  const auto run_test = [&]() -> Result<Words> {
+    TRY_STATUS(m_bench.install(experiment));
+    // The line is begun first, since the test may wait in a queue for hours.
+    print_to_error(formatted("run {:2} of about {}  {}: ", m_runs, m_runs + runs_to_come, title));
+    end_of_line = "\n";
+    const std::string log = formatted("{}/{}.log", m_bench.log_directory(), name);
+    TRY_STATUS(write_file(log, formatted("# {}\n", title)));
+    const Outcome outcome = TRY(m_bench.run_in_shell(m_request.test, log, m_request.time_limit));
+    end_of_line.insert(0, outcome_text(outcome));
+    return Words{std::string(name_of(verdict_of(outcome))), std::to_string(outcome.exit_status)};
+  };
+  Result<Words> logged = remembered(formatted("{}-{}", name, digest(title)), run_test);
+  print_to_error(end_of_line);
+  const Words answer = TRY(std::move(logged));
+  llvm::to_integer(answer.back(), m_last_exit_status, 10);
+  return named<Verdict>(answer.front());
 }
 
 } // namespace flagman

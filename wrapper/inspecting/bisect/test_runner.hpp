@@ -1,7 +1,11 @@
-// Runs the user's test on a workbench, and remembers its verdicts.
+// Runs the user's test on a workbench, and keeps a logbook of what a search has learnt, so that it
+// can resume without repeating a run.
+//
+// The logbook's first line is a digest of all that the answers depend on. Each further line is a
+// key and its answer, as words without spaces. A line is appended in one write, and one that lacks
+// its newline was cut short and does not count.
 #pragma once
 
-#include "inspecting/bisect/logbook.hpp"
 #include "inspecting/bisect/search.hpp"
 #include "inspecting/bisect/workbench.hpp"
 
@@ -19,28 +23,28 @@ struct TestRequest {
 
 class TestRunner {
 public:
+  TestRunner(Workbench& bench, const TestRequest& request) : m_bench(bench), m_request(request) {}
+
   // Resumes if an interrupted search had the same request, the same `subject` and the same build.
-  static Result<TestRunner> start(Workbench& bench, const TestRequest& request,
-                                  std::string_view subject);
+  Status start(std::string_view subject);
 
   // Builds the experiment if need be, runs the test, and says so on standard error. `title` says
   // what is being tried.
   Result<Verdict> run(const Experiment& experiment, std::string_view title, size_t runs_to_come);
+  // The logbook's answer for `key`, or else that of `find_out`, which is then entered.
+  Result<Words> remembered(const std::string& key, llvm::function_ref<Result<Words>()> find_out);
 
-  Logbook& logbook() { return m_logbook; }
   // The digest of an output's code in the build as it stands; empty for an output that is missing.
-  std::string_view untreated_code(const std::string& output) const;
+  std::string_view untreated_code(const std::string& output) const {
+    return value_in(m_codes, output).value_or("");
+  }
   size_t runs() const { return m_runs; }
   int last_exit_status() const { return m_last_exit_status; }
 
 private:
-  TestRunner(Workbench& bench, TestRequest request, Logbook logbook, Variables codes)
-      : m_bench(&bench), m_request(std::move(request)), m_logbook(std::move(logbook)),
-        m_codes(std::move(codes)) {}
-
-  Workbench* m_bench;
-  TestRequest m_request;
-  Logbook m_logbook;
+  Workbench& m_bench;
+  const TestRequest& m_request;
+  std::map<std::string, Words> m_logbook;
   Variables m_codes; // by output
   size_t m_runs = 0;
   int m_last_exit_status = 0;

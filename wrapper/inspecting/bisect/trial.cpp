@@ -1,6 +1,8 @@
 #include "inspecting/bisect/trial.hpp"
 
-#include "inspecting/bisect/trial_jobs.hpp"
+#include "planning/command/long_command.hpp"
+#include "planning/command/quoting.hpp"
+#include "support/file_copy.hpp"
 #include "support/json_object.hpp"
 #include "support/json_writer.hpp"
 #include "support/paths.hpp"
@@ -53,55 +55,165 @@ Status outdate_ninja_fortran(const CommandSummary& summary) {
   return success();
 }
 
-} // namespace
-
-TrialOwner TrialOwner::self() {
-  return {host_name(), real_path("/proc/self")};
+// False if the words name no output.
+bool replace_output(Words& words, Dialect dialect, const std::string& path) {
+  const Command command = Command::parse(words, dialect);
+  const Argument* output = command.find_last(Meaning::output);
+  if (output == nullptr) {
+    return false;
+  }
+  const auto first = words.begin() + 1 + output->origin.first; // the program does not count
+  words.insert(words.erase(first, first + output->origin.count), {"-o", path});
+  return true;
 }
 
-bool TrialOwner::has_ended() const {
+// Runs the jobs of a plan for a trial, so that none of them writes to its output's real path.
+//
+// The store is a directory. It holds each object under a digest of what it was compiled from, and
+// its dependency file under the same name with ".d". The object comes last and in one step.
+struct TrialJobs {
+  const Plan& plan;
+  Supervisor& supervisor;
+  LiveFacts& facts;
+  std::string directory; // the working directory
+  std::string store;
+  bool delivers;   // outputs are copied from the store to their places
+  bool is_changed; // by the trial, so that the copies are dated 1970
+
+  // Headers are left out: they do not change while a search lasts, and a store lasts no longer.
+  std::string key_of(const Job& job) const {
+    Words parts = job.words;
+    parts.push_back(directory);
+    for (const ScratchFile& file : job.files) {
+      parts.push_back(file.content);
+    }
+    parts.push_back(facts.identity(job).digest());
+    if (const std::optional<MappedFile> source = optional_of(MappedFile::open(job.source))) {
+      parts.push_back(digest(source->bytes()));
+    }
+    std::string text = shell_line(parts);
+    if (!plan.scratch_directory.empty()) {
+      text = replace_all(text, file_name(plan.scratch_directory), ""); // it is new at each launch
+    }
+    return digest(text);
+  }
+
+  Result<Outcome> run_alone(std::vector<Job> jobs) const {
+    Plan part = plan;
+    part.jobs = std::move(jobs);
+    for (Job& job : part.jobs) {
+      job.after.clear();
+    }
+    return supervisor.run_plan(part);
+  }
+
+  Result<Outcome> run_into(const Job& job, const std::string& stored) const {
+    // The name stays, since a compiler derives others from it.
+    const std::string draft = join_path(stored + ".draft", file_name(job.output));
+    TRY_STATUS(create_directories(std::string(parent_path(draft))));
+    Job redirected = job;
+    redirect_output(redirected, draft);
+    const Outcome outcome = TRY(run_alone({redirected}));
+    if (outcome.succeeded()) {
+      const std::string beside_draft = with_extension(draft, ".d"); // where it goes without -MF
+      const std::string written =
+          is_regular_file(beside_draft) ? beside_draft : job.dependency_file;
+      if (is_regular_file(written)) {
+        const std::string text = TRY(read_file(written));
+        TRY_STATUS(write_file(
+            stored + ".d", replace_all(text, quote_for_make(draft), quote_for_make(job.output))));
+      }
+      TRY_STATUS(move_file(draft, stored));
+    }
+    remove_tree(std::string(parent_path(draft)));
+    return outcome;
+  }
+
+  Status deliver(const Job& job, const std::string& stored) const {
+    if (!job.dependency_file.empty() && is_regular_file(stored + ".d")) {
+      TRY_STATUS(write_file(job.dependency_file, TRY(read_file(stored + ".d"))));
+    }
+    TRY_STATUS(copy_file(stored, real_path(job.output), k_trial_output_time));
+    return is_changed ? success() : touch_file(job.output);
+  }
+
+  // Stops at the first job that fails.
+  Result<Outcome> run() const {
+    Outcome outcome = TRY(run_alone({})); // makes the scratch directory, if the plan has one
+    for (const Job& job : plan.jobs) {
+      const bool is_special = file_status(job.output) && !is_regular_file(job.output);
+      const bool is_scratch =
+          !plan.scratch_directory.empty() && job.output.starts_with(plan.scratch_directory);
+      if (!job.makes_one_object && !delivers) {
+        continue;
+      }
+      if (job.output.empty() || job.output == "-" || is_special ||
+          (is_scratch && !job.makes_one_object)) {
+        outcome = TRY(run_alone({job}));
+      } else {
+        const std::string stored = join_path(store, key_of(job));
+        // A link is made anew each time, since its inputs differ from trial to trial.
+        if (!job.makes_one_object || !is_regular_file(stored)) {
+          outcome = TRY(run_into(job, stored));
+        }
+        if (outcome.succeeded() && delivers) {
+          TRY_STATUS(deliver(job, stored));
+        }
+      }
+      if (!outcome.succeeded()) {
+        break;
+      }
+    }
+    return outcome;
+  }
+};
+
+} // namespace
+
+void redirect_output(Job& job, const std::string& path) {
+  const std::string original = std::exchange(job.output, path);
+  if (const auto move = std::ranges::find(job.moves, original, &Move::to);
+      move != job.moves.end()) {
+    move->to = path;
+    return;
+  }
+  if (!replace_output(job.words, job.dialect, path)) {
+    append(job.words, Words{"-o", path});
+  }
+  // The old output may stand in a response file.
+  if (!job.launch_words.empty() && !replace_output(job.launch_words, job.dialect, path)) {
+    job.launch_words.clear();
+    shorten(job, path + ".rsp");
+  }
+}
+
+bool TrialSettings::has_ended() const {
   const std::string program = link_target(join_path(process, "exe")).value_or("");
   return host == host_name() && !file_name(program).starts_with(file_name(own_executable()));
 }
 
-Result<TrialSettings> TrialSettings::read(const std::string& directory) {
-  const std::string text = TRY(read_file(trial_settings_file(directory)));
+Result<TrialSettings> TrialSettings::read(const std::string& path) {
+  const std::string text = TRY(read_file(path));
   TrialSettings settings;
   JsonReader json(text);
-  read_object(json, "host", settings.owner.host, "process", settings.owner.process, "mode",
-              settings.mode, "backup", settings.backup, "outputs", settings.outputs);
+  read_object(json, "host", settings.host, "process", settings.process, "mode", settings.mode,
+              "backup", settings.backup, "outputs", settings.outputs);
   if (!json.ok() || settings.mode == Mode::unknown) {
-    return fail("{} is damaged", trial_settings_file(directory));
+    return fail("{} is damaged", path);
   }
   return settings;
 }
 
-Status TrialSettings::write(const std::string& directory) const {
+Status TrialSettings::write(const std::string& path) const {
   JsonWriter json(0, Masking::none); // it holds only paths, which launches go by
   json.object([&] {
-    json.field("host", owner.host);
-    json.field("process", owner.process);
+    json.field("host", host);
+    json.field("process", process);
     json.field("mode", name_of(mode));
     json.field("backup", backup);
     json.field("outputs", outputs);
   });
-  return replace_file(trial_settings_file(directory), json.take());
-}
-
-std::string trial_settings_file(const std::string& directory) {
-  return join_path(directory, "trial.json");
-}
-
-std::string trial_rule_file(const std::string& directory) {
-  return join_path(directory, "trial.toml");
-}
-
-std::string trial_journal(const std::string& directory) {
-  return join_path(directory, "journal");
-}
-
-std::string trial_store(const std::string& directory) {
-  return join_path(directory, "store");
+  return replace_file(path, json.take());
 }
 
 Result<std::optional<Trial>> Trial::inherited() {
@@ -109,11 +221,12 @@ Result<std::optional<Trial>> Trial::inherited() {
   if (directory.empty()) {
     return std::nullopt;
   }
-  TrialSettings settings = TRY(TrialSettings::read(directory));
-  if (settings.owner.has_ended()) {
+  const TrialPaths paths = {directory};
+  TrialSettings settings = TRY(TrialSettings::read(paths.settings));
+  if (settings.has_ended()) {
     return fail("{} names a search that has ended", k_trial_variable);
   }
-  return Trial(directory, std::move(settings));
+  return Trial(paths, std::move(settings));
 }
 
 Status Trial::amend(Policy& policy, const CommandSummary& summary,
@@ -121,8 +234,7 @@ Status Trial::amend(Policy& policy, const CommandSummary& summary,
   if (m_settings.mode == TrialSettings::Mode::ordinary) {
     return success();
   }
-  const std::string path = trial_rule_file(m_directory);
-  RuleFile file = TRY(parse_rule_file(TRY(read_file(path)), path));
+  RuleFile file = TRY(parse_rule_file(TRY(read_file(m_paths.rules)), m_paths.rules));
   for (const Reference& disabled : file.disable) {
     std::erase_if(policy.rules, [&](const Rule& rule) { return rule.id == disabled.name; });
   }
@@ -141,7 +253,7 @@ Status Trial::amend(Policy& policy, const CommandSummary& summary,
 
 bool Trial::changes(const Plan& plan, std::string_view directory) const {
   const auto is_the_trials = [&](const AppliedRule& rule) {
-    return rule.origin.file == trial_rule_file(m_directory);
+    return rule.origin.file == m_paths.rules;
   };
   // A rule that is disabled leaves no trace in the plan.
   const auto is_announced = [&](const Job& job) {
@@ -164,14 +276,12 @@ Result<Outcome> Trial::run(const Plan& plan, Supervisor& supervisor, LiveFacts& 
   const CommandSummary& summary = plan.decision.summary;
   const bool compiles = !summary.sources.empty() && summary.stage >= Stage::assembly;
   const bool is_changed = changes(plan, directory);
-  TrialJobs jobs = {plan, supervisor, facts, directory, trial_store(m_directory)};
-  if (m_settings.mode == TrialSettings::Mode::swap) {
-    jobs.delivery = is_changed ? TrialJobs::Delivery::outdated : TrialJobs::Delivery::fresh;
-  }
+  const bool delivers = m_settings.mode == TrialSettings::Mode::swap;
+  const TrialJobs jobs = {plan, supervisor, facts, directory, m_paths.store, delivers, is_changed};
   // A dependency list that is dated 1970 would have make start again and again.
   const bool is_diverted = compiles || (is_changed && summary.links());
   const Outcome outcome = TRY(is_diverted ? jobs.run() : supervisor.run_plan(plan));
-  if (outcome.succeeded() && jobs.delivery == TrialJobs::Delivery::outdated) {
+  if (outcome.succeeded() && delivers && is_changed) {
     TRY_STATUS(outdate_ninja_fortran(summary));
   }
   return outcome;

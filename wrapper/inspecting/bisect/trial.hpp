@@ -23,17 +23,16 @@ inline constexpr std::string_view k_trial_variable = "FLAGMAN_TRIAL";
 constexpr int k_trial_output_time = 2;
 constexpr int k_outdated_time = 1;
 
-// A running process, as other hosts that share the directory can tell it apart.
-struct TrialOwner {
-  std::string host;
-  std::string process; // its directory in /proc
-
-  static TrialOwner self();
-  // False for a process on another host, which cannot be seen from here.
-  bool has_ended() const;
+// The owner's directory, and what lies in it.
+struct TrialPaths {
+  std::string directory;
+  std::string settings = directory + "/trial.json";
+  std::string rules = directory + "/trial.toml";
+  std::string journal = directory + "/journal";
+  std::string store = directory + "/store";
 };
 
-// What the owner tells the launches below it, through files in its directory.
+// What the owner tells the launches below it.
 struct TrialSettings {
   enum class Mode : uint8_t {
     unknown,
@@ -42,30 +41,29 @@ struct TrialSettings {
     swap,     // objects also take their places in the build
   };
 
-  TrialOwner owner;
   Mode mode = Mode::unknown;
   std::string backup; // the directory of one
   Words outputs;      // of the commands that the trial is known to change
+  // The owner, as other hosts that share the directory can tell it apart.
+  std::string host;
+  std::string process; // its directory in /proc
 
-  static Result<TrialSettings> read(const std::string& directory);
-  Status write(const std::string& directory) const;
+  static Result<TrialSettings> read(const std::string& path);
+  Status write(const std::string& path) const;
+  // False for an owner on another host, which cannot be seen from here.
+  bool has_ended() const;
 };
 
 constexpr auto names_of(TrialSettings::Mode) {
   return std::to_array<std::string_view>({"", "ordinary", "compile", "swap"});
 }
 
-std::string trial_settings_file(const std::string& directory);
-std::string trial_rule_file(const std::string& directory);
-std::string trial_journal(const std::string& directory);
-std::string trial_store(const std::string& directory);
-
 class Trial {
 public:
   // Nothing unless FLAGMAN_TRIAL is set. Fails once the owner has ended.
   static Result<std::optional<Trial>> inherited();
 
-  std::string journal() const { return trial_journal(m_directory); }
+  std::string journal() const { return m_paths.journal; }
   // The trial's rules take the place that they would have at the end of the project's file.
   Status amend(Policy& policy, const CommandSummary& summary, std::string_view directory) const;
   // In place of Supervisor::run_plan.
@@ -74,11 +72,14 @@ public:
 private:
   bool changes(const Plan& plan, std::string_view directory) const;
 
-  Trial(std::string directory, TrialSettings settings)
-      : m_directory(std::move(directory)), m_settings(std::move(settings)) {}
+  Trial(TrialPaths paths, TrialSettings settings)
+      : m_paths(std::move(paths)), m_settings(std::move(settings)) {}
 
-  std::string m_directory;
+  TrialPaths m_paths;
   TrialSettings m_settings;
 };
+
+// Has `job` write its output to `path`, with no other change to its command.
+void redirect_output(Job& job, const std::string& path);
 
 } // namespace flagman

@@ -4,8 +4,10 @@
 #include "state/kept_files.hpp"
 #include "support/console.hpp"
 #include "support/paths.hpp"
+#include "support/process/children.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace flagman {
 namespace {
@@ -13,6 +15,39 @@ namespace {
 using Mode = TrialSettings::Mode;
 
 constexpr size_t k_quoted_lines = 12;
+constexpr int k_signal_status = 128;
+// A batch system signals the processes of a job one by one, so flagman's turn may be yet to come.
+constexpr double k_signal_lag_seconds = 0.2;
+
+Process shell_for(const std::string& line, const std::string& log, const BuildTool& tool) {
+  return {.path = "/bin/sh",
+          .words = {"sh", "-c", R"(exec /bin/sh -c "$1" </dev/null >>"$2" 2>&1)", "sh", line, log},
+          .environment = tool.environment};
+}
+
+Process compile_of(const Record& step, const std::string& log, const BuildTool& tool) {
+  const std::string line = formatted("cd {} && exec {} -- {}", shell_quote(step.directory),
+                                     shell_quote(own_executable()), shell_line(step.asked));
+  Process process = shell_for(line, log, tool);
+  for (const auto& [name, value] : step.environment) {
+    if (!find_variable(name)) {
+      process.environment.emplace(name, value); // the makefile may have set it
+    }
+  }
+  return process;
+}
+
+Status interruption(int signal) {
+  return fail_with(k_signal_status + signal, formatted("stopped by signal {}", signal));
+}
+
+// A build prints its commands, and a compiler may quote a macro's value.
+void mask_log(const std::string& log) {
+  const std::string text = read_file_or_empty(log);
+  if (const std::string shown = masked(text); shown != text) {
+    llvm::consumeError(replace_file(log, shown));
+  }
+}
 
 std::string end_of_log(const std::string& log) {
   const Words lines = split(read_file_or_empty(log), "\n");
@@ -26,9 +61,9 @@ std::string end_of_log(const std::string& log) {
 } // namespace
 
 Workbench::Workbench(BuildTool tool, std::string_view name, size_t jobs)
-    : m_tool(std::move(tool)), m_jobs(jobs), m_directory(kept_path(Kept::trials, m_tool.journal)),
-      m_logs(join_path(m_directory, name)), m_files(m_directory, m_graph) {
-  m_tool.environment[std::string(k_trial_variable)] = m_directory;
+    : m_tool(std::move(tool)), m_jobs(jobs), m_paths{kept_path(Kept::trials, m_tool.journal)},
+      m_logs(join_path(m_paths.directory, name)), m_files(m_paths.directory, m_graph) {
+  m_tool.environment[std::string(k_trial_variable)] = m_paths.directory;
 }
 
 Status Workbench::lend(const std::function<Status()>& work) {
@@ -41,7 +76,7 @@ Status Workbench::lend(const std::function<Status()>& work) {
   Status status = borrow();
   if (status) {
     Failure failure = take_failure(std::move(status));
-    if (is_interruption(failure)) {
+    if (failure.exit_status >= k_signal_status) {
       failure.message += "; run the same command again to resume";
     }
     if (Status trouble = m_files.retreat()) {
@@ -49,22 +84,21 @@ Status Workbench::lend(const std::function<Status()>& work) {
     }
     status = fail_with(failure.exit_status, failure.message);
   }
-  remove_tree(trial_journal(m_directory));
-  remove_file(trial_rule_file(m_directory));
-  remove_file(trial_settings_file(m_directory));
+  remove_tree(m_paths.journal);
+  remove_file(m_paths.rules);
+  remove_file(m_paths.settings);
   return status;
 }
 
 Status Workbench::claim() {
-  if (const std::optional<TrialSettings> other = optional_of(TrialSettings::read(m_directory));
-      other && !other->owner.has_ended() && other->owner.process != TrialOwner::self().process) {
+  if (const std::optional<TrialSettings> other = optional_of(TrialSettings::read(m_paths.settings));
+      other && !other->has_ended() && other->process != real_path("/proc/self")) {
     // Whether a search on another host has ended cannot be seen, and a job that is started again
     // seldom gets the same node.
-    if (other->owner.host == host_name()) {
-      return fail("process {} is already searching {}", file_name(other->owner.process),
-                  m_tool.root);
+    if (other->host == host_name()) {
+      return fail("process {} is already searching {}", file_name(other->process), m_tool.root);
     }
-    report_warning(formatted("taking over from the search that ran on {}", other->owner.host));
+    report_warning(formatted("taking over from the search that ran on {}", other->host));
   }
   TRY_STATUS(create_directories(m_logs));
   return announce(Mode::ordinary, {});
@@ -93,7 +127,7 @@ Status Workbench::open() {
   if (!update.succeeded) {
     return build_failure(update);
   }
-  TRY_STATUS(read_records(trial_journal(m_directory), records));
+  TRY_STATUS(read_records(m_paths.journal, records));
   m_graph = BuildGraph(m_tool.root, std::move(records));
   TRY_STATUS(m_files.keep_as_base(m_tool.root));
   m_installed = "";
@@ -115,42 +149,39 @@ Status Workbench::close() {
 
 Status Workbench::announce(Mode mode, const Experiment& experiment) const {
   const Backup& backup = mode == Mode::ordinary ? m_files.before() : m_files.base();
-  TrialSettings settings = {TrialOwner::self(), mode, backup.directory()};
+  TrialSettings settings = {mode, backup.directory(), {}, host_name(), real_path("/proc/self")};
   for (const Record* step : experiment.steps) {
     append(settings.outputs, outputs_of(*step));
     if (std::string intermediate = ninja_intermediate_of(*step); !intermediate.empty()) {
       settings.outputs.push_back(std::move(intermediate));
     }
   }
-  TRY_STATUS(replace_file(trial_rule_file(m_directory), experiment.rules));
-  return settings.write(m_directory);
+  TRY_STATUS(replace_file(m_paths.rules, experiment.rules));
+  return settings.write(m_paths.settings);
 }
 
 // This only fills the store. Whatever fails here is compiled again when the build tool asks for it.
 Status Workbench::compile_side_by_side(const Experiment& experiment, const std::string& log) {
-  std::vector<ShellCommand> compiles;
-  for (const Record* step : experiment.unordered) {
-    ShellCommand& compile = compiles.emplace_back(
-        ShellCommand{.line = formatted("cd {} && exec {} -- {}", shell_quote(step->directory),
-                                       shell_quote(own_executable()), shell_line(step->asked)),
-                     .log = log,
-                     .environment = m_tool.environment});
-    for (const auto& [name, value] : step->environment) {
-      if (!find_variable(name)) {
-        compile.environment.emplace(name, value); // the makefile may have set it
-      }
+  TRY_STATUS(announce(Mode::compile, experiment));
+  Children children(m_signals);
+  size_t next = 0;
+  while (next < experiment.unordered.size() || children.size() > 0) {
+    if (next < experiment.unordered.size() && children.size() < m_jobs) {
+      const Record& step = *experiment.unordered[next];
+      llvm::consumeError(children.start(next++, compile_of(step, log, m_tool)));
+    } else if (const std::optional<Children::Ended> ended = children.wait();
+               ended && ended->outcome.interrupted) {
+      return interruption(ended->outcome.signal);
     }
   }
-  TRY_STATUS(announce(Mode::compile, experiment));
-  return run_side_by_side(compiles, m_jobs, m_signals);
+  return success();
 }
 
 Result<Rebuild> Workbench::run_tool(const std::string& log) {
-  remove_tree(trial_journal(m_directory));
-  const ShellOutcome outcome =
-      TRY(run_in_shell({m_tool.command, log, m_tool.environment}, 0, m_signals));
-  Rebuild rebuild = {.succeeded = outcome.exit_status == 0, .log = log};
-  TRY_STATUS(read_records(trial_journal(m_directory), rebuild.records));
+  remove_tree(m_paths.journal);
+  const Outcome outcome = TRY(run_in_shell(m_tool.command, log));
+  Rebuild rebuild = {.succeeded = outcome.succeeded(), .log = log};
+  TRY_STATUS(read_records(m_paths.journal, rebuild.records));
   return rebuild;
 }
 
@@ -200,17 +231,25 @@ Status Workbench::build_failure(const Rebuild& rebuild) const {
               end_of_log(rebuild.log));
 }
 
-Result<ShellOutcome> Workbench::run_test(const std::string& line, double time_limit,
-                                         const std::string& log) {
-  return run_in_shell({line, log, m_tool.environment}, time_limit, m_signals);
-}
-
-std::string Workbench::journal_state_file() const {
-  return join_path(m_directory, "journal-state");
-}
-
-std::string Workbench::logbook_path() const {
-  return join_path(m_logs, "logbook");
+Result<Outcome> Workbench::run_in_shell(const std::string& line, const std::string& log,
+                                        double time_limit) {
+  Process process = shell_for(line, log, m_tool);
+  process.time_limit = time_limit;
+  Outcome outcome = TRY(run(process, m_signals));
+  mask_log(log);
+  if (outcome.interrupted && !outcome.timed_out) {
+    return interruption(outcome.signal);
+  }
+  if (outcome.signal != 0) {
+    outcome.exit_status = k_signal_status + outcome.signal;
+  }
+  // What ends flagman ends the command too, and is no verdict on it.
+  const bool was_ended =
+      has(std::array{SIGHUP, SIGINT, SIGTERM, SIGKILL}, outcome.exit_status - k_signal_status);
+  if (const int signal = sleep_unless_stopped(was_ended ? k_signal_lag_seconds : 0, m_signals)) {
+    return interruption(signal);
+  }
+  return outcome;
 }
 
 std::string Workbench::next_log() const {

@@ -7,7 +7,6 @@
 
 #include "inspecting/bisect/build_files.hpp"
 #include "inspecting/bisect/build_tool.hpp"
-#include "inspecting/bisect/shell.hpp"
 #include "inspecting/bisect/trial.hpp"
 
 #include <functional>
@@ -39,14 +38,17 @@ public:
   const BuildGraph& graph() const { return m_graph; }
   const std::string& log_directory() const { return m_logs; }
   // It is removed once the work is done, and so exists only for a search that can be resumed.
-  std::string logbook_path() const;
+  std::string logbook_path() const { return m_logs + "/logbook"; }
 
   Result<Rebuild> rebuild(const Experiment& experiment);
   // Unless it is that which stands in the build already. Fails if the build tool does.
   Status install(const Experiment& experiment);
-  // In the environment of the last rebuild, since a test such as `make check` may build too.
-  Result<ShellOutcome> run_test(const std::string& line, double time_limit, const std::string& log);
-  void empty_store() const { remove_tree(trial_store(m_directory)); }
+  // Runs a command line without input, and appends its output to `log`. It has the environment of
+  // the last rebuild, since a test such as `make check` may build too. A signal that ends it shows
+  // in the exit status, as in the shell, and one that asks flagman to stop makes this fail.
+  Result<Outcome> run_in_shell(const std::string& line, const std::string& log,
+                               double time_limit = 0);
+  void empty_store() const { remove_tree(m_paths.store); }
 
 private:
   Status claim();
@@ -57,12 +59,12 @@ private:
   Result<Rebuild> run_tool(const std::string& log);
   Status settle_skipped_steps(const Experiment& experiment, const Rebuild& rebuild) const;
   Status build_failure(const Rebuild& rebuild) const;
-  std::string journal_state_file() const;
+  std::string journal_state_file() const { return m_paths.directory + "/journal-state"; }
   std::string next_log() const;
 
   BuildTool m_tool;
   size_t m_jobs;
-  std::string m_directory;
+  TrialPaths m_paths;
   std::string m_logs;
   BuildGraph m_graph;
   BuildFiles m_files;

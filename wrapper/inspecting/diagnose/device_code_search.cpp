@@ -29,24 +29,24 @@ struct FileTargets {
   }
 };
 
-std::vector<FileTargets> device_code_of(const std::string& program) {
-  Words files = {program};
-  for (const LoadedLibrary& library :
-       optional_of(libraries_loaded_by(program)).value_or(std::vector<LoadedLibrary>())) {
-    files.push_back(library.path);
+// Of the programs and the libraries that they load, each file once.
+std::vector<FileTargets> device_code_of(const Words& programs) {
+  Words files;
+  for (const std::string& program : programs) {
+    files.push_back(program);
+    for (const LoadedLibrary& library :
+         optional_of(libraries_loaded_by(program)).value_or(std::vector<LoadedLibrary>())) {
+      files.push_back(library.path);
+    }
   }
   std::vector<FileTargets> found;
   for (const std::string& file : files) {
-    if (Words targets = device_targets_in(file); !targets.empty()) {
+    Words targets = device_targets_in(file);
+    if (!targets.empty() && std::ranges::count(found, file, &FileTargets::file) == 0) {
       found.push_back({file, std::move(targets)});
     }
   }
   return found;
-}
-
-// A login node's own GPU, if it has one, need not be that of the compute nodes.
-Words gpus_to_run_on(std::string_view of_profile) {
-  return of_profile.empty() ? local_gpus() : Words{std::string(of_profile)};
 }
 
 std::string fix_for(const Words& files, const std::string& gpu) {
@@ -62,57 +62,45 @@ std::string fix_for(const Words& files, const std::string& gpu) {
 
 } // namespace
 
-void search_for_device_code(Diagnosis& diagnosis, const Words& programs, std::string_view gpu) {
-  std::vector<FileTargets> all;
-  for (const std::string& program : programs) {
-    append(all, device_code_of(program));
-  }
+std::vector<ErrorLine> search_for_device_code(Diagnosis& diagnosis, const Words& programs,
+                                              std::string_view gpu) {
+  const std::vector<FileTargets> all = device_code_of(programs);
   if (all.empty()) {
-    return;
+    return {};
   }
-  const Words gpus = gpus_to_run_on(gpu);
+  // A login node's own GPU, if it has one, need not be that of the compute nodes.
+  const Words gpus = gpu.empty() ? local_gpus() : Words{std::string(gpu)};
   Words unfit;
+  std::vector<ErrorLine> errors;
   for (const FileTargets& code : all) {
-    if (code.suits_none_of(gpus) && !has(unfit, code.file)) {
+    if (code.suits_none_of(gpus)) {
       unfit.push_back(code.file);
+      errors.push_back({.text = code.sentence(), .file = code.file});
     }
   }
   for (const FileTargets& code : all) {
-    if ((unfit.empty() || has(unfit, code.file)) && !has(diagnosis.checked, code.sentence())) {
+    if (unfit.empty() || has(unfit, code.file)) {
       diagnosis.checked.push_back(code.sentence());
     }
   }
   if (gpus.empty()) {
     diagnosis.checked.emplace_back("There is no GPU here to compare with; --machine names one.");
-    return;
+    return {};
   }
   diagnosis.checked.push_back(formatted("The machine's GPU is {}{}.", join(gpus, " or "),
                                         unfit.empty() ? "" : ", which cannot run that"));
   if (!unfit.empty()) {
     diagnosis.advice.fix = fix_for(unfit, gpus.front());
   }
+  return errors;
 }
 
 std::optional<Diagnosis> check_device_code(const std::string& program, std::string_view gpu,
                                            const FailureKind& kind) {
-  const std::vector<FileTargets> all = device_code_of(program);
-  const Words gpus = all.empty() ? Words() : gpus_to_run_on(gpu);
-  Diagnosis diagnosis = {.role = LineRole::cause};
-  Words unfit;
-  for (const FileTargets& code : all) {
-    if (code.suits_none_of(gpus)) {
-      unfit.push_back(code.file);
-      diagnosis.errors.push_back({.text = code.sentence(), .file = code.file});
-      diagnosis.checked.push_back(code.sentence());
-    }
-  }
-  if (unfit.empty()) {
-    return std::nullopt;
-  }
-  diagnosis.checked.push_back(
-      formatted("The machine's GPU is {}, which cannot run that.", join(gpus, " or ")));
-  diagnosis.advice = {kind.id, kind.own().why, fix_for(unfit, gpus.front()), kind.link};
-  return diagnosis;
+  Diagnosis diagnosis = {.advice = {kind.id, kind.own().why, "", kind.link},
+                         .role = LineRole::cause};
+  diagnosis.errors = search_for_device_code(diagnosis, {program}, gpu);
+  return diagnosis.errors.empty() ? std::nullopt : std::optional(diagnosis);
 }
 
 } // namespace flagman

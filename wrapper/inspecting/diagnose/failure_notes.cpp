@@ -14,21 +14,6 @@ std::string note_on(const Advice& advice) {
                    advice.fix);
 }
 
-// The hazards that show in a line, with the first symptom of each that does.
-std::vector<HazardSign> hazards_in(std::string_view line, const std::vector<Hazard>& hazards,
-                                   const MatchContext& context) {
-  std::vector<HazardSign> signs;
-  for (const Hazard& hazard : hazards) {
-    const auto symptom = std::ranges::find_if(hazard.symptoms, [&](const Symptom& candidate) {
-      return candidate.shows_in_line(line) && candidate.reads_output_of(context);
-    });
-    if (symptom != hazard.symptoms.end()) {
-      signs.push_back({&hazard, &*symptom});
-    }
-  }
-  return signs;
-}
-
 } // namespace
 
 Result<Words> notes_on_failure(const Policy& policy, const MatchContext& context,
@@ -41,12 +26,18 @@ Result<Words> notes_on_failure(const Policy& policy, const MatchContext& context
   std::set<std::string> noted;
   const auto note_hazards = [&](std::string_view line) {
     HazardSign error;
-    for (const auto& [hazard, symptom] : hazards_in(line, hazards, context)) {
-      if (noted.insert(hazard->id).second) {
-        notes.push_back(note_on({hazard->id, symptom->why, symptom->fix}));
+    for (const Hazard& hazard : hazards) {
+      const auto symptom = std::ranges::find_if(hazard.symptoms, [&](const Symptom& candidate) {
+        return candidate.shows_in_line(line) && candidate.reads_output_of(context);
+      });
+      if (symptom == hazard.symptoms.end()) {
+        continue;
+      }
+      if (noted.insert(hazard.id).second) {
+        notes.push_back(note_on({hazard.id, symptom->why, symptom->fix}));
       }
       if (symptom->severity == "error") {
-        error = {hazard, symptom};
+        error = {&hazard, &*symptom};
       }
     }
     return error;

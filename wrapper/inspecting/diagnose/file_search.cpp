@@ -13,8 +13,7 @@ namespace {
 constexpr int k_include_depth = 2;
 
 std::string capture(const Diagnosis& diagnosis, std::string_view name) {
-  const auto found = diagnosis.captures.find(name);
-  return found == diagnosis.captures.end() ? "" : found->second;
+  return std::string(value_in(diagnosis.captures, name).value_or(""));
 }
 
 // The directories that hold `name`, among `directories` and down to `depth` below them.

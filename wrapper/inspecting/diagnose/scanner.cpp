@@ -22,6 +22,41 @@ bool marks_progress(LineRole role) {
 
 } // namespace
 
+Catalogue::Catalogue(std::vector<FailureKind> kinds) : m_kinds(std::move(kinds)) {
+  for (const FailureKind& kind : m_kinds) {
+    for (const FailureCase& owner : kind.cases) {
+      for (const Regex& regex : owner.signatures) {
+        m_entries.push_back({&regex, &kind, &owner});
+      }
+      for (const Regex& regex : owner.mentions) {
+        m_entries.push_back({&regex, &kind, &owner, true});
+      }
+    }
+  }
+  std::ranges::sort(m_entries, {}, [](const CatalogueEntry& entry) {
+    // Within one vector, addresses are in the order of the rule files.
+    return std::tuple(entry.owner->role, entry.kind->general, entry.kind, entry.owner, entry.regex);
+  });
+}
+
+std::vector<const CatalogueEntry*> Catalogue::occurring_in(std::string_view line) const {
+  if (!m_set) {
+    std::vector<const Regex*> all;
+    std::ranges::transform(m_entries, std::back_inserter(all), &CatalogueEntry::regex);
+    m_set.emplace(std::move(all));
+  }
+  std::vector<const CatalogueEntry*> found;
+  for (const int index : m_set->occurring_in(line)) {
+    found.push_back(&m_entries[static_cast<size_t>(index)]);
+  }
+  return found;
+}
+
+const FailureKind* Catalogue::find(std::string_view id) const {
+  const auto found = std::ranges::find(m_kinds, id, &FailureKind::id);
+  return found == m_kinds.end() ? nullptr : &*found;
+}
+
 bool Scanner::take(std::string_view text, size_t number, HazardSign hazard) {
   if (trim(text).empty()) {
     return false;
@@ -46,16 +81,12 @@ bool Scanner::take(std::string_view text, size_t number, HazardSign hazard) {
       is_kept = act_on({line, m_plain, LineRole::unknown, std::move(entries), hazard});
     }
   }
-  remember(line);
-  return is_kept;
-}
-
-void Scanner::take_mentions(std::string_view text) {
-  for (const CatalogueEntry* entry : m_catalogue.occurring_in(text)) {
-    if (entry->is_mention) {
-      m_mentioned.insert(entry->owner);
-    }
+  if (m_recent.size() == k_lines_before) {
+    m_recent.pop_front();
   }
+  m_recent.push_back(line);
+  ++m_position;
+  return is_kept;
 }
 
 void Scanner::finish() {
@@ -135,14 +166,6 @@ void Scanner::keep_hint(OutputLine line) {
   if (m_hints.size() < k_max_hints) {
     m_hints.push_back(std::move(line));
   }
-}
-
-void Scanner::remember(const OutputLine& line) {
-  if (m_recent.size() == k_lines_before) {
-    m_recent.pop_front();
-  }
-  m_recent.push_back(line);
-  ++m_position;
 }
 
 // Source without a gutter is known only by the marks below it.

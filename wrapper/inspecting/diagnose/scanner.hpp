@@ -5,13 +5,39 @@
 // lines, so a log of any size can be piped through it.
 #pragma once
 
-#include "inspecting/diagnose/catalogue.hpp"
+#include "planning/policy/failure.hpp"
 #include "planning/policy/hazard.hpp"
 
 #include <deque>
 #include <set>
 
 namespace flagman {
+
+struct CatalogueEntry {
+  const Regex* regex = nullptr;
+  const FailureKind* kind = nullptr;
+  const FailureCase* owner = nullptr; // the case that lists it
+  bool is_mention = false;            // of `mentions`, not of `signatures`
+};
+
+// All known failures, with one automaton for their signatures. So a log takes time in step with its
+// size, however many signatures there are.
+class Catalogue {
+public:
+  explicit Catalogue(std::vector<FailureKind> kinds);
+  Catalogue(const Catalogue&) = delete;
+  Catalogue& operator=(const Catalogue&) = delete;
+
+  // The entries that occur in `line`, the most exact first.
+  std::vector<const CatalogueEntry*> occurring_in(std::string_view line) const;
+  // Null when no failure has that id.
+  const FailureKind* find(std::string_view id) const;
+
+private:
+  std::vector<FailureKind> m_kinds;
+  std::vector<CatalogueEntry> m_entries; // the most exact first
+  mutable std::optional<RegexSet> m_set; // of the entries, made for the first line
+};
 
 // A hazard of severity "error" whose signature is in a line.
 struct HazardSign {
@@ -44,7 +70,7 @@ public:
   // Returns whether the line is kept as a sign of failure.
   bool take(std::string_view text, size_t number, HazardSign hazard = {});
   // For a word of a command, which is no error but may be what a case `mentions`.
-  void take_mentions(std::string_view text);
+  void take_mentions(std::string_view text) { entries_fitting(text); }
   // Call after the last line.
   void finish();
 
@@ -58,7 +84,6 @@ private:
   bool act_on(Sighting sighting);
   void keep(Sighting sighting);
   void keep_hint(OutputLine line);
-  void remember(const OutputLine& line);
   void mark_last_line_as_source();
   void forget_from(size_t index);
 

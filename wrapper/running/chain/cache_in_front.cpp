@@ -1,6 +1,6 @@
 #include "running/chain/cache_in_front.hpp"
 
-#include "running/chain/ccache_settings.hpp"
+#include "running/chain/chain.hpp"
 #include "running/chain/hidden_inputs.hpp"
 #include "support/console.hpp"
 #include "support/paths.hpp"

@@ -181,6 +181,24 @@ Status put_chain_in_front(Process& process, const Job& job, LiveFacts& facts) {
   return success();
 }
 
+Result<CcacheSettings> CcacheSettings::ask(const std::string& path,
+                                           const VariableEdits& environment) {
+  std::optional<std::string> listing =
+      flagman::ask({.path = path, .words = {"ccache", "-p"}, .environment = environment});
+  if (!listing) {
+    return fail("`ccache -p` does not show its settings");
+  }
+  return CcacheSettings{std::move(*listing)};
+}
+
+std::string CcacheSettings::value(std::string_view key) const {
+  return std::string(first_line(llvm::StringRef(listing).split(formatted(") {} = ", key)).second));
+}
+
+bool CcacheSettings::is_turned_off(std::string_view key) const {
+  return value(key) == "false" && !contains(listing, formatted("(default) {} = ", key));
+}
+
 Result<CcacheSettings> ccache_settings(const Job& job, LiveFacts& facts) {
   return CcacheSettings::ask(facts.locate(cache_of(job)), environment_of(job));
 }

@@ -1,7 +1,6 @@
 // Caches and distributors, which run after the rewrite. docs/caching.md has the reasoning.
 #pragma once
 
-#include "running/chain/ccache_settings.hpp"
 #include "running/supervisor/workspace.hpp"
 
 namespace flagman {
@@ -17,6 +16,19 @@ void set_up_cache(Job& job, Workspace& workspace, Words& notes);
 
 // Makes the process of the job's compiler into that of its chain.
 Status put_chain_in_front(Process& process, const Job& job, LiveFacts& facts);
+
+// ccache's settings as they are in force. A CCACHE_* variable replaces its key in ccache.conf, so
+// flagman has to know a value before it can add to it.
+struct CcacheSettings {
+  std::string listing; // has a line "(ORIGIN) KEY = VALUE" for each
+
+  // Asks the ccache at `path`, with `environment` applied.
+  static Result<CcacheSettings> ask(const std::string& path, const VariableEdits& environment);
+  // Empty for a key that this release lacks.
+  std::string value(std::string_view key) const;
+  // Whether a file or a variable has turned it off.
+  bool is_turned_off(std::string_view key) const;
+};
 
 // Those of the ccache in the job's chain.
 Result<CcacheSettings> ccache_settings(const Job& job, LiveFacts& facts);

@@ -7,6 +7,7 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include <algorithm>
+#include <array>
 
 namespace flagman {
 namespace {
@@ -21,6 +22,16 @@ constexpr size_t k_most_alike = 200;
 constexpr uint64_t k_more_than_a_hit = 128 * k_mebibyte;
 constexpr size_t k_max_table_size = 4 * k_mebibyte;
 
+// What each driver prints when one of its passes dies by SIGKILL.
+constexpr auto k_signs_of_a_kill = std::to_array<std::string_view>({
+    "Killed signal terminated program",  // GCC
+    "internal compiler error: Killed",   // GCC 5
+    "terminated with signal 9",          // a linker under GCC
+    "unable to execute command: Killed", // Clang, hipcc and icpx
+    "died due to signal 9",              // nvcc
+    "terminated by kill signal",         // ifort and ifx
+});
+
 // A command that failed got only part of the way.
 bool shows_its_need(const Record& record) {
   return !record.failed() && (record.chain.empty() || record.peak_memory > k_more_than_a_hit);
@@ -33,14 +44,6 @@ SmallCache table() {
 std::string kind_of(const Record& command, const std::string& journal) {
   return formatted("{} {} {}", name_of(command.step), command.language,
                    journal.empty() ? command.directory : journal);
-}
-
-std::string_view take_last_line(std::string_view& text) {
-  const size_t newline = text.rfind('\n');
-  const size_t start = newline == std::string_view::npos ? 0 : newline + 1;
-  const std::string_view line = text.substr(start);
-  text.remove_suffix(std::min(text.size(), line.size() + 1));
-  return line;
 }
 
 PastNeeds read_table(const Record& command, const std::string& journal) {
@@ -66,9 +69,9 @@ void read_records(const Record& command, const std::string& path, PastNeeds& pas
   const std::string name = formatted("{}\",\"sources\"", file_name(command.output));
   Record record;
   size_t count = 0;
-  std::string_view rest = file ? file->bytes() : "";
-  while (!rest.empty()) {
-    const std::string_view line = take_last_line(rest);
+  llvm::SmallVector<llvm::StringRef> lines;
+  llvm::StringRef(file ? file->bytes() : "").split(lines, '\n');
+  for (const std::string_view line : llvm::reverse(lines)) {
     const bool is_wanted = count++ < k_most_alike || contains(line.substr(0, 1024), name);
     if (!is_wanted || !parse_record(line, record) || !shows_its_need(record)) {
       continue;
@@ -128,6 +131,20 @@ void remember_need(const Record& command, const std::string& journal) {
     needs.store("own " + command.key(), std::to_string(command.peak_memory));
     needs.store(kind_of(command, journal), std::to_string(command.peak_memory));
   }
+}
+
+bool was_killed(const Outcome& outcome) {
+  if (outcome.succeeded() || outcome.interrupted) {
+    return false;
+  }
+  const auto is_in_output = [&](std::string_view sign) { return contains(outcome.output, sign); };
+  return outcome.signal == SIGKILL || outcome.exit_status == 128 + SIGKILL ||
+         std::ranges::any_of(k_signs_of_a_kill, is_in_output);
+}
+
+std::string need_text(const MemoryNeed& need) {
+  return formatted("{}, {}", size_text(need.bytes),
+                   need.is_estimate ? "by estimate" : "as recorded");
 }
 
 } // namespace flagman

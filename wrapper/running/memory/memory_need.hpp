@@ -7,6 +7,7 @@
 
 #include "planning/plan/plan.hpp"
 #include "state/record.hpp"
+#include "support/process/process.hpp"
 
 namespace flagman {
 
@@ -30,5 +31,12 @@ Record command_of(const Plan& plan, std::string directory);
 MemoryNeed memory_need(const Record& command, const std::string& journal);
 // `command` also has its chain and its outcome.
 void remember_need(const Record& command, const std::string& journal);
+
+// "300 MiB, as recorded" or "384 MiB, by estimate".
+std::string need_text(const MemoryNeed& need);
+
+// Whether the compiler, or one of its passes, was ended by SIGKILL from outside flagman. That is
+// how the kernel kills for memory, and how the watchdogs of login nodes do.
+bool was_killed(const Outcome& outcome);
 
 } // namespace flagman

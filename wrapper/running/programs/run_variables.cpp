@@ -24,6 +24,11 @@ bool is_interpreter(std::string_view program) {
   return listed("python julia perl ruby sh bash dash zsh csh tcsh", stem_of(program));
 }
 
+bool is_executable(const std::string& path) {
+  const FileStatus status = file_status(path).value_or(FileStatus{});
+  return status.executable && status.type == FileStatus::Type::regular;
+}
+
 // Each starter has options of its own, so the program is told by its being executable. A bare name
 // right after an option is more likely its value, as in "-p batch".
 std::optional<std::string> program_of(const Words& command) {
@@ -32,10 +37,8 @@ std::optional<std::string> program_of(const Words& command) {
                               !contains_any(command[i - 1], "=0123456789") &&
                               !contains(command[i], "/");
     std::optional<std::string> path = find_program(command[i], variable("PATH"));
-    const FileStatus status = file_status(path.value_or("")).value_or(FileStatus{});
     if (!starts_other_programs(command[i]) &&
-        (i == 0 ||
-         (!may_be_value && status.executable && status.type == FileStatus::Type::regular))) {
+        (i == 0 || (!may_be_value && path && is_executable(*path)))) {
       return path;
     }
   }
@@ -102,9 +105,7 @@ std::string doubt_about_arguments(const Words& command, const Words& globs) {
   const std::optional<std::string> program = program_of(command);
   for (const std::string& word : std::span(command).subspan(1)) {
     const std::string path = find_program(word, variable("PATH")).value_or(word);
-    const FileStatus status = file_status(path).value_or(FileStatus{});
-    const bool is_executable = status.executable && status.type == FileStatus::Type::regular;
-    if (!is_executable || path == program || starts_other_programs(path)) {
+    if (!is_executable(path) || path == program || starts_other_programs(path)) {
       continue;
     }
     const Libraries other = optional_of(libraries_of({path})).value_or(Libraries{});

@@ -1,7 +1,7 @@
 // The files around a job: scratch files before it, and the dependency file and moves after it.
 #pragma once
 
-#include "planning/command/job.hpp"
+#include "planning/plan/plan.hpp"
 
 namespace flagman {
 
@@ -13,5 +13,10 @@ Status amend_dependency_file(const Job& job, std::span<const std::string> rule_f
                              bool rewritten, std::string_view scratch);
 
 Status deliver_results(const Job& job);
+
+// For a unity source that was compiled in parts, removes their objects and dependency files. If the
+// plan has `succeeded`, the dependency file that the build asked for is first made from those of
+// the parts. Their sources stay, for a debugger and for the audit.
+Status finish_unity_parts(const Plan& plan, bool succeeded);
 
 } // namespace flagman

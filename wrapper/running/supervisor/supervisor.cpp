@@ -2,10 +2,13 @@
 
 #include "running/chain/chain.hpp"
 #include "running/final_plan.hpp"
-#include "running/memory/budgeted_run.hpp"
+#include "running/memory/memory_ledger.hpp"
+#include "running/memory/memory_need.hpp"
 #include "running/shortcuts/shortcuts.hpp"
 #include "running/supervisor/job_files.hpp"
 #include "state/recorder.hpp"
+#include "support/console.hpp"
+#include "support/process/cgroup.hpp"
 
 #include <list>
 
@@ -101,6 +104,50 @@ Result<Outcome> Supervisor::run_jobs(const Plan& plan, const NoteMemory& note_me
   return run_tasks(tasks, {.note_memory = note_memory}, m_workspace.signals);
 }
 
+// Runs the jobs once the budget has room for them, and again if they are killed for memory.
+Result<Outcome> Supervisor::run_in_budget(const Plan& plan, const Record& command) {
+  const double start = now();
+  const auto go_without_budget = [&](Status failure) {
+    troubles.push_back(take_failure(std::move(failure)).message +
+                       "; this command ran outside the memory budget");
+    return run_jobs(plan, {});
+  };
+  Result<MemoryLedger> ledger = MemoryLedger::join(m_settings.memory);
+  if (!ledger) {
+    return go_without_budget(ledger.takeError());
+  }
+  const auto wait_and_attempt = [&](uint64_t bytes) -> Result<Outcome> {
+    Result<int> signal = ledger->wait_for(bytes, m_workspace.signals);
+    m_seconds_before_start = now() - start;
+    if (!signal) {
+      return go_without_budget(signal.takeError());
+    }
+    if (*signal != 0) {
+      return Outcome{.signal = *signal, .interrupted = true};
+    }
+    return run_jobs(plan, [&](uint64_t resident) { ledger->note_resident(resident); });
+  };
+
+  const MemoryNeed need = memory_need(command, m_settings.journal);
+  const uint64_t kills_before = memory_kills();
+  const size_t earlier_notes = m_notes.size();
+  Outcome outcome = TRY(wait_and_attempt(need.bytes));
+  Words notes = {formatted("memory: it needs {}, and waited {:.1f} s for its share of {}",
+                           need_text(need), m_seconds_before_start, size_text(ledger->budget()))};
+  // Standard input cannot be read a second time.
+  if (was_killed(outcome) && !has(command.sources, "-")) {
+    const std::string_view cause = memory_kills() > kills_before
+                                       ? "the kernel killed the compiler for lack of memory"
+                                       : "the compiler was killed, perhaps for its memory";
+    report_note(formatted("{}; trying once more, alone", cause));
+    notes.push_back(formatted("memory: {}, so it ran once more, alone", cause));
+    m_notes.resize(earlier_notes); // only the last attempt counts
+    outcome = TRY(wait_and_attempt(k_alone));
+  }
+  append(m_notes, notes);
+  return outcome;
+}
+
 Result<Outcome> Supervisor::run_plan(const Plan& plan) {
   if (m_workspace.stopped_by != 0) {
     return Outcome{.signal = m_workspace.stopped_by, .interrupted = true};
@@ -112,17 +159,7 @@ Result<Outcome> Supervisor::run_plan(const Plan& plan) {
     return run_jobs(plan, {});
   }
   Record command = command_of(plan, TRY(working_directory()));
-  BudgetedRun budgeted;
-  const size_t earlier_notes = m_notes.size();
-  const auto attempt = [&](const NoteMemory& note_memory) {
-    m_notes.resize(earlier_notes); // only the last attempt counts
-    return run_jobs(plan, note_memory);
-  };
-  Outcome outcome = TRY(
-      budgeted.run(m_settings.memory, command, m_settings.journal, attempt, m_workspace.signals));
-  m_seconds_before_start = budgeted.seconds_before_start;
-  append(m_notes, budgeted.notes);
-  append(troubles, budgeted.troubles);
+  Outcome outcome = TRY(run_in_budget(plan, command));
   add_decisions(command, plan);
   add_outcome(command, outcome);
   remember_need(command, m_settings.journal);

@@ -42,6 +42,7 @@ private:
   };
   using NoteMemory = std::function<void(uint64_t bytes)>;
 
+  Result<Outcome> run_in_budget(const Plan& plan, const Record& command);
   Result<Outcome> run_jobs(const Plan& plan, const NoteMemory& note_memory);
   Result<TaskWork> begin_job(JobState& state, const NoteMemory& note_memory);
   Status end_job(const JobState& state, Outcome& outcome);

@@ -28,7 +28,7 @@ public:
 private:
   enum class State : uint8_t { waiting, running, ended };
 
-  bool is_trial(size_t task) const { return static_cast<bool>(m_tasks[task].is_moot); }
+  bool is_guess(size_t task) const { return static_cast<bool>(m_tasks[task].is_moot); }
 
   bool is_ready(size_t task) const {
     const auto has_ended = [&](size_t earlier) { return m_states[earlier] == State::ended; };
@@ -49,7 +49,7 @@ private:
       }
       TaskWork work = TRY(m_tasks[task].begin());
       if (Process* process = std::get_if<Process>(&work)) {
-        const bool must_wait_its_turn = task > m_heard || is_trial(task);
+        const bool must_wait_its_turn = task > m_heard || is_guess(task);
         if (must_wait_its_turn && process->capture == Capture::diagnostics) {
           process->capture = Capture::held;
         }
@@ -68,10 +68,7 @@ private:
     if (m_limits.note_memory) {
       m_limits.note_memory(m_children.memory());
     }
-    if (!ended) {
-      return success();
-    }
-    return end(ended->tag, std::move(ended->outcome));
+    return ended ? end(ended->tag, std::move(ended->outcome)) : success();
   }
 
   Status end(size_t task, Outcome outcome) {
@@ -86,7 +83,7 @@ private:
       m_total.signal = outcome.signal;
       m_total.output += outcome.output;
       m_wanted = 0;
-    } else if (!outcome.succeeded() && !is_trial(task)) {
+    } else if (!outcome.succeeded() && !is_guess(task)) {
       m_wanted = std::min(m_wanted, task + 1);
     }
     m_outcomes[task] = std::move(outcome);
@@ -96,7 +93,7 @@ private:
   Status stop_useless_tasks() {
     for (size_t task = m_tasks.size(); task-- > 0;) {
       const bool runs = m_states[task] == State::running;
-      if (runs && (task >= m_wanted || (is_trial(task) && m_tasks[task].is_moot()))) {
+      if (runs && (task >= m_wanted || (is_guess(task) && m_tasks[task].is_moot()))) {
         Outcome outcome = m_children.stop(task);
         outcome.interrupted = false;
         TRY_STATUS(end(task, std::move(outcome)));
@@ -107,7 +104,7 @@ private:
 
   void hear_in_order() {
     for (; m_heard < m_wanted && m_states[m_heard] == State::ended; ++m_heard) {
-      if (!is_trial(m_heard)) {
+      if (!is_guess(m_heard)) {
         Outcome& outcome = m_outcomes[m_heard];
         show_held_output(outcome);
         m_total.output += outcome.output;
@@ -115,7 +112,7 @@ private:
         m_total.signal = outcome.signal;
       }
     }
-    if (m_heard < m_wanted && m_states[m_heard] == State::running && !is_trial(m_heard)) {
+    if (m_heard < m_wanted && m_states[m_heard] == State::running && !is_guess(m_heard)) {
       m_children.show_output(m_heard);
     }
   }

@@ -19,7 +19,7 @@ struct Task {
   std::function<Result<TaskWork>()> begin;
   // Optional. It is also called for a task that failed or was stopped, and may change the outcome.
   std::function<Status(Outcome& outcome)> end;
-  // Set for a trial, whose result a later task may use. A trial is not heard, cannot fail the
+  // Set for a guess, whose result a later task may use. A guess is not heard, cannot fail the
   // graph, and is stopped once this says that it is of no use.
   std::function<bool()> is_moot;
 };

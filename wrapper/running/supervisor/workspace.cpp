@@ -29,8 +29,9 @@ Result<Process> Workspace::process_for(const Job& job) const {
   const Words& words = job.words_to_start();
   Process process = {
       .path = facts.locate(words.front()), .words = words, .environment = job.environment};
-  process.clean_up_orphaned = [this](const std::vector<int>& stopped) {
-    remove_nvccs_files(temporary_directory(), stopped);
+  process.clean_up_orphaned = [this,
+                               temporary = temporary_directory()](const std::vector<int>& stopped) {
+    remove_nvccs_files(temporary, stopped);
     if (m_has_scratch) {
       remove_tree(settings.scratch_directory);
     }

@@ -1,7 +1,7 @@
 // The programs that flagman has running at one time: their output, their memory and their end.
 #pragma once
 
-#include "support/process/output_channel.hpp"
+#include "support/process/keeper.hpp"
 
 #include <list>
 
@@ -24,9 +24,9 @@ public:
   Status start(size_t tag, const Process& process);
   size_t size() const { return m_running.size(); }
 
-  // The next child to end. Nothing if there was only output to pass on, or after `seconds`. Once a
+  // The next child to end. Nothing if there was only output to pass on, or after a moment. Once a
   // signal has asked flagman to stop, it is passed on to all, and each ends as interrupted.
-  std::optional<Ended> wait(double seconds = 1);
+  std::optional<Ended> wait();
 
   // Ends a child and every process below it.
   Outcome stop(size_t tag);
@@ -38,10 +38,17 @@ public:
 
 private:
   struct Child {
-    Child(size_t its_tag, Capture capture) : tag(its_tag), channel(capture) {}
+    // If no channel can be had, the child keeps flagman's streams.
+    void open_channel();
+    // Moves what it has written so far into `outcome`, and shows it unless it is held.
+    void drain();
 
-    size_t tag;
-    OutputChannel channel;
+    size_t tag = 0;
+    Capture capture = Capture::nothing;
+    File reader;
+    // This stays open. The child's end is what counts, not the stream's: a cache's server may
+    // inherit the stream and outlive the build.
+    File writer;
     Keeper keeper;
     Outcome outcome;
     double deadline = 0; // 0 for none
@@ -49,10 +56,8 @@ private:
   };
   using Position = std::list<Child>::iterator;
 
-  void sleep_until_event(double seconds);
-  void sample_memory();
+  void sleep_until_event();
   void end_tree(Child& child, int signal);
-  void interrupt_all(int signal);
   Ended take(Position child);
 
   const HeldSignals& m_signals;
@@ -61,6 +66,9 @@ private:
   uint64_t m_memory = 0;
   uint64_t m_peak_memory = 0;
 };
+
+// Shows the output that was held back, if any.
+void show_held_output(Outcome& outcome);
 
 // Waits, unless a signal asks flagman to stop. Returns that signal, or 0.
 int sleep_unless_stopped(double seconds, const HeldSignals& signals);

@@ -2,8 +2,8 @@
 
 #include "support/process/process_tree.hpp"
 
-#include <array>
 #include <cerrno>
+#include <cstdlib>
 
 #include <fcntl.h>
 #include <sys/prctl.h>
@@ -34,23 +34,10 @@ double seconds_of(const timeval& time) {
   return static_cast<double>(time.tv_sec) + (static_cast<double>(time.tv_usec) / 1e6);
 }
 
-int become_program(const ProcessImage& image, const HeldSignals& signals, Keeper::Streams streams) {
-  prctl(PR_SET_PDEATHSIG, SIGTERM);
-  for (const auto& [given, stream] :
-       {std::pair(streams.input, STDIN_FILENO), std::pair(streams.output, STDOUT_FILENO),
-        std::pair(streams.error, STDERR_FILENO)}) {
-    if (given >= 0) {
-      dup2(given, stream);
-    }
-  }
-  signals.restore_in_child();
-  image.exec();
-  return errno;
-}
-
 // As posix_spawn does it, which cannot ask for a signal on the parent's death.
-[[gnu::noinline]] Start start_program(const ProcessImage& image, const HeldSignals& signals,
+[[gnu::noinline]] Start start_program(const Process& process, const HeldSignals& signals,
                                       const Keeper::Streams& streams) {
+  const std::vector<char*> words = prepare_exec(process); // a child of vfork may not allocate
   // If flagman's group is killed, what has left it must still be ended, as the commands of a Ninja
   // have. So the keeper leaves it first. But a group outside a container has no id to return by.
   const int group = getpgrp();
@@ -63,7 +50,15 @@ int become_program(const ProcessImage& image, const HeldSignals& signals, Keeper
     if (group != 0) {
       setpgid(0, group);
     }
-    failure = become_program(image, signals, streams);
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+      if (streams[stream] >= 0) {
+        dup2(streams[stream], stream);
+      }
+    }
+    signals.restore_in_child();
+    execvp(process.path.c_str(), words.data());
+    failure = errno;
     _exit(k_exit_not_found);
   }
   const Start start = {id, id < 0 ? errno : failure};
@@ -97,7 +92,7 @@ std::optional<int> wait_for_program(int program_id, int flagman_id) {
                        int flagman_id, const File& reports) {
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   prctl(PR_SET_PDEATHSIG, SIGCHLD);
-  const Start start = start_program(ProcessImage(process), signals, streams);
+  const Start start = start_program(process, signals, streams);
   send(reports, start);
   if (start.program_id < 0) {
     _exit(0);
@@ -155,6 +150,26 @@ bool Keeper::collect(Outcome& outcome) const {
   outcome.cpu_seconds = seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime);
   outcome.peak_memory = static_cast<uint64_t>(usage.ru_maxrss) * 1024;
   return true;
+}
+
+std::vector<char*> prepare_exec(const Process& process) {
+  for (const auto& [name, value] : process.environment) {
+    unsetenv(name.c_str()); // every copy of it, where setenv would replace only the first
+    if (value) {
+      setenv(name.c_str(), value->c_str(), 1);
+    }
+  }
+  std::vector<char*> words(process.words.size() + 1);
+  for (size_t i = 0; i < process.words.size(); ++i) {
+    words[i] = const_cast<char*>(process.words[i].c_str());
+  }
+  return words;
+}
+
+Status cannot_run(const std::string& path, int reason) {
+  errno = reason;
+  return fail_with(reason == ENOENT ? k_exit_not_found : k_exit_cannot_run,
+                   take_failure(fail_errno("run", path)).message);
 }
 
 } // namespace flagman

@@ -6,18 +6,16 @@
 // which only waits, and ends all that is below it if flagman disappears.
 #pragma once
 
-#include "support/process/process_image.hpp"
+#include "support/process/process.hpp"
+
+#include <array>
 
 namespace flagman {
 
 class Keeper {
 public:
   // Descriptors that the program gets in place of flagman's streams; -1 leaves a stream as it is.
-  struct Streams {
-    int input = -1;
-    int output = -1;
-    int error = -1;
-  };
+  using Streams = std::array<int, 3>;
 
   // Returns when the program has started, or has failed to.
   Status start(const Process& process, const HeldSignals& signals, Streams streams);
@@ -33,5 +31,10 @@ private:
   int m_program_id = 0;
   File m_reports; // the keeper tells through this pipe how the program started, and how it ended
 };
+
+// Gives this process the environment of `process`, and returns its words as exec takes them.
+std::vector<char*> prepare_exec(const Process& process);
+// The failure to start `path`, with the exit status that a shell would give it.
+Status cannot_run(const std::string& path, int reason);
 
 } // namespace flagman

@@ -2,10 +2,12 @@
 
 #include "support/console.hpp"
 #include "support/process/children.hpp"
-#include "support/process/process_image.hpp"
+#include "support/process/keeper.hpp"
 
 #include <array>
 #include <cerrno>
+
+#include <unistd.h>
 
 namespace flagman {
 namespace {
@@ -30,7 +32,8 @@ std::optional<std::string> ask(Process process) {
   process.environment["LC_ALL"] = "C";
   const HeldSignals signals;
   const std::optional<Outcome> outcome = optional_of(run(process, signals));
-  if (outcome && has(std::array{SIGHUP, SIGINT, SIGQUIT, SIGTERM}, outcome->signal)) {
+  if (outcome && !outcome->timed_out &&
+      has(std::array{SIGHUP, SIGINT, SIGQUIT, SIGTERM}, outcome->signal)) {
     static_cast<void>(raise(outcome->signal)); // it was meant for the whole launch
   }
   return outcome && outcome->succeeded() ? std::optional(outcome->output) : std::nullopt;
@@ -38,8 +41,9 @@ std::optional<std::string> ask(Process process) {
 
 Status become(const Process& process) {
   TRY_STATUS(flush_output());
-  const ProcessImage image(process);
-  image.exec();
+  const std::vector<char*> words = prepare_exec(process);
+  // Unlike execv, this also starts a script that lacks "#!", as make and the shell do.
+  execvp(process.path.c_str(), words.data());
   return cannot_run(process.path, errno);
 }
 

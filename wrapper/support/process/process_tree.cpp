@@ -38,15 +38,12 @@ Words read_list_about(int id, std::string_view topic) {
 std::optional<ProcessEntry> entry_of(int id) {
   const std::string line = read_about(id, "stat");
   const auto [head, tail] = llvm::StringRef(line).rsplit(") ");
-  const auto [state, rest] = tail.split(' ');
-  ProcessEntry entry = {.name = head.split('(').second.str(), .ended = state == "Z"};
-  if (rest.split(' ').first.getAsInteger(10, entry.parent)) {
-    return std::nullopt;
-  }
-  llvm::SmallVector<llvm::StringRef, 20> fields;
-  rest.split(fields, ' ', 19);
-  entry.started = fields.size() > 18 ? fields[18] : "";
-  return entry;
+  llvm::SmallVector<llvm::StringRef, 21> fields;
+  tail.split(fields, ' ', 20);
+  fields.resize(20);
+  ProcessEntry entry = {
+      .name = head.split('(').second.str(), .ended = fields[0] == "Z", .started = fields[19].str()};
+  return llvm::to_integer(fields[1], entry.parent, 10) ? std::optional(entry) : std::nullopt;
 }
 
 // The live processes below this one, each parent before its children.

@@ -1,7 +1,12 @@
-#include "running/shortcuts/host_only_check.hpp"
-
+// Decides whether the host compiler can take a C++ file in nvcc's place.
+//
+// The decision comes from what the file and all of its headers hold now, and is never kept. The
+// host compiler is not tried to see whether it copes, since a file can compile and yet behave
+// otherwise.
 #include "planning/nvcc/host_only.hpp"
+
 #include "planning/nvcc/needs_nvcc.hpp"
+#include "running/shortcuts/shortcuts.hpp"
 #include "state/small_cache.hpp"
 #include "support/paths.hpp"
 
@@ -66,9 +71,8 @@ Status refuse_if_any(const std::string& need) {
   return need.empty() ? success() : fail("{}", need);
 }
 
-} // namespace
-
-// The cheapest questions come first, so that a file that stays with nvcc pays little.
+// The host compiler's job. The failure says why the file stays with nvcc. The cheapest questions
+// come first, so that such a file pays little.
 Result<Job> job_without_nvcc(NvccRun& nvcc) {
   const Job& job = nvcc.job;
   if (extension(job.source) == ".cu") {
@@ -102,6 +106,25 @@ Result<Job> job_without_nvcc(NvccRun& nvcc) {
   TRY_STATUS(refuse_if_any(need_in_translation_unit(job.source, text, implied)));
   return host_only_job(job, std::move(words), steps,
                        dependency_request(job, steps, nvcc.workspace.facts));
+}
+
+} // namespace
+
+Status plan_host_only(Job& job, Workspace& workspace, Words& notes) {
+  NvccRun nvcc = TRY(NvccRun::of(job, workspace));
+  Result<Job> for_host = job_without_nvcc(nvcc);
+  if (!for_host) {
+    job.host_only = Shortcut::refused;
+    notes.push_back(formatted("host-only: {} stays with nvcc, because {}", job.source,
+                              take_failure(for_host.takeError()).message));
+    return success();
+  }
+  job = std::move(*for_host);
+  job.host_only = Shortcut::taken;
+  notes.push_back(formatted(
+      "host-only: the host compiler takes {}, because nothing in it or its headers needs nvcc",
+      job.source));
+  return success();
 }
 
 } // namespace flagman
