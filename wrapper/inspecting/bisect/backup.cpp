@@ -12,21 +12,23 @@ std::string Backup::copy_of(const std::string& path) const {
 
 Status Backup::keep_or_note_absence(const std::string& path) const {
   if (file_status(path) || file_status(copy_of(path))) {
-    return keep(path);
+    return keep({path});
   }
   TRY_STATUS(create_directories(m_directory));
   return replace_file(copy_of(path) + ".absent", path);
 }
 
-Status Backup::keep(const std::string& path, const Backup* other) const {
-  const std::string content = other != nullptr ? other->copy_of(path) : path;
-  const std::string copy = copy_of(path);
-  if (file_status(copy) || file_status(copy + ".absent") || !is_regular_file(content)) {
-    return success();
+Status Backup::keep(const Words& paths, const Backup* other) const {
+  for (const std::string& path : paths) {
+    const std::string content = other != nullptr ? other->copy_of(path) : path;
+    const std::string copy = copy_of(path);
+    if (!file_status(copy) && !file_status(copy + ".absent") && is_regular_file(content)) {
+      TRY_STATUS(create_directories(m_directory));
+      TRY_STATUS(write_file(copy + ".path", path));
+      TRY_STATUS(copy_file(content, copy));
+    }
   }
-  TRY_STATUS(create_directories(m_directory));
-  TRY_STATUS(write_file(copy + ".path", path));
-  return copy_file(content, copy);
+  return success();
 }
 
 bool Backup::has_changed(const std::string& path) const {
@@ -34,12 +36,14 @@ bool Backup::has_changed(const std::string& path) const {
   return copy && copy->stamp() != file_status(path).value_or(FileStatus{}).stamp();
 }
 
-Status Backup::put_back(const std::string& path, std::optional<int> modified) const {
-  // A directory that is gone was cleaned away on purpose.
-  if ((!modified && !has_changed(path)) || !is_directory(std::string(parent_path(path)))) {
-    return success();
+Status Backup::put_back(const Words& paths, std::optional<int> modified) const {
+  for (const std::string& path : paths) {
+    // A directory that is gone was cleaned away on purpose.
+    if ((modified || has_changed(path)) && is_directory(std::string(parent_path(path)))) {
+      TRY_STATUS(copy_file(copy_of(path), real_path(path), modified));
+    }
   }
-  return copy_file(copy_of(path), real_path(path), modified);
+  return success();
 }
 
 bool Backup::holds_program(const std::string& path) const {

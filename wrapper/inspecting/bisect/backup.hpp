@@ -18,13 +18,13 @@ public:
 
   // Only the first copy of a path counts. A path that is not a regular file is passed over.
   // With `other`, its copy is taken in place of the file as it now is.
-  Status keep(const std::string& path, const Backup* other = nullptr) const;
+  Status keep(const Words& paths, const Backup* other = nullptr) const;
   // The same, but a path that does not exist is noted too, for remove_new_files().
   Status keep_or_note_absence(const std::string& path) const;
   // Whether there is a copy, and the file at `path` has since been changed or removed.
   bool has_changed(const std::string& path) const;
-  // With its own modification time, unless `modified` gives another.
-  Status put_back(const std::string& path, std::optional<int> modified = std::nullopt) const;
+  // With their own modification times, unless `modified` gives another.
+  Status put_back(const Words& paths, std::optional<int> modified = std::nullopt) const;
 
   bool holds_program(const std::string& path) const;
   Words paths() const;

@@ -2,7 +2,6 @@
 
 #include "inspecting/bisect/caveats.hpp"
 #include "inspecting/bisect/cure_rules.hpp"
-#include "inspecting/bisect/object_code.hpp"
 #include "support/console.hpp"
 #include "support/paths.hpp"
 
@@ -261,17 +260,6 @@ private:
   bool m_has_changed_code = false;
 };
 
-void describe_cure(Bisection& bisection, std::span<const Suspect> suspects, const Treatment& cure) {
-  for (const auto& [file, remedies] : cure) {
-    bisection.files.push_back(suspects[file].path);
-    bisection.cures.push_back(cure_text(remedies));
-    for (const Record* compile : suspects[file].compiles) {
-      append(bisection.outputs, outputs_of(*compile));
-      bisection.outputs.push_back(ninja_intermediate_of(*compile));
-    }
-  }
-}
-
 Status search_on(Workbench& bench, const TestRequest& request, const Words& tries,
                  Bisection& bisection) {
   const Policy& policy = bench.tool().policy;
@@ -285,8 +273,7 @@ Status search_on(Workbench& bench, const TestRequest& request, const Words& trie
   Words subject = tries;
   for (const Suspect& suspect : suspects) {
     ladders.push_back(suspect.ladder);
-    append(subject, Words{suspect.path, suspect.compiler.version});
-    subject.push_back(digest(read_file_or_empty(suspect.path)));
+    append(subject, Words{suspect.path, suspect.compiler.version, digest_of_file(suspect.path)});
   }
 
   TestRunner runner(bench, request);
@@ -299,7 +286,14 @@ Status search_on(Workbench& bench, const TestRequest& request, const Words& trie
   bisection.test_runs = result.test_runs;
   bisection.suspects = suspects.size();
   bisection.rules = rules.text_for(result.cure);
-  describe_cure(bisection, suspects, result.cure);
+  for (const auto& [file, remedies] : result.cure) {
+    bisection.files.push_back(suspects[file].path);
+    bisection.cures.push_back(cure_text(remedies));
+    for (const Record* compile : suspects[file].compiles) {
+      append(bisection.outputs, outputs_of(*compile));
+      bisection.outputs.push_back(ninja_intermediate_of(*compile));
+    }
+  }
   bisection.notes = oracle.notes();
   if (result.outcome == SearchOutcome::found) {
     const Experiment cured = oracle.experiment_for(result.cure);
@@ -322,13 +316,9 @@ Status search_on(Workbench& bench, const TestRequest& request, const Words& trie
 
 Result<Bisection> bisect(const TestRequest& request, const Words& tries) {
   TRY(ladder_of_tries(tries, Dialect::gcc)); // a slip here should not cost a build
-  Workbench bench(TRY(BuildTool::find(request.build, request.make, request.jobs)), "bisect",
-                  request.jobs);
+  Workbench bench(TRY(BuildTool::find(request)), "bisect", request.jobs);
   Bisection bisection = {.log_directory = bench.log_directory(),
-                         .project_file = bench.tool().policy.project_file};
-  if (bisection.project_file.empty()) {
-    bisection.project_file = bench.tool().new_project_file;
-  }
+                         .project_file = bench.tool().project_file};
   TRY_STATUS(bench.lend([&] { return search_on(bench, request, tries, bisection); }));
   return bisection;
 }

@@ -36,20 +36,13 @@ BuildFiles::BuildFiles(const std::string& directory, const BuildGraph& graph)
       m_base(join_path(directory, "base")) {}
 
 Status BuildFiles::keep_as_found() const {
-  Words paths = m_graph.side_files();
-  append(paths, m_graph.unrecorded_outputs());
-  for (const std::string& path : paths) {
-    TRY_STATUS(m_before.keep(path));
-  }
-  return success();
+  TRY_STATUS(m_before.keep(m_graph.side_files()));
+  return m_before.keep(m_graph.unrecorded_outputs());
 }
 
 Status BuildFiles::keep_as_base(const std::string& root) {
-  for (const std::string& path : m_graph.side_files()) {
-    TRY_STATUS(m_base.keep(path));
-  }
   m_made_by_ninja = outputs_in_ninja_log(root);
-  return success();
+  return m_base.keep(m_graph.side_files());
 }
 
 // Each is followed by its companions.
@@ -84,15 +77,10 @@ Status BuildFiles::prepare_for(const Steps& steps) {
   for (const std::string& path : m_graph.made_from(changing)) {
     TRY_STATUS(outdate(path));
   }
-  for (const Words& paths : {m_graph.side_files(), to_undo}) {
-    for (const std::string& path : paths) {
-      TRY_STATUS(m_base.put_back(path));
-    }
-  }
+  TRY_STATUS(m_base.put_back(m_graph.side_files()));
+  TRY_STATUS(m_base.put_back(to_undo));
   for (const Record* step : steps) {
-    for (const std::string& path : companions_of(*step)) {
-      TRY_STATUS(m_base.keep(path));
-    }
+    TRY_STATUS(m_base.keep(companions_of(*step)));
     TRY_STATUS(outdate(ninja_intermediate_of(*step)));
   }
   for (const std::string& path : to_make) {
@@ -102,12 +90,8 @@ Status BuildFiles::prepare_for(const Steps& steps) {
 }
 
 Status BuildFiles::undo(const Record& step) const {
-  Words paths = outputs_of(step);
-  append(paths, companions_of(step));
-  for (const std::string& path : paths) {
-    TRY_STATUS(m_base.put_back(path));
-  }
-  return success();
+  TRY_STATUS(m_base.put_back(outputs_of(step)));
+  return m_base.put_back(companions_of(step));
 }
 
 Status BuildFiles::restore() const {
@@ -129,13 +113,10 @@ Status BuildFiles::retreat() const {
       linked.push_back(path);
     }
   }
-  for (const std::string& path : linked) {
-    TRY_STATUS(m_before.keep(path, &m_base));
-    TRY_STATUS(m_before.put_back(path, k_outdated_time));
-  }
-  for (const Backup* backup : {&m_base, &m_before}) {
-    TRY_STATUS(put_back(*backup, linked));
-  }
+  TRY_STATUS(m_before.keep(linked, &m_base));
+  TRY_STATUS(m_before.put_back(linked, k_outdated_time));
+  TRY_STATUS(put_back(m_base, linked));
+  TRY_STATUS(put_back(m_before, linked));
   remove_tree(m_base.directory());
   return success();
 }
@@ -146,11 +127,8 @@ Status BuildFiles::put_back(const Backup& backup, const Words& except) const {
   Words kept = backup.paths();
   std::ranges::partition(kept, std::not_fn(is_ninja_fortran_intermediate));
   append(paths, kept);
-  for (const std::string& path : paths) {
-    if (!has(except, path)) {
-      TRY_STATUS(backup.put_back(path));
-    }
-  }
+  std::erase_if(paths, [&](const std::string& path) { return has(except, path); });
+  TRY_STATUS(backup.put_back(paths));
   backup.remove_new_files();
   return success();
 }
@@ -160,7 +138,7 @@ Status BuildFiles::outdate(const std::string& path) const {
   if (!is_regular_file(path)) {
     return success();
   }
-  TRY_STATUS(m_base.keep(path));
+  TRY_STATUS(m_base.keep({path}));
   if (m_made_by_ninja.contains(path)) {
     remove_file(path);
     return success();

@@ -1,6 +1,6 @@
 #include "inspecting/bisect/caveats.hpp"
 
-#include "inspecting/bisect/object_code.hpp"
+#include "planning/toolchain/elf_image.hpp"
 #include "support/paths.hpp"
 
 #include <llvm/Demangle/Demangle.h>
@@ -25,6 +25,15 @@ std::string option_of(const Record& record, std::string_view globs) {
     }
   }
   return "";
+}
+
+// The mangled names of the inline functions and templates that an object holds a copy of.
+Result<Words> inline_functions_of(const std::string& path) {
+  const MappedFile file = TRY(MappedFile::open(path));
+  return symbol_names(TRY(image_of(file)), [](const ElfSymbol& symbol) {
+    return symbol.isDefined() && symbol.getType() == llvm::ELF::STT_FUNC &&
+           symbol.getBinding() == llvm::ELF::STB_WEAK;
+  });
 }
 
 std::set<std::string> inline_functions_in(const Suspect& suspect) {

@@ -108,8 +108,7 @@ Status retest_on(Workbench& bench, const TestRequest& request, Retest& result) {
 } // namespace
 
 Result<Retest> retest(const TestRequest& request) {
-  Workbench bench(TRY(BuildTool::find(request.build, request.make, request.jobs)), "retest",
-                  request.jobs);
+  Workbench bench(TRY(BuildTool::find(request)), "retest", request.jobs);
   Retest result = {.log_directory = bench.log_directory()};
   TRY_STATUS(bench.lend([&] { return retest_on(bench, request, result); }));
   return result;

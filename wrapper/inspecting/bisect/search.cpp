@@ -1,5 +1,7 @@
 #include "inspecting/bisect/search.hpp"
 
+#include <llvm/ADT/STLExtras.h>
+
 #include <algorithm>
 #include <bit>
 
@@ -185,10 +187,8 @@ private:
   // shortest run of candidates that does as well, whose last file must therefore be needed.
   Result<Files> find_needed_files() {
     Files needed;
-    Files candidates;
-    for (const auto& [file, cure] : m_cure) {
-      candidates.push_back(file);
-    }
+    const auto cured = llvm::make_first_range(m_cure);
+    Files candidates(cured.begin(), cured.end());
     while (!candidates.empty()) {
       size_t too_few = 0;
       while (candidates.size() - too_few > 1) {

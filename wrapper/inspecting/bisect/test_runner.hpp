@@ -11,15 +11,9 @@
 
 namespace flagman {
 
-// What `bisect` and `retest` are both told.
-struct TestRequest {
-  std::string build;
-  std::string test;
-  std::string make;      // empty for the build's own tool
-  double time_limit = 0; // seconds; 0 for none
-  size_t repeat = 1;
-  size_t jobs = 1;
-};
+// Equal for two objects or programs with the same code and data. Debug information is left out,
+// since it names the compiler's options and so differs whenever they do.
+Result<std::string> code_digest(const std::string& path);
 
 class TestRunner {
 public:

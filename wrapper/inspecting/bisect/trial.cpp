@@ -3,8 +3,6 @@
 #include "planning/command/long_command.hpp"
 #include "planning/command/quoting.hpp"
 #include "support/file_copy.hpp"
-#include "support/json_object.hpp"
-#include "support/json_writer.hpp"
 #include "support/paths.hpp"
 
 #include <algorithm>
@@ -88,9 +86,7 @@ struct TrialJobs {
       parts.push_back(file.content);
     }
     parts.push_back(facts.identity(job).digest());
-    if (const std::optional<MappedFile> source = optional_of(MappedFile::open(job.source))) {
-      parts.push_back(digest(source->bytes()));
-    }
+    parts.push_back(digest_of_file(job.source));
     std::string text = shell_line(parts);
     if (!plan.scratch_directory.empty()) {
       text = replace_all(text, file_name(plan.scratch_directory), ""); // it is new at each launch
@@ -193,27 +189,18 @@ bool TrialSettings::has_ended() const {
 }
 
 Result<TrialSettings> TrialSettings::read(const std::string& path) {
-  const std::string text = TRY(read_file(path));
-  TrialSettings settings;
-  JsonReader json(text);
-  read_object(json, "host", settings.host, "process", settings.process, "mode", settings.mode,
-              "backup", settings.backup, "outputs", settings.outputs);
-  if (!json.ok() || settings.mode == Mode::unknown) {
+  const Words words = split_shell_words(TRY(read_file(path)));
+  if (words.size() < 4 || named<Mode>(words[0]) == Mode::unknown) {
     return fail("{} is damaged", path);
   }
-  return settings;
+  return TrialSettings{
+      named<Mode>(words[0]), words[1], words[2], words[3], {words.begin() + 4, words.end()}};
 }
 
 Status TrialSettings::write(const std::string& path) const {
-  JsonWriter json(0, Masking::none); // it holds only paths, which launches go by
-  json.object([&] {
-    json.field("host", host);
-    json.field("process", process);
-    json.field("mode", name_of(mode));
-    json.field("backup", backup);
-    json.field("outputs", outputs);
-  });
-  return replace_file(path, json.take());
+  Words words = {std::string(name_of(mode)), host, process, backup};
+  append(words, outputs);
+  return replace_file(path, shell_line(words));
 }
 
 Result<std::optional<Trial>> Trial::inherited() {

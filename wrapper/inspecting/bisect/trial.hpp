@@ -26,7 +26,7 @@ constexpr int k_outdated_time = 1;
 // The owner's directory, and what lies in it.
 struct TrialPaths {
   std::string directory;
-  std::string settings = directory + "/trial.json";
+  std::string settings = directory + "/settings";
   std::string rules = directory + "/trial.toml";
   std::string journal = directory + "/journal";
   std::string store = directory + "/store";
@@ -42,11 +42,11 @@ struct TrialSettings {
   };
 
   Mode mode = Mode::unknown;
-  std::string backup; // the directory of one
-  Words outputs;      // of the commands that the trial is known to change
   // The owner, as other hosts that share the directory can tell it apart.
   std::string host;
   std::string process; // its directory in /proc
+  std::string backup;  // the directory of one
+  Words outputs;       // of the commands that the trial is known to change
 
   static Result<TrialSettings> read(const std::string& path);
   Status write(const std::string& path) const;

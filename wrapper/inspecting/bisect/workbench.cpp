@@ -1,5 +1,7 @@
 #include "inspecting/bisect/workbench.hpp"
 
+#include "inspecting/ingest/recorded_build.hpp"
+#include "planning/cmake/cmake.hpp"
 #include "state/journal.hpp"
 #include "state/kept_files.hpp"
 #include "support/console.hpp"
@@ -49,16 +51,73 @@ void mask_log(const std::string& log) {
   }
 }
 
-std::string end_of_log(const std::string& log) {
-  const Words lines = split(read_file_or_empty(log), "\n");
-  std::string text;
-  for (const std::string& line : std::span(lines).last(std::min(lines.size(), k_quoted_lines))) {
-    text += "\n  " + line;
-  }
-  return text;
-}
-
 } // namespace
+
+Result<BuildTool> BuildTool::find(const TestRequest& request) {
+  BuildTool tool = {.journal = real_path(TRY(find_journal(request.build))),
+                    .command = request.make};
+  if (!is_directory(tool.journal)) {
+    return fail("{} is a file; name the build's directory", request.build);
+  }
+  const auto is_own = [&](const std::string& name) {
+    return is_users_own(join_path(tool.journal, name));
+  };
+  if (!is_users_own(tool.journal) || !std::ranges::all_of(journal_files(tool.journal), is_own)) {
+    return fail("{} holds records of another user's, and flagman runs nothing from those",
+                tool.journal);
+  }
+  if (variable_is_on("FLAGMAN_DISABLE")) {
+    return fail("FLAGMAN_DISABLE is set, so no rule could take effect");
+  }
+  // Records name their directories as the kernel does, with links resolved.
+  const bool is_in_build = file_name(tool.journal) == k_journal_name;
+  tool.root = real_path(is_in_build ? std::string(parent_path(tool.journal))
+                                    : absolute_path(TRY(working_directory()), request.build));
+  tool.policy = TRY(policy_for(find_build_tree(tool.root).project_candidates));
+  tool.project_file = join_path(tool.root, k_project_file);
+  const auto holds = [&](std::string_view name) {
+    return is_regular_file(join_path(tool.root, name));
+  };
+
+  Words own_command;
+  if (holds("CMakeCache.txt")) {
+    const std::string cache = TRY(read_file(join_path(tool.root, "CMakeCache.txt")));
+    const std::string cmake = cmake_cache_value(cache, "CMAKE_COMMAND");
+    own_command = {is_regular_file(cmake) ? cmake : "cmake", "--build", tool.root};
+    tool.project_file = join_path(cmake_cache_value(cache, "CMAKE_HOME_DIRECTORY"), k_project_file);
+    tool.environment["CMAKE_BUILD_PARALLEL_LEVEL"] = std::to_string(request.jobs);
+    tool.environment["MAKEFLAGS"] = formatted("-j{}", request.jobs);
+    tool.is_parallel = true;
+  } else if (holds("build.ninja")) {
+    own_command = {"ninja", "-C", tool.root, formatted("-j{}", request.jobs)};
+    tool.is_parallel = true;
+  } else if (std::ranges::any_of(Words{"GNUmakefile", "makefile", "Makefile"}, holds)) {
+    own_command = {"make"};
+  }
+  if (tool.command.empty() && own_command.empty()) {
+    return fail("{} holds no CMakeCache.txt, build.ninja or makefile; say with --make how it is "
+                "built",
+                tool.root);
+  }
+  if (tool.command.empty()) {
+    // A makefile may use $(PWD), which `make -C` does not set.
+    const bool must_go_there = !tool.is_parallel && tool.root != TRY(working_directory());
+    const std::string line = shell_line(own_command);
+    tool.command = must_go_there ? formatted("cd {} && {}", shell_quote(tool.root), line) : line;
+  }
+
+  const std::string& in_force = tool.policy.project_file;
+  if (!in_force.empty()) {
+    tool.project_file = in_force;
+  }
+  // A build that `flagman record` ran is run as that would run it.
+  const std::string links = kept_path(Kept::compiler_links, join_path(tool.root, k_journal_name));
+  if (is_directory(links)) {
+    tool.environment["PATH"] = formatted("{}:{}", links, variable("PATH"));
+    tool.environment["FLAGMAN_PROJECT"] = in_force.empty() ? tool.root : in_force;
+  }
+  return tool;
+}
 
 Workbench::Workbench(BuildTool tool, std::string_view name, size_t jobs)
     : m_tool(std::move(tool)), m_jobs(jobs), m_paths{kept_path(Kept::trials, m_tool.journal)},
@@ -149,12 +208,10 @@ Status Workbench::close() {
 
 Status Workbench::announce(Mode mode, const Experiment& experiment) const {
   const Backup& backup = mode == Mode::ordinary ? m_files.before() : m_files.base();
-  TrialSettings settings = {mode, backup.directory(), {}, host_name(), real_path("/proc/self")};
+  TrialSettings settings = {mode, host_name(), real_path("/proc/self"), backup.directory()};
   for (const Record* step : experiment.steps) {
     append(settings.outputs, outputs_of(*step));
-    if (std::string intermediate = ninja_intermediate_of(*step); !intermediate.empty()) {
-      settings.outputs.push_back(std::move(intermediate));
-    }
+    settings.outputs.push_back(ninja_intermediate_of(*step));
   }
   TRY_STATUS(replace_file(m_paths.rules, experiment.rules));
   return settings.write(m_paths.settings);
@@ -227,8 +284,13 @@ Status Workbench::install(const Experiment& experiment) {
 }
 
 Status Workbench::build_failure(const Rebuild& rebuild) const {
+  const Words lines = split(read_file_or_empty(rebuild.log), "\n");
+  std::string ending;
+  for (const std::string& line : std::span(lines).last(std::min(lines.size(), k_quoted_lines))) {
+    ending += "\n  " + line;
+  }
   return fail("the rebuild with `{}` failed; its output is in {}{}", m_tool.command, rebuild.log,
-              end_of_log(rebuild.log));
+              ending);
 }
 
 Result<Outcome> Workbench::run_in_shell(const std::string& line, const std::string& log,

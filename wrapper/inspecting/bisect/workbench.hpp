@@ -6,12 +6,37 @@
 #pragma once
 
 #include "inspecting/bisect/build_files.hpp"
-#include "inspecting/bisect/build_tool.hpp"
 #include "inspecting/bisect/trial.hpp"
+#include "planning/config/policy.hpp"
 
 #include <functional>
 
 namespace flagman {
+
+// What `bisect` and `retest` are both told.
+struct TestRequest {
+  std::string build;
+  std::string test;
+  std::string make;      // empty for the build's own tool
+  double time_limit = 0; // seconds; 0 for none
+  size_t repeat = 1;
+  size_t jobs = 1;
+};
+
+// Where a recorded build is, and how to run it again.
+struct BuildTool {
+  std::string root;
+  std::string journal;
+  Policy policy;
+  std::string project_file; // the project's rule file, or else where it belongs
+
+  std::string command; // for the shell
+  VariableEdits environment;
+  // Whether the command compiles side by side. A makefile written by hand may not be safe for that.
+  bool is_parallel = false;
+
+  static Result<BuildTool> find(const TestRequest& request);
+};
 
 struct Experiment {
   std::string rules; // the text of a rule file; empty for the build as it stands

@@ -79,14 +79,6 @@ Words libraries_starting(const std::string& start, const SearchPaths& paths) {
   return found;
 }
 
-// The library that has a version, where the message does not name one.
-std::string library_behind(std::string_view version) {
-  if (version.starts_with("GLIBCXX") || version.starts_with("CXXABI")) {
-    return "libstdc++.so.6";
-  }
-  return version.starts_with("GFORTRAN") ? "libgfortran.so.5" : "";
-}
-
 // "GLIBCXX_3.4.28", of a library that is asked for GLIBCXX_3.4.30.
 std::string newest_like(std::string_view version, const std::string& library) {
   const std::string_view series = version.substr(0, version.rfind('_') + 1);
@@ -179,8 +171,11 @@ void search_for_library(Diagnosis& diagnosis, const SearchPaths& paths) {
 void search_as_loader(Diagnosis& diagnosis, const SearchPaths& paths, const Words& programs) {
   const std::string version = capture(diagnosis, "version");
   std::string name(file_name(capture(diagnosis, "library")));
-  if (name.empty()) {
-    name = library_behind(version);
+  // The message may name only the version.
+  if (name.empty() && any_glob_matches("GLIBCXX* CXXABI*", version)) {
+    name = "libstdc++.so.6";
+  } else if (name.empty() && version.starts_with("GFORTRAN")) {
+    name = "libgfortran.so.5";
   }
   if (name.empty() || version.starts_with("GLIBC_")) {
     return;

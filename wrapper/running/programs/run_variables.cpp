@@ -51,21 +51,6 @@ struct Libraries {
   std::string doubt; // why it may load more; empty when it does not
 };
 
-std::string doubt_about(const std::string& program, std::span<const LoadedLibrary> libraries) {
-  if (is_interpreter(program)) {
-    return formatted("{} loads its libraries only as it runs", program);
-  }
-  if (libraries.empty()) {
-    return formatted("{} is linked statically, so its libraries cannot be seen", program);
-  }
-  const auto missing = std::ranges::find(libraries, "", &LoadedLibrary::path);
-  if (missing != libraries.end()) {
-    return formatted("{}, which {} needs, was not found, so what it loads was not seen",
-                     missing->name, missing->needed_by);
-  }
-  return "";
-}
-
 Result<Libraries> libraries_of(const Words& command) {
   if (command.empty()) {
     return Libraries{.doubt = "it depends on the program; name one"};
@@ -84,19 +69,24 @@ Result<Libraries> libraries_of(const Words& command) {
             formatted("{} is a script; put flagman exec in it, in front of the program", *program)};
   }
   Libraries libraries = {.known = TRY(libraries_loaded_by(*program))};
-  libraries.doubt = doubt_about(*program, libraries.known);
+  const auto missing = std::ranges::find(libraries.known, "", &LoadedLibrary::path);
+  if (is_interpreter(*program)) {
+    libraries.doubt = formatted("{} loads its libraries only as it runs", *program);
+  } else if (libraries.known.empty()) {
+    libraries.doubt =
+        formatted("{} is linked statically, so its libraries cannot be seen", *program);
+  } else if (missing != libraries.known.end()) {
+    libraries.doubt = formatted("{}, which {} needs, was not found, so what it loads was not seen",
+                                missing->name, missing->needed_by);
+  }
   return libraries;
 }
 
 const LoadedLibrary* find_library(std::span<const LoadedLibrary> libraries, const Words& globs) {
-  for (const LoadedLibrary& library : libraries) {
-    for (const std::string& glob : globs) {
-      if (glob_matches(glob, library.name)) {
-        return &library;
-      }
-    }
-  }
-  return nullptr;
+  const auto found = std::ranges::find_if(libraries, [&](const LoadedLibrary& library) {
+    return any_glob_matches(join(globs, " "), library.name);
+  });
+  return found == libraries.end() ? nullptr : &*found;
 }
 
 // What was taken for the program may be a debugger, a profiler or an unknown starter, with the real

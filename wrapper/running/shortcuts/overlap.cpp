@@ -63,10 +63,7 @@ private:
       task.after.push_back(m_task_of_step[earlier]);
     }
     task.begin = [this, &step] { return begin(step); };
-    task.end = [this, &step](Outcome& outcome) {
-      end(step, outcome);
-      return success();
-    };
+    task.end = [this, &step](Outcome& outcome) { return end(step, outcome); };
     if (step.kind == Kind::host_front_end) {
       m_host_front_end = m_tasks.size();
     } else if (step.kind == Kind::device_front_end) {
@@ -133,7 +130,7 @@ private:
     return shell_for(step.line);
   }
 
-  void end(const NvccStep& step, Outcome& outcome) {
+  Status end(const NvccStep& step, Outcome& outcome) {
     if (step.kind == Kind::host_front_end && outcome.succeeded()) {
       m_module_id = read_file_or_empty(m_module_id_path);
     }
@@ -144,6 +141,7 @@ private:
       outcome.unshown += message;
       outcome.exit_status = std::exchange(outcome.signal, 0);
     }
+    return success();
   }
 
   Status write_dependencies() const {
@@ -258,16 +256,6 @@ Result<Outcome> run_overlapped(NvccRun& nvcc, const std::function<void(uint64_t)
   return outcome;
 }
 
-Job job_of(const Words& words) {
-  const Command command = Command::parse(words, Dialect::nvcc);
-  const CommandSummary summary = summarize(command);
-  Job job = {.words = words, .dialect = Dialect::nvcc, .output = summary.output};
-  if (summary.sources.size() == 1) {
-    job.source = summary.sources.front().path;
-  }
-  return job;
-}
-
 } // namespace
 
 Status plan_overlap(Job& job, bool only_explains, Workspace& workspace, Words& notes) {
@@ -330,7 +318,12 @@ Result<int> run_behind_chain(const Words& words, LiveFacts& facts) {
   const Process plain = {.path = facts.locate(words.front()),
                          .words = words,
                          .environment = {{k_behind_chain, std::nullopt}}};
-  const Job job = job_of(words);
+  const Command command = Command::parse(words, Dialect::nvcc);
+  const CommandSummary summary = summarize(command);
+  Job job = {.words = words, .dialect = Dialect::nvcc, .output = summary.output};
+  if (summary.sources.size() == 1) {
+    job.source = summary.sources.front().path;
+  }
   std::optional<Outcome> outcome;
   {
     const HeldSignals signals;

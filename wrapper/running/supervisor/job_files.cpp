@@ -58,14 +58,6 @@ std::string without_scratch_files(std::string_view text, std::string_view scratc
   return kept;
 }
 
-// /dev/null stands in front of a header that must not come precompiled. Its time is ever changing.
-std::string without_null_device(std::string_view text) {
-  DependencyFile dependencies;
-  dependencies.read(text);
-  dependencies.remove("/dev/null");
-  return dependencies.text();
-}
-
 Status join_dependency_files(const Decision& decision) {
   const std::string path = dependency_file(decision.asked, decision.summary);
   if (path.empty()) {
@@ -101,6 +93,7 @@ Status prepare_files(const Job& job) {
 Status amend_dependency_file(const Job& job, std::span<const std::string> rule_files,
                              bool rewritten, std::string_view scratch) {
   const bool links_scratch_files = job.source.empty() && !scratch.empty();
+  // /dev/null precedes a header that must not come precompiled. Its time is ever changing.
   const bool includes_null_device = job.makes_one_object && job.source != "/dev/null" &&
                                     job.output != "/dev/null" && has(job.words, "/dev/null");
   if (job.dependency_file.empty() || job.dependency_file.starts_with("/dev/") ||
@@ -112,7 +105,10 @@ Status amend_dependency_file(const Job& job, std::span<const std::string> rule_f
       text = without_scratch_files(text, scratch);
     }
     if (includes_null_device) {
-      text = without_null_device(text);
+      DependencyFile dependencies;
+      dependencies.read(text);
+      dependencies.remove("/dev/null");
+      text = dependencies.text();
     }
     if (rewritten) {
       text = mend_nvcc_dependencies(text, job);

@@ -10,8 +10,6 @@
 #include "support/console.hpp"
 #include "support/process/cgroup.hpp"
 
-#include <list>
-
 namespace flagman {
 namespace {
 
@@ -91,12 +89,11 @@ Status Supervisor::end_job(const JobState& state, Outcome& outcome) {
 }
 
 Result<Outcome> Supervisor::run_jobs(const Plan& plan, const NoteMemory& note_memory) {
-  std::list<JobState> states;
+  std::vector<JobState> states(plan.jobs.size());
   std::vector<Task> tasks;
   for (const Job& job : plan.jobs) {
-    JobState& state = states.emplace_back();
-    state.job = &job;
-    state.rewritten = job.dialect == Dialect::nvcc && plan.decision.asked.dialect != Dialect::nvcc;
+    JobState& state = states[tasks.size()];
+    state = {&job, job.dialect == Dialect::nvcc && plan.decision.asked.dialect != Dialect::nvcc};
     tasks.push_back({.after = job.after,
                      .begin = [&] { return begin_job(state, note_memory); },
                      .end = [&](Outcome& outcome) { return end_job(state, outcome); }});

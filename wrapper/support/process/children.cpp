@@ -21,6 +21,7 @@ namespace {
 
 // The kernel reports only the largest single process, so the sum has to be sampled.
 constexpr double k_sample_seconds = 0.1;
+constexpr double k_query_seconds = 30;
 
 int milliseconds_of(double seconds) {
   return static_cast<int>(std::ceil(std::max(seconds, 0.0) * 1000));
@@ -227,6 +228,29 @@ int sleep_unless_stopped(double seconds, const HeldSignals& signals) {
   pollfd arrival = {signals.descriptor(), POLLIN, 0};
   poll(&arrival, 1, milliseconds_of(seconds));
   return signals.take_stop();
+}
+
+Result<Outcome> run(const Process& process, const HeldSignals& signals) {
+  Children children(signals);
+  TRY_STATUS(children.start(0, process));
+  while (true) {
+    if (std::optional<Children::Ended> ended = children.wait()) {
+      return std::move(ended->outcome);
+    }
+  }
+}
+
+std::optional<std::string> ask(Process process) {
+  process.capture = Capture::everything;
+  process.time_limit = k_query_seconds;
+  process.environment["LC_ALL"] = "C";
+  const HeldSignals signals;
+  const std::optional<Outcome> outcome = optional_of(run(process, signals));
+  if (outcome && !outcome->timed_out &&
+      has(std::array{SIGHUP, SIGINT, SIGQUIT, SIGTERM}, outcome->signal)) {
+    static_cast<void>(raise(outcome->signal)); // it was meant for the whole launch
+  }
+  return outcome && outcome->succeeded() ? std::optional(outcome->output) : std::nullopt;
 }
 
 } // namespace flagman

@@ -1,5 +1,6 @@
 #include "support/process/keeper.hpp"
 
+#include "support/console.hpp"
 #include "support/process/process_tree.hpp"
 
 #include <cerrno>
@@ -32,6 +33,28 @@ void send(const File& pipe, const Report& report) {
 
 double seconds_of(const timeval& time) {
   return static_cast<double>(time.tv_sec) + (static_cast<double>(time.tv_usec) / 1e6);
+}
+
+// Gives this process the environment of `process`, and returns its words as exec takes them.
+std::vector<char*> prepare_exec(const Process& process) {
+  for (const auto& [name, value] : process.environment) {
+    unsetenv(name.c_str()); // every copy of it, where setenv would replace only the first
+    if (value) {
+      setenv(name.c_str(), value->c_str(), 1);
+    }
+  }
+  std::vector<char*> words(process.words.size() + 1);
+  for (size_t i = 0; i < process.words.size(); ++i) {
+    words[i] = const_cast<char*>(process.words[i].c_str());
+  }
+  return words;
+}
+
+// The failure to start `path`, with the exit status that a shell would give it.
+Status cannot_run(const std::string& path, int reason) {
+  errno = reason;
+  return fail_with(reason == ENOENT ? k_exit_not_found : k_exit_cannot_run,
+                   take_failure(fail_errno("run", path)).message);
 }
 
 // As posix_spawn does it, which cannot ask for a signal on the parent's death.
@@ -152,24 +175,12 @@ bool Keeper::collect(Outcome& outcome) const {
   return true;
 }
 
-std::vector<char*> prepare_exec(const Process& process) {
-  for (const auto& [name, value] : process.environment) {
-    unsetenv(name.c_str()); // every copy of it, where setenv would replace only the first
-    if (value) {
-      setenv(name.c_str(), value->c_str(), 1);
-    }
-  }
-  std::vector<char*> words(process.words.size() + 1);
-  for (size_t i = 0; i < process.words.size(); ++i) {
-    words[i] = const_cast<char*>(process.words[i].c_str());
-  }
-  return words;
-}
-
-Status cannot_run(const std::string& path, int reason) {
-  errno = reason;
-  return fail_with(reason == ENOENT ? k_exit_not_found : k_exit_cannot_run,
-                   take_failure(fail_errno("run", path)).message);
+Status become(const Process& process) {
+  TRY_STATUS(flush_output());
+  const std::vector<char*> words = prepare_exec(process);
+  // Unlike execv, this also starts a script that lacks "#!", as make and the shell do.
+  execvp(process.path.c_str(), words.data());
+  return cannot_run(process.path, errno);
 }
 
 } // namespace flagman

@@ -32,9 +32,4 @@ private:
   File m_reports; // the keeper tells through this pipe how the program started, and how it ended
 };
 
-// Gives this process the environment of `process`, and returns its words as exec takes them.
-std::vector<char*> prepare_exec(const Process& process);
-// The failure to start `path`, with the exit status that a shell would give it.
-Status cannot_run(const std::string& path, int reason);
-
 } // namespace flagman

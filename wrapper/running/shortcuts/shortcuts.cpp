@@ -1,4 +1,4 @@
-#include "running/shortcuts/nvcc_run.hpp"
+#include "running/shortcuts/shortcuts.hpp"
 
 #include "planning/toolchain/elf.hpp"
 #include "planning/toolchain/forwarding_script.hpp"
