@@ -9,8 +9,7 @@ void flagman::fuzz(std::string_view input) {
   static const Policy policy = llvm::cantFail(
       load_policy({.machine = "frontier", .use = {"e3sm", "gtl", "extended-lambda"}}));
   Words words = {""};
-  split_quoted(input, "'\"",
-               [&](std::string&& word) { return words.push_back(std::move(word)), true; });
+  append(words, split_words(input, WordSyntax::gnu));
   for (const char* driver :
        {"g++", "nvcc", "nvcc_wrapper", "ifx", "icpx", "crayftn", "nvfortran", "xlf"}) {
     words.front() = driver;

@@ -48,8 +48,11 @@ std::set<std::string> names_in_schema(const Words& definitions) {
 }
 
 std::set<std::string> names_in_loader(KeysOf owner) {
-  const Words names = split(condition_names(owner), " ");
-  return {names.begin(), names.end()};
+  std::set<std::string> names;
+  for (const ConditionKey& key : condition_keys(owner)) {
+    names.emplace(key.name);
+  }
+  return names;
 }
 
 } // namespace

@@ -175,19 +175,10 @@ TEST_CASE("no row of a table hides another") {
 }
 
 TEST_CASE("a response file is read as its compiler reads it") {
-  const auto words_in = [](std::string_view text, ResponseFileSyntax syntax) {
-    Words words;
-    split_response_file(text, syntax, [&](std::string&& word) {
-      words.push_back(std::move(word));
-      return true;
-    });
-    return words;
-  };
   const std::string text = "-a # -b\r\n  #-c\n\"-d#e\" -f#g \"h\\\"i\" j\\k";
-  CHECK(words_in(text, ResponseFileSyntax::intel) == Words{"-a", "-d#e", "-f#g", "h\"i", "j\\k"});
-  CHECK(words_in(text, ResponseFileSyntax::gnu) ==
+  CHECK(split_words(text, WordSyntax::intel) == Words{"-a", "-d#e", "-f#g", "h\"i", "j\\k"});
+  CHECK(split_words(text, WordSyntax::gnu) ==
         Words{"-a", "#", "-b", "#-c", "-d#e", "-f#g", "h\"i", "jk"});
   const Words awkward = {"#a", "b c", "d\"e", "f\\g"};
-  CHECK(words_in(response_file_text(awkward, ResponseFileSyntax::intel),
-                 ResponseFileSyntax::intel) == awkward);
+  CHECK(split_words(response_file_text(awkward, WordSyntax::intel), WordSyntax::intel) == awkward);
 }

@@ -97,10 +97,7 @@ TEST_CASE("each kind of quoting is undone by its reader", "[property]") {
     CAPTURE(seed, words);
     REQUIRE(split_shell_words(shell_line(words)) == words);
 
-    Words from_file;
-    split_quoted(response_file_text(words), "'\"",
-                 [&](std::string&& word) { return from_file.push_back(std::move(word)), true; });
-    REQUIRE(from_file == words);
+    REQUIRE(split_words(response_file_text(words), WordSyntax::gnu) == words);
 
     JsonWriter writer;
     writer.value(words);

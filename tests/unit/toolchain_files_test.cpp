@@ -1,6 +1,6 @@
 #include "catch.hpp"
 #include "planning/toolchain/kokkos.hpp"
-#include "planning/toolchain/loader_setup.hpp"
+#include "planning/toolchain/loader.hpp"
 
 namespace flagman {
 

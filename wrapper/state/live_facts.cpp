@@ -1,7 +1,6 @@
 #include "state/live_facts.hpp"
 
 #include "planning/command/quoting.hpp"
-#include "planning/toolchain/elf.hpp"
 #include "support/paths.hpp"
 #include "support/process/process.hpp"
 #include "support/version.hpp"

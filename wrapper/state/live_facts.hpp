@@ -61,7 +61,7 @@ private:
   std::optional<Compiler> version_of(const std::string& path, const std::string& files,
                                      bool may_ask);
   Words profile_directories(const std::string& nvcc, std::string_view setting);
-  std::optional<Compiler> ask_version(const std::string& path, const Driver* driver);
+  std::optional<std::string> ask_version(const std::string& path);
   Compiler identify(std::string_view program, bool run_scripts);
 
   VariableEdits m_query_environment;

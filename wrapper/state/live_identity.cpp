@@ -82,18 +82,11 @@ std::optional<std::string> LiveFacts::answer_of(const std::string& path,
   return entry->second;
 }
 
-// Nothing when it may not be asked, or when the query failed, as it may on a crowded machine.
+// Nothing when it may not be asked, or did not answer.
 std::optional<Compiler> LiveFacts::version_of(const std::string& path, const std::string& files,
                                               bool may_ask) {
-  const std::string answer =
-      m_cache.answer(question_about("version", files), [&]() -> std::optional<std::string> {
-        const std::optional<Compiler> found =
-            may_ask ? ask_version(path, find_driver(path)) : std::nullopt;
-        if (!found) {
-          return std::nullopt;
-        }
-        return formatted("{} {} {}", found->name, name_of(found->dialect), found->version);
-      });
+  const auto ask_it = [&] { return may_ask ? ask_version(path) : std::nullopt; };
+  const std::string answer = m_cache.answer(question_about("version", files), ask_it);
   if (answer.empty()) {
     return std::nullopt;
   }
@@ -107,18 +100,19 @@ std::optional<Compiler> LiveFacts::version_of(const std::string& path, const std
   return compiler;
 }
 
-std::optional<Compiler> LiveFacts::ask_version(const std::string& path, const Driver* driver) {
-  const Language language = driver != nullptr ? driver->language : Language::none;
-  const bool is_ibms = driver != nullptr && is_xl(driver->dialect);
-  if (const auto banner = answer_of(path, is_ibms ? "-qversion" : "--version")) {
-    return compiler_from_banner(*banner, language);
+// As the cache keeps it. Nothing when the query failed, as it may on a crowded machine.
+std::optional<std::string> LiveFacts::ask_version(const std::string& path) {
+  const Driver* known = find_driver(path);
+  const Driver driver = known != nullptr ? *known : Driver{};
+  const auto banner = answer_of(path, is_xl(driver.dialect) ? "-qversion" : "--version");
+  Compiler found = compiler_from_banner(banner.value_or(""), driver.language);
+  if (!banner && driver.is_mpi_wrapper()) {
+    found = compiler_from_banner(answer_of(path, "-qversion").value_or(""), driver.language);
   }
-  if (driver != nullptr && driver->is_mpi_wrapper()) {
-    const Compiler behind =
-        compiler_from_banner(answer_of(path, "-qversion").value_or(""), language);
-    return behind.family == Family::xl ? std::optional(behind) : std::nullopt;
+  if (!banner && found.family != Family::xl) {
+    return std::nullopt;
   }
-  return std::nullopt;
+  return formatted("{} {} {}", found.name, name_of(found.dialect), found.version);
 }
 
 // `files` has the state of the program itself, and gains that of the files that it reads.

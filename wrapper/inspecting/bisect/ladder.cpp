@@ -14,19 +14,11 @@ void add_cure(std::vector<Cure>& cures, const Node& remedies, TableReader& reade
   TableReader::each(remedies, [&](const Node& node) {
     Remedy remedy;
     Guard guard;
-    reader.table(node, "add remove without when unless", "", [&](const Node& entry) {
-      if (entry.key == "add") {
-        remedy.add = reader.strings(entry);
-      } else if (entry.key == "remove") {
-        remedy.remove = reader.strings(entry);
-      } else if (entry.key == "without") {
-        remedy.without = reader.string(entry);
-      } else if (entry.key == "when") {
-        guard.when = read_clauses(reader, entry, KeysOf::rule);
-      } else {
-        guard.unless = read_clauses(reader, entry, KeysOf::rule);
-      }
-    });
+    reader.table(node, {{"add", &remedy.add},
+                        {"remove", &remedy.remove},
+                        {"without", &remedy.without},
+                        {"when", clauses_into(guard.when, reader, KeysOf::rule)},
+                        {"unless", clauses_into(guard.unless, reader, KeysOf::rule)}});
     if (guard.admits(context)) {
       cure.push_back(std::move(remedy));
     }
@@ -84,17 +76,15 @@ Result<Ladder> builtin_ladder(Dialect dialect, const MatchContext& context) {
         !has(reader.strings(*dialects), name_of(dialect))) {
       continue;
     }
-    reader.table(*file.root, "dialects safest rung", "dialects", [&](const Node& entry) {
-      TableReader::each(entry, [&](const Node& element) {
-        if (entry.key == "safest") {
-          add_cure(ladder.safest, element, reader, context);
-        } else if (entry.key == "rung") {
-          reader.table(element, "remedies", "remedies", [&](const Node& remedies) {
-            add_cure(ladder.rungs, remedies, reader, context);
-          });
-        }
-      });
-    });
+    const auto add_safest = [&](const Node& n) { add_cure(ladder.safest, n, reader, context); };
+    const auto add_remedies = [&](const Node& n) { add_cure(ladder.rungs, n, reader, context); };
+    const auto add_rung = [&](const Node& rung) {
+      reader.table(rung, {{"remedies", add_remedies}}, "remedies");
+    };
+    const Fields fields = {{"dialects", &dialects},
+                           {"safest", [&](const Node& n) { TableReader::each(n, add_safest); }},
+                           {"rung", [&](const Node& n) { TableReader::each(n, add_rung); }}};
+    reader.table(*file.root, fields);
     TRY_STATUS(reader.finish());
   }
   return ladder;

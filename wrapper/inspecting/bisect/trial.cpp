@@ -1,7 +1,7 @@
 #include "inspecting/bisect/trial.hpp"
 
-#include "planning/command/long_command.hpp"
 #include "planning/command/quoting.hpp"
+#include "planning/command/response_files.hpp"
 #include "support/file_copy.hpp"
 #include "support/paths.hpp"
 

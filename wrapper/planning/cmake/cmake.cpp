@@ -26,15 +26,7 @@ constexpr auto k_languages = std::to_array<CMakeLanguage>({
     {"Fortran", Language::fortran},
 });
 
-// A compiler id of CMake's, and its driver for each language.
-struct CompilerId {
-  std::string_view ids;
-  std::string_view c;
-  std::string_view cxx;
-  std::string_view fortran;
-};
-
-constexpr auto k_compiler_ids = std::to_array<CompilerId>({
+constexpr auto k_compiler_ids = std::to_array<VendorDrivers>({
     {"GNU", "gcc", "g++", "gfortran"},
     {"Clang", "clang", "clang++", ""},
     {"NVIDIA", "", "nvcc", ""},
@@ -110,15 +102,10 @@ std::string_view cmake_target_in(std::string_view path) {
 
 bool is_cmake_scratch(std::string_view path) {
   const size_t start = path.find("/CMakeFiles/");
-  if (start == std::string_view::npos) {
-    return false;
-  }
-  const std::string_view rest = path.substr(start);
-  return std::ranges::any_of(
-      std::initializer_list<std::string_view>{"/CMakeFiles/CMakeTmp", "/CMakeFiles/CMakeScratch/",
-                                              "/CompilerId", "/CMakeFiles/FortranCInterface",
-                                              "/CMakeFiles/_CMakeLTOTest"},
-      [&](std::string_view mark) { return contains(rest, mark); });
+  return start != std::string_view::npos &&
+         any_glob_matches("*/CMakeFiles/CMakeTmp* */CMakeFiles/CMakeScratch/* */CompilerId* "
+                          "*/CMakeFiles/FortranCInterface* */CMakeFiles/_CMakeLTOTest*",
+                          path.substr(start));
 }
 
 bool is_true_to_cmake(std::string_view value) {
@@ -132,22 +119,8 @@ Language language_of_cmake_name(std::string_view name) {
 }
 
 Compiler compiler_of_cmake_id(std::string_view id, Language language, std::string version) {
-  const auto* row = std::ranges::find_if(
-      k_compiler_ids, [&](const CompilerId& known) { return listed(known.ids, id); });
-  if (row == k_compiler_ids.end()) {
-    return {};
-  }
-  std::string_view name = row->cxx;
-  if (language == Language::c) {
-    name = row->c;
-  } else if (language == Language::fortran) {
-    name = row->fortran;
-  }
-  const Driver* driver = find_driver(name);
-  if (driver == nullptr) {
-    return {};
-  }
-  return compiler_of(*driver, std::move(version));
+  const Words names = drivers_in(k_compiler_ids, id, language);
+  return names.empty() ? Compiler{} : compiler_of(*find_driver(names.front()), std::move(version));
 }
 
 CMakeToolchain cmake_toolchain(const std::string& root) {

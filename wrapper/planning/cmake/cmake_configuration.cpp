@@ -7,23 +7,6 @@
 #include <llvm/ADT/StringRef.h>
 
 namespace flagman {
-namespace {
-
-// flagman.cmake leaves this, since a project may set CMAKE_BUILD_TYPE without caching it.
-constexpr std::string_view k_build_type_file = ".flagman/config";
-
-std::string build_type_around(std::string_view directory, Facts& facts) {
-  const std::string root = build_around(directory, facts).cmake_directory();
-  if (root.empty()) {
-    return "";
-  }
-  if (const auto noted = facts.read_text(join_path(root, k_build_type_file))) {
-    return std::string(trim(*noted));
-  }
-  return cmake_cache_value(cmake_cache_in(root, facts), "CMAKE_BUILD_TYPE");
-}
-
-} // namespace
 
 std::string_view folder_below_target(std::string_view object) {
   if (cmake_target_in(object).empty()) {
@@ -65,11 +48,18 @@ std::string cmake_configuration(const Command& command, std::string_view directo
   if (is_cmake_scratch(directory)) {
     return "";
   }
-  std::string configuration = configuration_among_several(command, directory, facts);
-  if (configuration.empty()) {
-    configuration = build_type_around(directory, facts);
+  if (std::string name = configuration_among_several(command, directory, facts); !name.empty()) {
+    return name;
   }
-  return configuration;
+  const std::string root = build_around(directory, facts).cmake_directory();
+  if (root.empty()) {
+    return "";
+  }
+  // flagman.cmake leaves this, since a project may set CMAKE_BUILD_TYPE without caching it.
+  if (const auto noted = facts.read_text(join_path(root, ".flagman/config"))) {
+    return std::string(trim(*noted));
+  }
+  return cmake_cache_value(cmake_cache_in(root, facts), "CMAKE_BUILD_TYPE");
 }
 
 } // namespace flagman

@@ -20,41 +20,23 @@ uint64_t key_of(std::string_view output) {
   return hash_of(output.substr(output.rfind("CMakeFiles/")));
 }
 
-// "build OUTPUT... | OUTPUT...: RULE INPUT..."
-struct NinjaStatement {
-  Words outputs;
-  std::string rule;
-  std::string first_input;
-};
-
-// `text` follows the word "build". In it "$" makes the next character an ordinary one.
-NinjaStatement read_statement(std::string_view text) {
-  NinjaStatement statement;
-  bool after_colon = false;
-  std::string word;
-  for (size_t i = 0; i <= text.size() && statement.first_input.empty(); ++i) {
-    const char next = i < text.size() ? text[i] : ' ';
-    if (next == '$' && i + 1 < text.size()) {
-      word += text[++i];
-      continue;
-    }
-    if (next != ' ' && next != ':') {
-      word += next;
-      continue;
-    }
-    if (word.empty() || word == "|") {
-      // only a separator
-    } else if (!after_colon) {
-      statement.outputs.push_back(word);
-    } else if (statement.rule.empty()) {
-      statement.rule = word;
-    } else {
-      statement.first_input = word;
-    }
-    word.clear();
-    after_colon = after_colon || next == ':';
+// Removes the first word from the text of a Ninja file, and returns it. A colon is a word of its
+// own, and "$" makes the next character an ordinary one.
+std::string take_ninja_word(llvm::StringRef& text) {
+  while (text.consume_front(" ") || text.consume_front("| ")) {
+    // these only separate
   }
-  return statement;
+  if (text.consume_front(":")) {
+    return ":";
+  }
+  std::string word;
+  for (; !text.empty() && text.front() != ' ' && text.front() != ':'; text = text.drop_front()) {
+    if (text.front() == '$' && text.size() > 1) {
+      text = text.drop_front();
+    }
+    word += text.front();
+  }
+  return word;
 }
 
 // The words of each line of a file that CMake wrote, whose quoting is near enough to a shell's.
@@ -98,31 +80,33 @@ void CMakeProject::add_output(std::string_view output) {
   m_outputs.insert(key_of(output));
 }
 
+// A statement is "build OUTPUT... | OUTPUT...: RULE INPUT...".
 void CMakeProject::read_ninja_file(const std::string& path) {
-  constexpr std::string_view keyword = "build ";
   const std::optional<MappedFile> file = optional_of(MappedFile::open(path));
-  if (!file) {
-    return;
-  }
-  for (std::string_view rest = file->bytes(); !rest.empty();) {
-    const std::string_view line = take_line(rest);
-    if (!line.starts_with(keyword)) {
+  for (std::string_view rest = file ? file->bytes() : ""; !rest.empty();) {
+    llvm::StringRef line = take_line(rest);
+    if (!line.consume_front("build ")) {
       continue;
     }
-    const NinjaStatement statement = read_statement(line.substr(keyword.size()));
-    if (statement.outputs.empty() || statement.rule == "phony") {
+    Words outputs;
+    for (std::string word = take_ninja_word(line); !word.empty() && word != ":";
+         word = take_ninja_word(line)) {
+      outputs.push_back(word);
+    }
+    const std::string rule = take_ninja_word(line);
+    if (outputs.empty() || rule == "phony") {
       continue;
     }
-    for (const std::string& output : statement.outputs) {
+    for (const std::string& output : outputs) {
       add_output(output);
     }
     // A rule is named LANGUAGE_KIND__TARGET_CONFIGURATION.
-    const std::string kind = statement.rule.substr(0, statement.rule.find("__"));
+    const std::string kind = rule.substr(0, rule.find("__"));
     const bool compiles = contains(kind, "_COMPILER") || contains(kind, "_PREPROCESS");
     const bool links = contains(kind, "_LINKER") && !contains(kind, "STATIC_LIBRARY_LINKER");
     if (compiles || links) {
-      m_products.push_back({absolute_path(m_root, statement.outputs.front()),
-                            absolute_path(m_root, statement.first_input), links});
+      m_products.push_back({absolute_path(m_root, outputs.front()),
+                            absolute_path(m_root, take_ninja_word(line)), links});
     }
   }
 }
@@ -152,15 +136,13 @@ void CMakeProject::read_make_target(const std::string& directory) {
 }
 
 const CMakeProject* CMakeProjects::around(const std::string& directory) {
-  if (const auto known = m_by_directory.find(directory); known != m_by_directory.end()) {
-    return known->second;
+  const auto [entry, is_new] = m_by_directory.try_emplace(directory);
+  if (is_new) {
+    DiskFacts facts;
+    const std::string root = build_around(directory, facts).cmake_directory();
+    entry->second = root.empty() ? nullptr : &m_projects.try_emplace(root, root).first->second;
   }
-  DiskFacts facts;
-  const std::string root = build_around(directory, facts).cmake_directory();
-  const CMakeProject* project =
-      root.empty() ? nullptr : &m_projects.try_emplace(root, root).first->second;
-  m_by_directory.emplace(directory, project);
-  return project;
+  return entry->second;
 }
 
 } // namespace flagman

@@ -1,6 +1,5 @@
 #include "planning/command/command.hpp"
 
-#include "planning/command/parser.hpp"
 #include "planning/command/quoting.hpp"
 
 #include <llvm/ADT/StringRef.h>
@@ -10,27 +9,6 @@
 
 namespace flagman {
 namespace {
-
-// Copies `words` into one block of the command's memory.
-std::vector<std::string_view> keep_all(Command& command, std::span<const std::string> words) {
-  size_t total = 0;
-  for (const std::string& word : words) {
-    total += word.size();
-  }
-  std::string block;
-  block.reserve(total);
-  for (const std::string& word : words) {
-    block += word;
-  }
-  std::string_view rest = command.keep(std::move(block));
-  std::vector<std::string_view> kept;
-  kept.reserve(words.size());
-  for (const std::string& word : words) {
-    kept.push_back(rest.substr(0, word.size()));
-    rest.remove_prefix(word.size());
-  }
-  return kept;
-}
 
 Words written_words(const Argument& argument) {
   Words words = {std::string(argument.word)};
@@ -135,25 +113,6 @@ Words spell_for_nvcc(const Argument& argument) {
 }
 
 } // namespace
-
-Command Command::parse(std::span<const std::string> words, Dialect dialect) {
-  Command command;
-  command.dialect = dialect;
-  if (!words.empty()) {
-    command.set_program(words.front(), dialect);
-    command.m_storage->words = keep_all(command, words.subspan(1));
-    command.arguments = parse_arguments(command, command.m_storage->words, dialect);
-  }
-  return command;
-}
-
-std::vector<Argument> Command::read(std::span<const std::string> words, Dialect read_as) {
-  std::vector<Argument> result = parse_arguments(*this, keep_all(*this, words), read_as);
-  for (Argument& argument : result) {
-    argument.origin = {};
-  }
-  return result;
-}
 
 void Command::set_program(std::string name, Dialect its_dialect) {
   program = keep(std::move(name));

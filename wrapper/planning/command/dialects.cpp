@@ -27,7 +27,7 @@ constexpr auto k_dialects = std::to_array<Row>({
     {Dialect::wrapper, {.own = {&k_nvcc, &k_gcc, &k_common}, .foreign = {&k_clang, &k_any_vendor}, .is_complete = true,
                         .aliases = k_wrapper_aliases}},
     {Dialect::intel_fortran, {.own = {&k_intel_fortran, &k_intel, &k_common}, .default_level = "2", .debug_lowers_level = true,
-                              .response_file_syntax = ResponseFileSyntax::intel}},
+                              .response_file_syntax = WordSyntax::intel}},
     {Dialect::intel_c, {.own = {&k_intel_c, &k_intel, &k_clang, &k_gcc, &k_common}, .default_level = "2", .debug_lowers_level = true}},
     {Dialect::cray_fortran, {.own = {&k_cray_fortran, &k_common}, .default_level = "2", .debug_lowers_level = true}},
     {Dialect::nvhpc, {.own = {&k_nvhpc, &k_gcc, &k_common}, .default_level = "1", .debug_lowers_level = true,

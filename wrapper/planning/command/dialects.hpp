@@ -21,7 +21,7 @@ struct DialectTraits {
   std::string_view aliases;
   std::string_view macro_carrier; // what -D and -U have to stand behind
   std::string_view response_file = "@";
-  ResponseFileSyntax response_file_syntax = ResponseFileSyntax::gnu;
+  WordSyntax response_file_syntax = WordSyntax::gnu;
 };
 
 const DialectTraits& traits_of(Dialect dialect);

@@ -1,12 +1,10 @@
-#include "planning/command/parser.hpp"
-
+// Reads words as options and inputs.
 #include "planning/command/dialects.hpp"
 #include "planning/command/summary.hpp"
 
 #include <llvm/ADT/SmallVector.h>
 #include <llvm/ADT/StringRef.h>
 
-#include <algorithm>
 #include <array>
 
 namespace flagman {
@@ -20,20 +18,35 @@ constexpr std::array k_preprocessor_meanings = {
     Meaning::forced_include,   Meaning::write_dependencies, Meaning::dependency_file,
     Meaning::dependency_target};
 
+constexpr std::array k_carriers = {Meaning::for_host, Meaning::for_linker,
+                                   Meaning::for_preprocessor};
+constexpr std::array k_nvccs_lists = {
+    Meaning::define,         Meaning::undefine, Meaning::include_directory,
+    Meaning::forced_include, Meaning::library,  Meaning::library_directory};
+
 // No keyword has a dot or a slash, and a file without either is nothing that a compiler reads.
 bool is_keyword(std::string_view word) {
   return !word.empty() && !word.starts_with('-') && !contains_any(word, "./@");
-}
-
-bool is_carrier(Meaning meaning) {
-  return meaning == Meaning::for_host || meaning == Meaning::for_linker ||
-         meaning == Meaning::for_preprocessor;
 }
 
 const Option* option_spelled(std::string_view word) {
   return find_spelling(word, Dialect::gcc)->option;
 }
 
+// Copies `words` into one block of the command's memory.
+Views keep_all(Command& command, std::span<const std::string> words) {
+  std::string_view rest = command.keep(join(words, ""));
+  Views kept;
+  kept.reserve(words.size());
+  for (const std::string& word : words) {
+    kept.push_back(rest.substr(0, word.size()));
+    rest.remove_prefix(word.size());
+  }
+  return kept;
+}
+
+// Every word belongs to the origin of exactly one run of the result. The words must live in the
+// command's memory, which also keeps any text that unquoting makes.
 class Parser {
 public:
   Parser(Command& command, std::span<const std::string_view> words, Dialect dialect)
@@ -138,15 +151,11 @@ private:
       argument.value.remove_prefix(1);
     }
     if (spelling->nvcc && !argument.option->spellings.empty()) {
-      forget_spelling(argument);
+      argument.word = {};
+      argument.next_word.reset();
     }
     m_names_language = m_names_language || argument.meaning() == Meaning::language;
     return argument;
-  }
-
-  static void forget_spelling(Argument& argument) {
-    argument.word = {};
-    argument.next_word.reset();
   }
 
   void read_argument() {
@@ -156,27 +165,16 @@ private:
       ++m_next;
     }
     const Argument argument = take();
-    if (is_carrier(argument.meaning())) {
+    const Repeat repeat = argument.option->repeat;
+    if (has(k_carriers, argument.meaning())) {
       read_carried(argument);
-      return;
-    }
-    if (argument.option->repeat == Repeat::keywords || argument.option->repeat == Repeat::letters) {
+    } else if (repeat == Repeat::keywords || repeat == Repeat::letters) {
       read_settings(argument);
-      return;
-    }
-    switch (argument.meaning()) {
-    case Meaning::warning_as_error:
+    } else if (argument.meaning() == Meaning::warning_as_error) {
       read_warning_kinds(argument);
-      break;
-    case Meaning::define:
-    case Meaning::undefine:
-    case Meaning::include_directory:
-    case Meaning::forced_include:
-    case Meaning::library:
-    case Meaning::library_directory:
+    } else if (m_dialect == Dialect::nvcc && has(k_nvccs_lists, argument.meaning())) {
       read_list(argument);
-      break;
-    default:
+    } else {
       m_result.push_back(argument);
     }
   }
@@ -214,8 +212,7 @@ private:
 
   // nvcc takes -DA,B for two macros.
   void read_list(Argument argument) {
-    if (m_dialect != Dialect::nvcc || argument.option->nvcc.empty() ||
-        !contains_any(argument.value, ",\\\"")) {
+    if (argument.option->nvcc.empty() || !contains_any(argument.value, ",\\\"")) {
       m_result.push_back(argument);
       return;
     }
@@ -251,9 +248,11 @@ private:
     const std::string_view value = carrier.value;
     if (carrier.meaning() == Meaning::for_host ||
         (m_dialect == Dialect::nvcc && !is_comma_list(carrier))) {
-      for (ShellWord& found : split_shell_text(m_command.keep(join(split_nvcc_list(value), " ")))) {
-        inner.words.push_back(m_command.keep(std::move(found.word)));
-        inner.shell_texts.push_back(found.text);
+      std::string_view line = trim(m_command.keep(join(split_nvcc_list(value), " ")));
+      for (std::string_view rest = line; auto word = take_word(rest, WordSyntax::shell);
+           line = rest) {
+        inner.words.push_back(m_command.keep(std::move(*word)));
+        inner.shell_texts.push_back(llvm::StringRef(line).drop_back(rest.size()).ltrim());
       }
       return;
     }
@@ -366,9 +365,23 @@ private:
 
 } // namespace
 
-std::vector<Argument> parse_arguments(Command& command, std::span<const std::string_view> words,
-                                      Dialect dialect) {
-  return Parser(command, words, dialect).parse();
+Command Command::parse(std::span<const std::string> words, Dialect dialect) {
+  Command command;
+  command.dialect = dialect;
+  if (!words.empty()) {
+    command.set_program(words.front(), dialect);
+    command.m_storage->words = keep_all(command, words.subspan(1));
+    command.arguments = Parser(command, command.m_storage->words, dialect).parse();
+  }
+  return command;
+}
+
+std::vector<Argument> Command::read(std::span<const std::string> words, Dialect read_as) {
+  std::vector<Argument> result = Parser(*this, keep_all(*this, words), read_as).parse();
+  for (Argument& argument : result) {
+    argument.origin = {};
+  }
+  return result;
 }
 
 } // namespace flagman

@@ -4,79 +4,63 @@
 
 #include <algorithm>
 #include <array>
-#include <utility>
 
 namespace flagman {
 namespace {
 
 constexpr std::string_view k_special_in_quotes = "\\\"$`";
 
-// `escapes(quote, next)` says whether a backslash within that kind of quote protects `next`.
-// Returns how much of the text was read.
-template <typename Escapes>
-size_t split_words(std::string_view text, std::string_view quotes, const Escapes& escapes,
-                   llvm::function_ref<bool(std::string&&)> take) {
-  std::string word;
-  bool started = false;
-  char quote = 0;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const char c = text[i];
-    if (quote == 0 && (llvm::isSpace(c) || c == 0)) {
-      if (std::exchange(started, false) && !take(std::exchange(word, {}))) {
-        return i;
-      }
-      continue;
-    }
-    started = true;
-    if (c == '\\' && i + 1 < text.size() && escapes(quote, text[i + 1])) {
-      word += text[++i];
-    } else if (quote != 0 ? c == quote : has(quotes, c)) {
-      quote = quote != 0 ? '\0' : c;
-    } else {
-      word += c;
-    }
-  }
-  if (started) {
-    take(std::move(word));
-  }
-  return text.size();
+bool is_separator(char c) {
+  return llvm::isSpace(c) || c == 0;
 }
 
-bool shell_escapes(char quote, char next) {
-  return quote == 0 || (quote == '"' && has(k_special_in_quotes, next));
+// Whether a backslash within that kind of quote protects `next`.
+bool escapes(WordSyntax syntax, char quote, char next) {
+  if (syntax == WordSyntax::shell) {
+    return quote == 0 || (quote == '"' && has(k_special_in_quotes, next));
+  }
+  return syntax != WordSyntax::intel || next == '"';
 }
 
 } // namespace
 
-void split_quoted(std::string_view text, std::string_view quotes,
-                  llvm::function_ref<bool(std::string&& word)> take) {
-  split_words(text, quotes, [](char, char) { return true; }, take);
-}
-
-void split_response_file(std::string_view text, ResponseFileSyntax syntax,
-                         llvm::function_ref<bool(std::string&& word)> take) {
-  if (syntax != ResponseFileSyntax::intel) {
-    split_quoted(text, syntax == ResponseFileSyntax::gnu ? "'\"" : "\"", take);
-    return;
+std::optional<std::string> take_word(std::string_view& text, WordSyntax syntax) {
+  text = llvm::StringRef(text).drop_while(is_separator);
+  while (syntax == WordSyntax::intel && text.starts_with('#')) {
+    text = llvm::StringRef(text).split('\n').second.drop_while(is_separator);
   }
-  bool wants_more = true;
-  for (llvm::StringRef rest = llvm::StringRef(text).ltrim(); wants_more && !rest.empty();
-       rest = rest.ltrim()) {
-    if (rest.front() == '#') {
-      rest = rest.split('\n').second;
-      continue;
+  if (text.empty()) {
+    return std::nullopt;
+  }
+  const bool has_single_quotes = syntax == WordSyntax::gnu || syntax == WordSyntax::shell;
+  std::string word;
+  char quote = 0;
+  for (; !text.empty() && (quote != 0 || !is_separator(text.front())); text.remove_prefix(1)) {
+    const char c = text.front();
+    if (c == '\\' && text.size() > 1 && escapes(syntax, quote, text[1])) {
+      text.remove_prefix(1);
+      word += text.front();
+    } else if (quote == 0 && (c == '"' || (c == '\'' && has_single_quotes))) {
+      quote = c;
+    } else if (quote != 0 && c == quote) {
+      quote = 0;
+    } else {
+      word += c;
     }
-    const auto take_one = [&](std::string&& word) {
-      wants_more = take(std::move(word));
-      return false;
-    };
-    rest = rest.substr(
-        split_words(rest, "\"", [](char, char next) { return next == '"'; }, take_one) + 1);
   }
+  return word;
 }
 
-std::string response_file_text(std::span<const std::string> words, ResponseFileSyntax syntax) {
-  const std::string_view special = syntax == ResponseFileSyntax::intel ? "\"" : "\\\"";
+Words split_words(std::string_view text, WordSyntax syntax) {
+  Words words;
+  while (std::optional<std::string> word = take_word(text, syntax)) {
+    words.push_back(std::move(*word));
+  }
+  return words;
+}
+
+std::string response_file_text(std::span<const std::string> words, WordSyntax syntax) {
+  const std::string_view special = syntax == WordSyntax::intel ? "\"" : "\\\"";
   std::string text;
   for (const std::string& word : words) {
     text += '"' + backslash_before(special, word) + "\"\n";
@@ -103,10 +87,11 @@ void split_shell_words(std::string_view line, Words& words) {
       specials.at(i) = specials.at(i) > start ? specials.at(i) : line.find("\"'\\\t\n"[i], start);
     }
     if (std::ranges::min(specials) < end) {
-      start += split_words(line.substr(start), "'\"", shell_escapes, [&](std::string&& word) {
-        take(word);
-        return false;
-      });
+      std::string_view rest = line.substr(start);
+      if (const std::optional<std::string> word = take_word(rest, WordSyntax::shell)) {
+        take(*word);
+      }
+      start = line.size() - rest.size();
       continue;
     }
     if (end > start) {
@@ -115,20 +100,6 @@ void split_shell_words(std::string_view line, Words& words) {
     start = end + 1;
   }
   words.resize(count);
-}
-
-std::vector<ShellWord> split_shell_text(std::string_view line) {
-  std::vector<ShellWord> words;
-  for (line = trim(line); !line.empty();) {
-    ShellWord& found = words.emplace_back();
-    const size_t length = split_words(line, "'\"", shell_escapes, [&](std::string&& word) {
-      found.word = std::move(word);
-      return false;
-    });
-    found.text = line.substr(0, length);
-    line = llvm::StringRef(line).substr(length + 1).ltrim();
-  }
-  return words;
 }
 
 Words split_nvcc_list(std::string_view value) {

@@ -3,38 +3,29 @@
 
 #include "support/text.hpp"
 
-#include <llvm/ADT/STLFunctionalExtras.h>
-
 namespace flagman {
 
-enum class ResponseFileSyntax : uint8_t {
+// How a text, such as a response file, is made of words. White space outside quotes divides them.
+enum class WordSyntax : uint8_t {
   gnu,   // both kinds of quotes, and a backslash protects anything
   nvcc,  // the same with only double quotes
   intel, // double quotes, a backslash only before one, and # starts a comment
+  shell, // both kinds of quotes, within which a backslash protects little or nothing
 };
 
-// Splits text at white space outside quotes. A backslash protects the next character anywhere, as
-// in GCC's response files. LLVM's tokeniser would drop the empty word "", which GCC keeps. Stops
-// early when `take` returns false.
-void split_quoted(std::string_view text, std::string_view quotes,
-                  llvm::function_ref<bool(std::string&& word)> take);
-void split_response_file(std::string_view text, ResponseFileSyntax syntax,
-                         llvm::function_ref<bool(std::string&& word)> take);
+// Removes the first word from `text` and returns it; nothing at the end. LLVM's tokeniser would
+// drop the empty word "", which GCC keeps.
+std::optional<std::string> take_word(std::string_view& text, WordSyntax syntax);
+Words split_words(std::string_view text, WordSyntax syntax);
 // The text of a response file that is read as `words`.
 std::string response_file_text(std::span<const std::string> words,
-                               ResponseFileSyntax syntax = ResponseFileSyntax::gnu);
+                               WordSyntax syntax = WordSyntax::gnu);
 
 // The words of a line of shell that holds no expansions, such as a compiler and its options.
 Words split_shell_words(std::string_view line);
 
 // The same into `words`, whose memory is reused.
 void split_shell_words(std::string_view line, Words& words);
-
-struct ShellWord {
-  std::string word;
-  std::string_view text; // as it stands in the line, with its quotes
-};
-std::vector<ShellWord> split_shell_text(std::string_view line);
 
 // nvcc reads most values as lists, divided at commas outside double quotes.
 Words split_nvcc_list(std::string_view value);

@@ -1,6 +1,5 @@
 #include "planning/command/response_files.hpp"
 
-#include "planning/command/command.hpp"
 #include "planning/command/dialects.hpp"
 #include "support/paths.hpp"
 
@@ -63,7 +62,8 @@ public:
                       {word});
     }
     if (m_result.words.size() >= k_max_response_words) {
-      return fail("{} takes the command past the limit of {} words", current_file(),
+      return fail("{} takes the command past the limit of {} words",
+                  m_open.empty() ? "the command line" : "response file " + m_open.back().name,
                   k_max_response_words);
     }
     m_result.words.push_back(std::move(word));
@@ -83,15 +83,11 @@ private:
     FileStatus status;
   };
 
-  std::string current_file() const {
-    return m_open.empty() ? "the command line" : "response file " + m_open.back().name;
-  }
-
   // The linker or the host compiler would read this file, so each of its words is carried to it.
   Status add_carried_file(std::string_view list, const std::string& name, const Words& as_written) {
     Words before = std::exchange(m_result.words, {});
     const size_t unread = m_result.unread.size();
-    TRY_STATUS(add_file(name, ResponseFileSyntax::gnu, {}));
+    TRY_STATUS(add_file(name, WordSyntax::gnu, {}));
     const Words carried = std::exchange(m_result.words, std::move(before));
     if (m_result.unread.size() > unread) {
       append(m_result.words, as_written);
@@ -111,7 +107,7 @@ private:
 
   Status add_options_files(const std::string& names) {
     for (const std::string& name : split(names, ",")) {
-      TRY_STATUS(add_file(name, ResponseFileSyntax::nvcc, {"--options-file", name}));
+      TRY_STATUS(add_file(name, WordSyntax::nvcc, {"--options-file", name}));
     }
     return success();
   }
@@ -138,7 +134,7 @@ private:
     return success();
   }
 
-  Status add_file(const std::string& name, ResponseFileSyntax syntax, const Words& as_written) {
+  Status add_file(const std::string& name, WordSyntax syntax, const Words& as_written) {
     const std::string path = join_path(m_directory, name);
     const std::optional<FileStatus> status = file_status(path);
     // Reading a pipe would take its words away from the compiler.
@@ -150,15 +146,12 @@ private:
     TRY_STATUS(check_limits(name, *status));
     const MappedFile content = TRY(MappedFile::open(path));
     m_open.push_back({name, *status});
-    std::optional<Status> failure;
-    split_response_file(without_bom(content.bytes()), syntax, [&](std::string&& word) {
-      if (Status added = add(std::move(word))) {
-        failure = std::move(added);
-      }
-      return !failure;
-    });
+    std::string_view text = without_bom(content.bytes());
+    while (std::optional<std::string> word = take_word(text, syntax)) {
+      TRY_STATUS(add(std::move(*word)));
+    }
     m_open.pop_back();
-    return failure ? std::move(*failure) : success();
+    return success();
   }
 
   Dialect m_dialect;
@@ -186,6 +179,30 @@ Result<Expansion> expand_response_files(std::span<const std::string> words, Dial
     TRY_STATUS(expander.add(word));
   }
   return std::move(expander).finish();
+}
+
+size_t command_length(std::span<const std::string> words) {
+  size_t length = 0;
+  for (const std::string& word : words) {
+    length += word.size() + 3; // a space and a pair of quotes
+  }
+  return length;
+}
+
+void shorten(Job& job, const std::string& path) {
+  if (command_length(job.words) <= k_long_command) {
+    return;
+  }
+  const DialectTraits& traits = traits_of(job.dialect);
+  // MPI and Cray wrappers look for these to tell a compile from a link, and do not read the file.
+  job.launch_words = {job.words.front(), std::string(traits.response_file) + path};
+  for (const char* stage : {"-c", "-E", "-S", "-M"}) {
+    if (has(job.words, stage)) {
+      job.launch_words.emplace_back(stage);
+    }
+  }
+  job.files.push_back(
+      {path, response_file_text(std::span(job.words).subspan(1), traits.response_file_syntax)});
 }
 
 } // namespace flagman

@@ -1,7 +1,8 @@
-// Replaces @FILE, nvcc's --options-file FILE and XL's -qoptfile=FILE with the words in the file.
+// Replaces @FILE, nvcc's --options-file FILE and XL's -qoptfile=FILE with the words in the file,
+// and writes such a file for a command that is too long to start.
 #pragma once
 
-#include "planning/command/options.hpp"
+#include "planning/command/job.hpp"
 #include "support/files.hpp"
 
 namespace flagman {
@@ -23,5 +24,13 @@ bool names_response_file(std::span<const std::string> words);
 // Relative names are taken from `directory`, also within a file.
 Result<Expansion> expand_response_files(std::span<const std::string> words, Dialect dialect,
                                         std::string_view directory);
+
+// The kernel limits one word to 128 KiB, and nvcc and MPICH's wrappers pass whole commands to a
+// shell as one word.
+constexpr size_t k_long_command = size_t{96} * 1024;
+
+size_t command_length(std::span<const std::string> words);
+// Moves the arguments of a long job that is not nvcc's into a response file at `path`.
+void shorten(Job& job, const std::string& path);
 
 } // namespace flagman

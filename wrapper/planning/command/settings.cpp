@@ -68,33 +68,33 @@ bool can_interact(const Argument& argument) {
   return has(meanings, argument.meaning());
 }
 
-template <typename Visit>
-void for_each_umbrella(Dialect dialect, const Visit& visit) {
+std::vector<const Umbrella*> umbrellas_where(Dialect dialect,
+                                             llvm::function_ref<bool(const Umbrella&)> is_wanted) {
+  std::vector<const Umbrella*> found;
   for (const tables::Table* table : traits_of(dialect).own) {
     for (const Umbrella& umbrella :
          table != nullptr ? table->umbrellas : std::span<const Umbrella>()) {
-      visit(umbrella);
+      if (is_wanted(umbrella)) {
+        found.push_back(&umbrella);
+      }
     }
   }
+  return found;
 }
 
-std::vector<const Umbrella*> umbrellas_of(std::string_view text, Dialect dialect) {
-  std::vector<const Umbrella*> found;
-  for_each_umbrella(dialect, [&](const Umbrella& umbrella) {
-    if (any_glob_matches(umbrella.options, text)) {
-      found.push_back(&umbrella);
-    }
-  });
-  return found;
+std::vector<const Umbrella*> umbrellas_of(const Argument& argument, Dialect dialect) {
+  if (!can_interact(argument)) {
+    return {};
+  }
+  const std::string text = text_of(argument);
+  return umbrellas_where(
+      dialect, [&](const Umbrella& umbrella) { return any_glob_matches(umbrella.options, text); });
 }
 
 // Its own setting, and then those of all that it implies, however indirectly.
 std::vector<Setting> all_settings(const Argument& argument, Dialect dialect) {
   std::vector<Setting> settings = {setting_of(argument)};
-  if (!can_interact(argument)) {
-    return settings;
-  }
-  for (const Umbrella* umbrella : umbrellas_of(text_of(argument), dialect)) {
+  for (const Umbrella* umbrella : umbrellas_of(argument, dialect)) {
     Command scratch;
     for (const Argument& implied : scratch.read(split(umbrella->implies, " "), dialect)) {
       for (Setting& setting : all_settings(implied, dialect)) {
@@ -258,7 +258,7 @@ bool overrides(const Argument& later, const Argument& earlier, Dialect dialect) 
   }
   const std::string earlier_text = text_of(earlier);
   return share_a_name(later, earlier) ||
-         std::ranges::any_of(umbrellas_of(text_of(later), dialect), [&](const Umbrella* umbrella) {
+         std::ranges::any_of(umbrellas_of(later, dialect), [&](const Umbrella* umbrella) {
            return any_glob_matches(umbrella->overrides, earlier_text);
          });
 }
@@ -301,30 +301,22 @@ bool same_effect(std::span<const Argument> a, std::span<const Argument> b, Diale
 }
 
 Words longhand_of(const Argument& argument, Dialect dialect) {
-  if (can_interact(argument)) {
-    for (const Umbrella* umbrella : umbrellas_of(text_of(argument), dialect)) {
-      if (umbrella->is_shorthand) {
-        return split(umbrella->implies, " ");
-      }
+  for (const Umbrella* umbrella : umbrellas_of(argument, dialect)) {
+    if (umbrella->is_shorthand) {
+      return split(umbrella->implies, " ");
     }
   }
   return {};
 }
 
-// A level is not counted: whoever removes -O3, or asks for it, does not mean -Ofast.
-bool can_be_implied(const Argument& wanted, Dialect dialect) {
-  bool found = false;
-  if (can_interact(wanted) && wanted.meaning() != Meaning::optimise) {
-    const std::string text = text_of(wanted);
-    for_each_umbrella(dialect, [&](const Umbrella& umbrella) {
-      found = found || listed(umbrella.implies, text);
-    });
-  }
-  return found;
-}
-
 const Argument* find_implying(const Command& command, const Argument& wanted) {
-  if (!can_be_implied(wanted, command.dialect)) {
+  // A level is not counted: whoever removes -O3, or asks for it, does not mean -Ofast.
+  if (!can_interact(wanted) || wanted.meaning() == Meaning::optimise) {
+    return nullptr;
+  }
+  const std::string text = text_of(wanted);
+  const auto implies_it = [&](const Umbrella& umbrella) { return listed(umbrella.implies, text); };
+  if (umbrellas_where(command.dialect, implies_it).empty()) {
     return nullptr;
   }
   const Setting setting = setting_of(wanted);

@@ -36,8 +36,6 @@ bool same_effect(std::span<const Argument> a, std::span<const Argument> b, Diale
 
 // What a shorthand such as -Ofast stands for; empty for any other option.
 Words longhand_of(const Argument& argument, Dialect dialect);
-// Whether any option of the dialect implies `wanted`.
-bool can_be_implied(const Argument& wanted, Dialect dialect);
 // The option that puts `wanted` into effect without naming it; null when there is none.
 const Argument* find_implying(const Command& command, const Argument& wanted);
 // -fno-inline for -finline, and the reverse. Empty for an option that is no switch.

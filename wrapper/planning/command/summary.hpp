@@ -44,6 +44,9 @@ struct CommandSummary {
 
 CommandSummary summarize(const Command& command);
 
+// Has the command's sources compiled as the language that -x calls `name`.
+void force_language(Command& command, std::string_view name);
+
 // Whether `word` is named as a source, an object or a library is.
 bool looks_like_input(std::string_view word);
 bool is_fortran_source(std::string_view path);

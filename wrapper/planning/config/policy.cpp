@@ -6,7 +6,7 @@
 #include "support/secrets.hpp"
 #include "support/system.hpp"
 
-#include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/StringSet.h>
 
 #include <algorithm>
 
@@ -131,19 +131,13 @@ Result<Words> add_packs(Files& files, const PolicyRequest& request, const Files&
 // Of the items that share an id, keeps the last. Drops those that are disabled.
 template <typename Item>
 void settle(std::vector<Item>& items, const std::vector<Reference>& disabled) {
-  llvm::SmallDenseMap<llvm::StringRef, const Item*, 64> winners;
-  for (const Item& item : items) {
-    winners[item.id] = &item;
-  }
+  llvm::StringSet<> taken;
   for (const Reference& id : disabled) {
-    winners.erase(id.name);
+    taken.insert(id.name);
   }
-  // All is decided before any item moves, since the keys are the items' own text.
-  llvm::SmallVector<bool, 64> lost;
-  for (const Item& item : items) {
-    lost.push_back(winners.lookup(item.id) != &item);
-  }
-  std::erase_if(items, [&](const Item& item) { return lost[&item - items.data()]; });
+  const auto has_lost = [&](const Item& item) { return !taken.insert(item.id).second; };
+  // From the back, since the first to be asked wins.
+  items.erase(items.begin(), std::remove_if(items.rbegin(), items.rend(), has_lost).base());
 }
 
 template <typename Item>
@@ -188,27 +182,21 @@ Result<Policy> load_policy(const PolicyRequest& request, Facts& facts) {
   Files written = TRY(load_written_files(request, policy, facts));
 
   // The packs come first, since one of them may hold this machine's profile.
-  Files packs;
-  policy.packs = TRY(add_packs(packs, request, written, facts));
-  written.insert(written.begin(), std::make_move_iterator(packs.begin()),
-                 std::make_move_iterator(packs.end()));
-  for (RuleFile& file : written) {
+  Files chosen;
+  policy.packs = TRY(add_packs(chosen, request, written, facts));
+  move_all(written, chosen);
+  for (RuleFile& file : chosen) {
     policy.profiles.add(std::move(file.profiles));
   }
-  policy.machine = TRY(choose_machine(request, written, policy.profiles, facts));
+  policy.machine = TRY(choose_machine(request, chosen, policy.profiles, facts));
 
   Files layers;
   TRY_STATUS(add_builtin(layers, "rules/general/", "rule"));
   for (const std::string& name : llvm::reverse(policy.machine.lineage)) {
     TRY_STATUS(add_builtin(layers, formatted("rules/machines/{}.toml", name), "rule"));
   }
-  move_all(written, layers);
+  move_all(chosen, layers);
 
-  size_t rule_count = 0;
-  for (const RuleFile& file : layers) {
-    rule_count += file.rules.size();
-  }
-  policy.rules.reserve(rule_count);
   for (RuleFile& file : layers) {
     move_all(file.rules, policy.rules);
     move_all(file.hazards, policy.own_hazards);

@@ -7,14 +7,10 @@
 namespace flagman {
 namespace {
 
-// Each file in rules/machines holds the one profile that it is named after.
-template <typename Visit>
-void for_each_builtin(const Visit& visit) {
-  for (const BuiltinFile& file : builtin_files()) {
-    if (llvm::StringRef name = file.name; name.consume_front("rules/machines/")) {
-      visit(std::string_view(name.rsplit('.').first), file);
-    }
-  }
+// Each file in rules/machines holds the one profile that it is named after. Empty for any other.
+std::string_view machine_in(const BuiltinFile& file) {
+  llvm::StringRef name = file.name;
+  return name.consume_front("rules/machines/") ? name.rsplit('.').first : "";
 }
 
 // Whether any `detect` below `node` names this host, or a variable that is set.
@@ -66,8 +62,16 @@ void Profiles::add(std::vector<Profile> written) {
 }
 
 Words Profiles::names() const {
+  return names_with([](const BuiltinFile&) { return true; });
+}
+
+Words Profiles::names_with(llvm::function_ref<bool(const BuiltinFile&)> is_wanted) const {
   Words names;
-  for_each_builtin([&](std::string_view name, const BuiltinFile&) { names.emplace_back(name); });
+  for (const BuiltinFile& file : builtin_files()) {
+    if (!machine_in(file).empty() && is_wanted(file)) {
+      names.emplace_back(machine_in(file));
+    }
+  }
   for (const Profile& profile : m_written) {
     if (!has(names, profile.name)) {
       names.push_back(profile.name);
@@ -82,32 +86,13 @@ std::optional<Profile> Profiles::find(std::string_view name) const {
       return profile;
     }
   }
-  std::optional<Profile> found;
-  for_each_builtin([&](std::string_view builtin, const BuiltinFile& file) {
-    if (builtin == name) {
+  for (const BuiltinFile& file : builtin_files()) {
+    if (!name.empty() && machine_in(file) == name) {
       TableReader reader(file.name);
-      found = read_profile(reader, *std::ranges::find(*file.root, "profile", &Node::key)->first);
+      return read_profile(reader, *std::ranges::find(*file.root, "profile", &Node::key)->first);
     }
-  });
-  return found;
-}
-
-std::vector<Profile> Profiles::candidates(const Facts& facts, std::string_view host_name) const {
-  std::vector<Profile> found;
-  const auto consider = [&](std::string_view name) {
-    if (std::ranges::count(found, name, &Profile::name) == 0) {
-      found.push_back(find(name).value_or(Profile{}));
-    }
-  };
-  for_each_builtin([&](std::string_view name, const BuiltinFile& file) {
-    if (has_some_evidence(*file.root, facts, host_name)) {
-      consider(name);
-    }
-  });
-  for (const Profile& profile : m_written) {
-    consider(profile.name);
   }
-  return found;
+  return std::nullopt;
 }
 
 Result<Machine> Profiles::named(std::string_view name, std::string reason) const {
@@ -135,7 +120,13 @@ Result<Machine> Profiles::named(std::string_view name, std::string reason) const
 
 Result<Machine> Profiles::detect(const Facts& facts, std::string_view host_name) const {
   const std::string host = lower(host_name);
-  const std::vector<Profile> profiles = candidates(facts, host);
+  const auto may_fit = [&](const BuiltinFile& file) {
+    return has_some_evidence(*file.root, facts, host);
+  };
+  std::vector<Profile> profiles; // seldom more than two
+  for (const std::string& name : names_with(may_fit)) {
+    profiles.push_back(find(name).value_or(Profile{}));
+  }
   for (const bool by_variable : {true, false}) {
     std::vector<Machine> fitting;
     for (const Profile& profile : profiles) {

@@ -19,8 +19,8 @@ public:
 
 private:
   std::optional<Profile> find(std::string_view name) const;
-  // The profiles that may fit, which are seldom more than two.
-  std::vector<Profile> candidates(const Facts& facts, std::string_view host_name) const;
+  // Of all that people wrote, and of the built-in ones that are wanted.
+  Words names_with(llvm::function_ref<bool(const BuiltinFile&)> is_wanted) const;
 
   std::vector<Profile> m_written;
 };

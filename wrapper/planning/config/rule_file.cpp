@@ -1,6 +1,7 @@
 #include "planning/config/rule_file.hpp"
 
-#include "planning/config/trust.hpp"
+#include "support/files.hpp"
+#include "support/paths.hpp"
 
 #include <llvm/ADT/DenseSet.h>
 
@@ -9,49 +10,58 @@
 namespace flagman {
 namespace {
 
-constexpr std::string_view k_keys =
-    "format machine use disable chain speed memory rule profile hazard failure";
-
-// Reads the tables of [[KEY]], no two of which may share their `name`.
+// What reads the tables of [[KEY]], no two of which may share their `name`.
 template <typename Item>
-void read_tables(TableReader& reader, const Node& list, std::vector<Item>& items,
-                 Item (*read)(TableReader&, const Node&), std::string Item::* name) {
-  llvm::SmallDenseSet<llvm::StringRef, 64> names;
-  items.reserve(list.count); // so that the names stay in place
-  TableReader::each(list, [&](const Node& node) {
-    const Item& item = items.emplace_back(read(reader, node));
-    if (!names.insert(item.*name).second) {
-      reader.complain(node, formatted(R"(a second {} is named "{}")", list.key, item.*name));
-    }
-  });
+Field::Take tables_into(std::vector<Item>& items, TableReader& reader,
+                        Item (*read)(TableReader&, const Node&), std::string Item::* name) {
+  return [&items, &reader, read, name](const Node& list) {
+    llvm::SmallDenseSet<llvm::StringRef, 64> names;
+    items.reserve(list.count); // so that the names stay in place
+    TableReader::each(list, [&](const Node& node) {
+      const Item& item = items.emplace_back(read(reader, node));
+      if (!names.insert(item.*name).second) {
+        reader.complain(node, formatted(R"(a second {} is named "{}")", list.key, item.*name));
+      }
+    });
+  };
 }
 
-void read_entry(TableReader& reader, const Node& entry, RuleFile& file) {
-  const auto reference = [&](const Node& node) {
-    return Reference{reader.string(node),
-                     formatted("{}:{}:{}", file.path, node.line, node.value_column)};
-  };
-  if (entry.key == "machine") {
-    file.machine = reference(entry);
-  } else if (entry.key == "use" || entry.key == "disable") {
-    TableReader::each(entry, [&](const Node& name) {
-      (entry.key == "use" ? file.use : file.disable).push_back(reference(name));
-    });
-  } else if (entry.key == "chain") {
-    file.chain = reader.strings(entry);
-  } else if (entry.key == "speed") {
-    file.speed = read_speedups(reader, entry);
-  } else if (entry.key == "memory") {
-    file.memory = read_memory_budget(reader, entry);
-  } else if (entry.key == "rule") {
-    read_tables(reader, entry, file.rules, read_rule, &Rule::id);
-  } else if (entry.key == "profile") {
-    read_tables(reader, entry, file.profiles, read_profile, &Profile::name);
-  } else if (entry.key == "hazard") {
-    read_tables(reader, entry, file.hazards, read_hazard, &Hazard::id);
-  } else if (entry.key == "failure") {
-    read_tables(reader, entry, file.failures, read_failure, &FailureKind::id);
+bool is_owned_by(const FileStatus& status, const std::string& user, Facts& facts) {
+  const bool is_number = user.find_first_not_of("0123456789") == std::string::npos;
+  return (is_number ? user : facts.user_id_of(user)) == std::to_string(status.owner);
+}
+
+bool is_vouched_for(const std::string& path, const FileStatus& status, Facts& facts) {
+  for (const std::string& entry : split(variable("FLAGMAN_TRUST"), ":,")) {
+    // Anyone could have written a world-writable file, so its owner says nothing.
+    if (contains(entry, "/")
+            ? lies_in(real_path(entry), real_path(path))
+            : !status.world_writable && is_owned_by(status, std::string(trim(entry)), facts)) {
+      return true;
+    }
   }
+  return false;
+}
+
+// The file must not be world-writable, and must belong to the user, root or the owner of flagman,
+// unless FLAGMAN_TRUST lists its path, a directory above it, or its owner.
+Status check_trust(const std::string& path, const FileStatus& status, Facts& facts) {
+  const bool good_owner =
+      status.owner == 0 || status.owner == user_id() ||
+      status.owner == file_status(own_executable()).value_or(FileStatus{}).owner;
+  if ((good_owner && !status.world_writable) || is_vouched_for(path, status, facts)) {
+    return success();
+  }
+  if (status.world_writable) {
+    return fail(
+        "{} is world-writable, and a rule file can run code; run chmod o-w on it, or list its "
+        "path in FLAGMAN_TRUST",
+        path);
+  }
+  return fail(
+      "{} belongs to user {}, and a rule file can run code; if you trust it, list its path or "
+      "its owner in FLAGMAN_TRUST",
+      path, status.owner);
 }
 
 } // namespace
@@ -68,11 +78,36 @@ Result<RuleFile> read_rule_file(const Node& root, std::string_view path, std::st
                            k_rule_format));
   }
   RuleFile file = {.path = std::string(path)};
-  reader.table(root, k_keys, "", [&](const Node& entry) {
-    if (keys.empty() || listed(keys, entry.key)) {
-      read_entry(reader, entry, file);
+  const auto reference = [&](const Node& node) {
+    return Reference{reader.string(node),
+                     formatted("{}:{}:{}", path, node.line, node.value_column)};
+  };
+  const auto add_use = [&](const Node& name) { file.use.push_back(reference(name)); };
+  const auto add_disable = [&](const Node& name) { file.disable.push_back(reference(name)); };
+  const auto read_speed = [&](const Node& list) {
+    file.speed = reader.checked(list, parse_speedups(join(reader.strings(list), ",")));
+  };
+  const auto read_memory = [&](const Node& size) {
+    file.memory = reader.checked(size, parse_memory_budget(reader.string(size)));
+  };
+  const auto skip = [](const Node&) {};
+  Fields fields = {{"format", skip},
+                   {"machine", [&](const Node& name) { file.machine = reference(name); }},
+                   {"use", [&](const Node& list) { TableReader::each(list, add_use); }},
+                   {"disable", [&](const Node& list) { TableReader::each(list, add_disable); }},
+                   {"chain", [&](const Node& list) { file.chain = reader.strings(list); }},
+                   {"speed", read_speed},
+                   {"memory", read_memory},
+                   {"rule", tables_into(file.rules, reader, read_rule, &Rule::id)},
+                   {"profile", tables_into(file.profiles, reader, read_profile, &Profile::name)},
+                   {"hazard", tables_into(file.hazards, reader, read_hazard, &Hazard::id)},
+                   {"failure", tables_into(file.failures, reader, read_failure, &FailureKind::id)}};
+  for (Field& field : fields) {
+    if (!keys.empty() && !listed(keys, field.name)) {
+      field.target = skip;
     }
-  });
+  }
+  reader.table(root, fields);
   TRY_STATUS(reader.finish());
   return file;
 }
@@ -96,8 +131,7 @@ Result<std::optional<RuleFile>> load_rule_file(const std::string& path, Provenan
   if (discovered) {
     TRY_STATUS(check_trust(path, status, facts));
   }
-  RuleFile content = TRY(parse_rule_file(TRY(file.read(k_max_rule_file_bytes)), path));
-  return content;
+  return TRY(parse_rule_file(TRY(file.read(k_max_rule_file_bytes)), path));
 }
 
 } // namespace flagman

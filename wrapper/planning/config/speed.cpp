@@ -12,16 +12,6 @@ namespace {
 
 constexpr std::string_view k_words_for_off = "off none no false 0";
 
-// A fault in the value is reported where it stands in the file.
-template <typename Value>
-Value value_or_complain(TableReader& reader, const Node& node, Result<Value> parsed) {
-  if (parsed) {
-    return *parsed;
-  }
-  reader.complain(node, take_failure(parsed.takeError()).message);
-  return {};
-}
-
 template <typename Value>
 Status apply_variable(std::string_view name, Result<Value> (*parse)(std::string_view),
                       Value& value) {
@@ -77,14 +67,6 @@ Result<MemoryBudget> parse_memory_budget(std::string_view text) {
                 trim(text));
   }
   return MemoryBudget{.kind = MemoryBudget::Kind::fixed, .bytes = static_cast<uint64_t>(bytes)};
-}
-
-Speedups read_speedups(TableReader& reader, const Node& node) {
-  return value_or_complain(reader, node, parse_speedups(join(reader.strings(node), ",")));
-}
-
-MemoryBudget read_memory_budget(TableReader& reader, const Node& node) {
-  return value_or_complain(reader, node, parse_memory_budget(reader.string(node)));
 }
 
 Status apply_speed_variables(Speedups& speed, MemoryBudget& memory) {

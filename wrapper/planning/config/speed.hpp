@@ -1,7 +1,7 @@
 // The switches for speed and memory, which a rule file or a variable turns on.
 #pragma once
 
-#include "planning/policy/table_reader.hpp"
+#include "support/error.hpp"
 
 namespace flagman {
 
@@ -21,10 +21,6 @@ struct MemoryBudget {
 Result<Speedups> parse_speedups(std::string_view text);
 // "12G", "1.5 GiB", "auto" or "off". Units are powers of 1024.
 Result<MemoryBudget> parse_memory_budget(std::string_view text);
-
-// The values of the keys `speed` and `memory`.
-Speedups read_speedups(TableReader& reader, const Node& node);
-MemoryBudget read_memory_budget(TableReader& reader, const Node& node);
 
 // FLAGMAN_SPEED and FLAGMAN_MEMORY, where they are set, replace what the rule files said.
 Status apply_speed_variables(Speedups& speed, MemoryBudget& memory);

@@ -1,6 +1,6 @@
-#include "planning/command/long_command.hpp"
 #include "planning/command/quoting.hpp"
-#include "planning/nvcc/common.hpp"
+#include "planning/command/response_files.hpp"
+#include "planning/nvcc/rewrite.hpp"
 #include "support/paths.hpp"
 
 #include <algorithm>
@@ -53,11 +53,10 @@ public:
 
 private:
   void give_nvcc(const Argument& argument) { append(m_job.words, spell(argument, Dialect::nvcc)); }
-  void give_host(const Argument& argument) { append(m_host, spell(argument, Dialect::gcc)); }
 
   void give(const Argument& argument, Route route) {
     if (route == Route::host) {
-      give_host(argument);
+      append(m_host, spell(argument, Dialect::gcc));
     } else {
       give_nvcc(argument);
     }

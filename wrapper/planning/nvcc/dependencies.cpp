@@ -1,6 +1,6 @@
 #include "planning/nvcc/dependencies.hpp"
 
-#include "planning/nvcc/common.hpp"
+#include "planning/nvcc/rewrite.hpp"
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/ADT/StringExtras.h>

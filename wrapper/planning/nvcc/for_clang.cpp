@@ -17,12 +17,11 @@ bool bears_on_parsing(const Argument& argument) {
       Meaning::output};
   constexpr std::string_view switches =
       "-fPIC -fpic -fPIE -fopenmp -pthread -fno-exceptions -fno-rtti -funsigned-char "
-      "-fsigned-char -ffast-math -nostdinc -nostdinc++ -mfma -w";
+      "-fsigned-char -ffast-math -nostdinc -nostdinc++ -mfma -mavx* -msse* -w";
   const std::string_view word = argument.word;
   const bool is_warning =
       word.starts_with("-W") && !contains(word, ",") && argument.option->route == Route::host;
-  return has(meanings, argument.meaning()) || is_warning || listed(switches, word) ||
-         word.starts_with("-mavx") || word.starts_with("-msse") ||
+  return has(meanings, argument.meaning()) || is_warning || any_glob_matches(switches, word) ||
          listed("-march= -mcpu= -stdlib= --sysroot -imacros", argument.option->name());
 }
 

@@ -1,21 +1,16 @@
 #include "planning/nvcc/host_only.hpp"
 
 #include "planning/command/quoting.hpp"
+#include "support/paths.hpp"
 
 #include <algorithm>
 
 namespace flagman {
 namespace {
 
-bool is_nvccs_macro(std::string_view word) {
-  return word.starts_with("-D__CUDA") || word.starts_with("-D__NV");
-}
-
-bool chooses_libraries(std::string_view word) {
-  const auto starts_the_word = [&](const std::string& start) { return word.starts_with(start); };
-  return std::ranges::any_of(split("-std --gcc- --sysroot= --target= -m32 -m64", " "),
-                             starts_the_word);
-}
+// nvcc's macros, and the options that choose the libraries.
+constexpr std::string_view k_bear_on_implied_headers =
+    "-D__CUDA* -D__NV* -std* --gcc-* --sysroot=* --target=* -m32* -m64*";
 
 } // namespace
 
@@ -23,7 +18,7 @@ Words implied_headers_words(const std::string& host, const NvccSteps& steps) {
   const Words& all = steps.host_preprocess().words;
   Words words = {host};
   std::ranges::copy_if(all, std::back_inserter(words), [](const std::string& word) {
-    return is_nvccs_macro(word) || chooses_libraries(word);
+    return any_glob_matches(k_bear_on_implied_headers, word);
   });
   for (const char* name : {"INCLUDES", "SYSTEM_INCLUDES"}) {
     if (const auto setting = steps.environment.find(name); setting != steps.environment.end()) {

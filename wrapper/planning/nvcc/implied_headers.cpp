@@ -5,10 +5,6 @@
 #include "planning/nvcc/tokens.hpp"
 #include "support/paths.hpp"
 
-#include <llvm/ADT/StringExtras.h>
-
-#include <algorithm>
-
 namespace flagman {
 namespace {
 
@@ -22,9 +18,8 @@ constexpr std::string_view k_keywords =
 class Declarations {
 public:
   void read(std::string_view text) {
-    Tokens tokens(text);
     std::string_view previous;
-    for (std::string_view token = tokens.next(); !token.empty(); token = tokens.next()) {
+    for (std::string_view token = take_token(text); !token.empty(); token = take_token(text)) {
       take(token, previous);
       previous = token;
     }

@@ -1,6 +1,6 @@
-#include "planning/command/long_command.hpp"
 #include "planning/command/quoting.hpp"
-#include "planning/nvcc/common.hpp"
+#include "planning/command/response_files.hpp"
+#include "planning/nvcc/rewrite.hpp"
 #include "planning/toolchain/link_inputs.hpp"
 #include "support/paths.hpp"
 

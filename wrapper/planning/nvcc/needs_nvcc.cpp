@@ -6,8 +6,6 @@
 #include "support/files.hpp"
 #include "support/paths.hpp"
 
-#include <llvm/ADT/StringExtras.h>
-
 #include <algorithm>
 #include <array>
 
@@ -90,8 +88,8 @@ std::string need_in_library_file(std::string_view text) {
     return "";
   }
   const std::string code = without_splices(text);
-  Tokens tokens(code);
-  for (std::string_view token = tokens.next(); !token.empty(); token = tokens.next()) {
+  text = code;
+  for (std::string_view token = take_token(text); !token.empty(); token = take_token(text)) {
     if (std::string need = need_of_name(token); !need.empty() && !listed(k_known_tests, token)) {
       return need;
     }
@@ -116,9 +114,9 @@ bool is_standard_file(const LineMarker& marker, std::string_view text,
 
 std::string need_in_text(std::string_view text, const ImpliedHeaders* implied) {
   const std::string code = without_splices(text);
-  Tokens tokens(code);
+  text = code;
   std::array<std::string_view, 3> before; // the nearest first
-  for (std::string_view token = tokens.next(); !token.empty(); token = tokens.next()) {
+  for (std::string_view token = take_token(text); !token.empty(); token = take_token(text)) {
     if (token == "<<<" && before[0] != "operator") {
       return "launches a kernel";
     }

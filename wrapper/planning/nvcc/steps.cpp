@@ -1,7 +1,8 @@
 #include "planning/nvcc/steps.hpp"
 
 #include "planning/command/quoting.hpp"
-#include "planning/nvcc/common.hpp"
+#include "planning/nvcc/rewrite.hpp"
+#include "support/files.hpp"
 #include "support/paths.hpp"
 
 #include <llvm/ADT/STLExtras.h>
@@ -32,7 +33,7 @@ constexpr std::string_view k_known_options =
     "-brief-diag";
 
 // With these, each pass of the host compiler writes the same file, or none writes line markers.
-constexpr std::string_view k_unsafe_for_host = "-M -Wp, -P -d -save-temps --write- -time";
+constexpr std::string_view k_unsafe_for_host = "-M* -Wp,* -P* -d* -save-temps* --write-* -time*";
 
 constexpr auto k_tools = std::to_array<std::pair<std::string_view, Kind>>({
     {"cudafe++", Kind::host_front_end},
@@ -48,11 +49,8 @@ constexpr std::string_view k_module_id_option = "--module_id_file_name";
 
 bool is_known(const Argument& argument) {
   if (argument.for_host) {
-    const auto starts_the_word = [&](const std::string& start) {
-      return argument.word.starts_with(start);
-    };
-    return std::ranges::none_of(split(k_unsafe_for_host, " "), starts_the_word) ||
-           argument.word.starts_with("-Wp,-D") || argument.word.starts_with("-Wp,-U");
+    return !any_glob_matches(k_unsafe_for_host, argument.word) ||
+           glob_matches("-Wp,-[DU]*", argument.word);
   }
   return argument.option->route != Route::nvcc || listed(k_known_options, argument.option->name());
 }
@@ -231,6 +229,39 @@ std::string line_with_own_module_id(const NvccStep& device_front_end, const std:
   return replace_all(
       device_front_end.line, shared,
       formatted("--gen_module_id_file {} {}", k_module_id_option, shell_quote(path)));
+}
+
+Words all_passes_words(const Words& nvcc_words, const std::string& directory) {
+  constexpr std::array outputs = {Meaning::preprocess,      Meaning::compile,
+                                  Meaning::output,          Meaning::write_dependencies,
+                                  Meaning::dependency_file, Meaning::dependency_target};
+  Command command = Command::parse(nvcc_words, Dialect::nvcc);
+  const bool relocatable = command.find_last("-dc") != nullptr;
+  std::erase_if(command.arguments, [&](const Argument& argument) {
+    // sccache asks for -P, and nvcc finds the dependencies in the line markers that -P removes.
+    return has(outputs, argument.meaning()) || argument.is("-keep-dir") || argument.word == "-P";
+  });
+  Words words = command.words();
+  append(words, Words{"-M", "-MF", "/dev/null", "--keep", "--keep-dir", directory});
+  append(words, relocatable ? Words{"-rdc=true"} : Words{});
+  return words;
+}
+
+Result<std::string> digest_of_passes(const std::string& directory) {
+  std::string digests;
+  for (const std::string& name : list_directory(directory)) {
+    const MappedFile file = TRY(MappedFile::open(join_path(directory, name)));
+    std::string text;
+    for (std::string_view rest = file.bytes(); !rest.empty();) {
+      const std::string_view line = take_line(rest);
+      text.append(line.starts_with("# ") ? line.substr(0, line.find('"')) : line).push_back('\n');
+    }
+    digests += digest(text);
+  }
+  if (digests.empty()) {
+    return fail("nvcc kept no preprocessed text");
+  }
+  return digests;
 }
 
 } // namespace flagman

@@ -62,4 +62,11 @@ Status check_release_can_overlap(const NvccSteps& steps);
 // cicc work the id out itself, and write it to `path`.
 std::string line_with_own_module_id(const NvccStep& device_front_end, const std::string& path);
 
+// -E shows only one of nvcc's passes, so a cache that goes by it misses any edit that only another
+// sees. This command runs every pass of `nvcc_words`, and leaves their text in `directory`.
+Words all_passes_words(const Words& nvcc_words, const std::string& directory);
+
+// A digest of that text. It leaves out the paths in line markers, which are the cache's to judge.
+Result<std::string> digest_of_passes(const std::string& directory);
+
 } // namespace flagman

@@ -5,24 +5,11 @@
 
 namespace flagman {
 
-class Tokens {
-public:
-  // A backslash at the end of a line must already have been taken out, with its newline.
-  explicit Tokens(std::string_view text) : m_rest(text) {}
-
-  // A name, a number, `::`, `->`, `<<<` or any other single character. A literal is just its
-  // opening quote. Empty at the end.
-  std::string_view next();
-
-private:
-  std::string_view take(size_t length);
-  void skip_past(std::string_view end);
-  bool skip_comment();
-  void skip_literal(char quote);
-  void skip_raw_string();
-
-  std::string_view m_rest;
-};
+// Removes the first token from `text` and returns it: a name, a number, `::`, `->`, `<<<` or any
+// other single character. A literal is just its opening quote. Empty at the end.
+//
+// A backslash at the end of a line must already have been taken out, with its newline.
+std::string_view take_token(std::string_view& text);
 
 bool is_name(std::string_view token);
 

@@ -104,7 +104,7 @@ private:
       return split_by_source(scratch, rules_differ);
     }
     const MatchInput input = {m_command, m_summary};
-    return add_part(TRY(m_matcher.apply(m_command, input, matches.front())), input);
+    return add_part(TRY(m_matcher.apply(input, matches.front())), input);
   }
 
   Status split_by_source(std::string_view scratch, bool rules_differ) {

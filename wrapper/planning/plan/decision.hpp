@@ -19,7 +19,6 @@ struct EditedCommand {
   std::vector<const Rule*> matched;
   std::vector<AppliedRule> rules; // the same, with their edits
   VariableEdits environment;
-  bool edited = false;
   std::string unity_text; // for a part of a unity source: what its own source is to hold
 };
 

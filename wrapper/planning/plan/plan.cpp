@@ -1,7 +1,6 @@
 #include "planning/plan/plan.hpp"
 
-#include "planning/command/force_language.hpp"
-#include "planning/command/long_command.hpp"
+#include "planning/command/response_files.hpp"
 #include "planning/nvcc/rewrite.hpp"
 #include "planning/plan/unity_parts.hpp"
 #include "support/paths.hpp"
@@ -173,23 +172,20 @@ private:
     const DeviceCode code = to_cuda != nullptr || to_hip != nullptr
                                 ? device_code_of_inputs(part.command, m_request.directory, m_facts)
                                 : DeviceCode{};
-    if (to_cuda != nullptr && (code.cuda || m_compiled.cuda) && part.summary.sources.empty()) {
-      note_rule({to_cuda->id,
-                 to_cuda->why,
-                 to_cuda->origin,
-                 {{Action::runtime, {}, {"-lcudart_static"}}}});
-      const Toolchain toolchain = {m_facts.nvcc(), {part.toolchain.compiler}, true};
-      return rewrite_link(part.command, part.summary, rewrite_for(part, toolchain, scratch),
-                          m_relocatable);
-    }
     Words words = part.command.words();
     const auto add_runtime = [&](const Rule& rule, const Words& libraries) {
       note_rule({rule.id, rule.why, rule.origin, {{Action::runtime, {}, libraries}}});
       append(words, libraries);
     };
-    if (to_cuda != nullptr && code.cuda) {
-      const Toolchain toolchain = {m_facts.nvcc(), {part.toolchain.compiler}, true};
-      add_runtime(*to_cuda, runtime_libraries(part.command, rewrite_for(part, toolchain, scratch)));
+    const bool only_links = part.summary.sources.empty();
+    if (to_cuda != nullptr && (code.cuda || (m_compiled.cuda && only_links))) {
+      const Rewrite rewrite =
+          rewrite_for(part, {m_facts.nvcc(), {part.toolchain.compiler}, true}, scratch);
+      if (only_links) {
+        add_runtime(*to_cuda, {"-lcudart_static"});
+        return rewrite_link(part.command, part.summary, rewrite, m_relocatable);
+      }
+      add_runtime(*to_cuda, runtime_libraries(part.command, rewrite));
     }
     if (to_hip != nullptr && (code.hip || m_compiled.hip)) {
       const std::string rocm = m_facts.variable("ROCM_PATH");

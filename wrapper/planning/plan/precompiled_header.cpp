@@ -129,7 +129,6 @@ void include_as_text(EditedCommand& part, const PrecompiledHeader& precompiled, 
   }
   part.command = Command::parse(words, part.command.dialect);
   part.summary = summarize(part.command);
-  part.edited = true;
 }
 
 } // namespace flagman

@@ -71,9 +71,7 @@ bool is_build_step(const CompileRequest& request, const Command& command,
 bool is_configure_check(std::string_view directory, const Command& command,
                         const CommandSummary& summary) {
   const auto is_probe = [](std::string_view path) {
-    const std::string_view name = file_name(path);
-    return name == "conftest" || name.starts_with("conftest.") ||
-           name.starts_with("libconftest.") || name.starts_with("cmTC_") ||
+    return any_glob_matches("conftest conftest.* libconftest.* cmTC_*", file_name(path)) ||
            contains(path, "meson-private/") || contains(path, "/cmTC_") ||
            path.ends_with("compile_tests/compiles_cuda.cu");
   };

@@ -1,5 +1,6 @@
 #include "planning/plan/rule_matcher.hpp"
 
+#include "planning/nvcc/rewrite.hpp"
 #include "support/paths.hpp"
 
 #include <algorithm>
@@ -59,6 +60,67 @@ Status note_other_actions(const Rule& rule, const MatchContext& context, Applied
     }
   }
   return success();
+}
+
+Toolchain toolchain_for(const Target& target, const Command& command, const Toolchain& routed,
+                        Facts& facts) {
+  const bool speaks_nvcc = command.dialect == Dialect::nvcc;
+  const Words host = routed.host.empty() ? Words{routed.compiler} : routed.host;
+  const bool wants_nvcc = target.language == Language::cuda ||
+                          (target.language == Language::none && !routed.host.empty());
+  if (!target.compiler.empty()) {
+    if (drives_nvcc(facts.dialect_of(target.compiler))) {
+      return {target.compiler, host,
+              !speaks_nvcc && facts.dialect_of(target.compiler) == Dialect::nvcc};
+    }
+    // Clang compiles CUDA itself if told to. Any other compiler becomes nvcc's host compiler.
+    if (!wants_nvcc || (target.language == Language::cuda &&
+                        facts.compiler(target.compiler).family == Family::clang)) {
+      return {target.compiler};
+    }
+    return routed.host.empty() ? Toolchain{facts.nvcc(), {target.compiler}, true}
+                               : Toolchain{routed.compiler, {target.compiler}, routed.rewrite};
+  }
+  if (wants_nvcc) {
+    return routed.host.empty() ? Toolchain{facts.nvcc(), host, true} : routed;
+  }
+  if (target.language == Language::hip &&
+      !has(std::array{Family::hipcc, Family::clang, Family::cray},
+           facts.compiler(host.front()).family)) {
+    const std::string rocm = facts.variable("ROCM_PATH");
+    return {rocm.empty() ? "hipcc" : rocm + "/bin/hipcc"};
+  }
+  return target.language == Language::none ? routed : Toolchain{host.front()};
+}
+
+// Makes `command` one for `toolchain`.
+void retarget(Command& command, const Target& target, const Toolchain& routed,
+              const Toolchain& toolchain, Facts& facts) {
+  if (toolchain.host.empty() && !routed.host.empty()) {
+    Words plain =
+        toolchain.compiler == routed.host.front() ? routed.host : Words{toolchain.compiler};
+    command = Command::parse(host_words(command, plain), facts.dialect_of(plain.front()));
+  } else if (!toolchain.rewrite &&
+             (toolchain.compiler != routed.compiler || toolchain.host != routed.host)) {
+    command.set_program(toolchain.compiler, facts.probe_dialect(toolchain.compiler));
+    if (!toolchain.host.empty() && toolchain.host != routed.host) {
+      std::erase_if(command.arguments,
+                    [](const Argument& a) { return a.meaning() == Meaning::host_compiler; });
+      append(command.arguments,
+             command.read(Words{"-ccbin", toolchain.host.front()}, Dialect::nvcc));
+    }
+  }
+  const CommandSummary summary = summarize(command);
+  const Language language = toolchain.rewrite && !routed.rewrite ? Language::cuda : target.language;
+  if (language != Language::none && std::ranges::any_of(summary.sources, [&](const Source& source) {
+        return source.language != language;
+      })) {
+    const bool for_nvcc = language == Language::cuda && !toolchain.host.empty();
+    // A header that was to be precompiled stays one, so that its output is still made.
+    if (!for_nvcc || !summary.sources.front().is_header) {
+      force_language(command, for_nvcc ? "cu" : name_of(language));
+    }
+  }
 }
 
 } // namespace
@@ -167,33 +229,31 @@ Result<Match> RuleMatcher::match(const MatchInput& input) const {
   return result;
 }
 
-Result<EditedCommand> RuleMatcher::apply(Command command, const MatchInput& input,
-                                         const Match& match) const {
-  EditedCommand part = {
-      .toolchain = match.toolchain, .language = match.language, .matched = match.rules};
+Result<EditedCommand> RuleMatcher::apply(const MatchInput& input, const Match& match) const {
+  EditedCommand part = {.command = input.command,
+                        .toolchain = match.toolchain,
+                        .language = match.language,
+                        .matched = match.rules};
   std::vector<OptionActions> actions;
   for (const Rule* rule : match.rules) {
-    const MatchContext context = as_settled(
-        {command, input.summary, input.source_index, input.source_path, input.output_path}, match);
+    const MatchContext context = as_settled(input, match);
     actions.push_back(TRY(expand(*rule, context)));
     part.rules.push_back({rule->id, rule->why, rule->origin, {}});
     TRY_STATUS(note_other_actions(*rule, context, part.rules.back(), part));
   }
   if (std::ranges::any_of(match.rules, &Rule::chooses_toolchain)) {
-    part.edited = retarget(command, match.target, routing.toolchain, match.toolchain, m_facts);
+    retarget(part.command, match.target, routing.toolchain, match.toolchain, m_facts);
   }
-  const std::vector<std::vector<Edit>> edits = TRY(edit_command(command, actions));
+  const std::vector<std::vector<Edit>> edits = TRY(edit_command(part.command, actions));
   for (size_t i = 0; i < edits.size(); ++i) {
     append(part.rules[i].edits, edits[i]);
-    part.edited = part.edited || !edits[i].empty();
   }
-  part.summary = part.edited ? summarize(command) : input.summary;
-  part.command = std::move(command);
+  part.summary = match.rules.empty() ? input.summary : summarize(part.command);
   return part;
 }
 
 Result<EditedCommand> RuleMatcher::edited(const MatchInput& input) const {
-  return apply(input.command, input, TRY(match(input)));
+  return apply(input, TRY(match(input)));
 }
 
 Result<std::string> RuleMatcher::why_not(const Rule& rule, const MatchInput& input) const {

@@ -3,7 +3,6 @@
 
 #include "planning/plan/decision.hpp"
 #include "planning/plan/redirect.hpp"
-#include "planning/plan/retarget.hpp"
 
 namespace flagman {
 
@@ -18,6 +17,12 @@ struct MatchInput {
   std::string output_path;
 };
 
+// What the `language` and `compiler` actions of the first pass ask for. A later one overrides.
+struct Target {
+  Language language = Language::none;
+  std::string compiler;
+};
+
 struct Match {
   std::vector<const Rule*> rules;
   Target target;
@@ -30,9 +35,8 @@ public:
   RuleMatcher(const CompileRequest& request, const Policy& policy, Facts& facts);
 
   Result<Match> match(const MatchInput& input) const;
-  // `command` is the input's, or a copy of it.
-  Result<EditedCommand> apply(Command command, const MatchInput& input, const Match& match) const;
-  // Both of the above, on a copy of the command.
+  Result<EditedCommand> apply(const MatchInput& input, const Match& match) const;
+  // Both of the above.
   Result<EditedCommand> edited(const MatchInput& input) const;
   // The condition that keeps `rule` from the input; empty when it applies.
   Result<std::string> why_not(const Rule& rule, const MatchInput& input) const;

@@ -10,15 +10,13 @@ namespace {
 
 // With these, device code waits for the link in a form that `ld -r` would spoil.
 bool bundles_device_code(const Argument& argument) {
-  const std::string_view word = argument.word;
-  return listed("-fgpu-rdc -fsycl -dlto --dlink-time-opt", word) ||
-         word.starts_with("-fopenmp-targets");
+  return any_glob_matches("-fgpu-rdc -fsycl -dlto --dlink-time-opt -fopenmp-targets*",
+                          argument.word);
 }
 
 // Such an object holds no machine code yet, and only the compiler's own link can read it.
 bool asks_for_link_time_optimisation(const Argument& argument) {
-  const std::string_view word = argument.word;
-  return word.starts_with("-flto") || word.starts_with("-ipo") || word == "-ffat-lto-objects";
+  return any_glob_matches("-flto* -ipo* -ffat-lto-objects", argument.word);
 }
 
 void replace_file_names(Command& command, const Source& whole, const std::string& source) {
@@ -66,7 +64,6 @@ Result<std::string> make_unity_part(EditedCommand& part, size_t number, const Un
   const bool loses_optimisation =
       std::erase_if(part.command.arguments, asks_for_link_time_optimisation) > 0;
   part.summary = summarize(part.command);
-  part.edited = true;
   return formatted("the members' rules differ, so {} is compiled apart{}, with {}", name,
                    loses_optimisation ? " and without link-time optimisation" : "",
                    join(names, ", "));

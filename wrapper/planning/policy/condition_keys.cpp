@@ -315,15 +315,6 @@ constexpr const ConditionKey* key_named(std::string_view name) {
 constexpr const ConditionKey* k_first_costly = key_named("mpi");
 constexpr const ConditionKey* k_first_for_hazards = key_named("cache");
 
-std::string names_of_keys(KeysOf owner) {
-  std::string names;
-  for (const ConditionKey& key : condition_keys(owner)) {
-    names.append(key.name).append(" ");
-  }
-  names.pop_back();
-  return names;
-}
-
 } // namespace
 
 bool needs_declaring(const Argument& argument) {
@@ -343,15 +334,6 @@ std::span<const ConditionKey> condition_keys(KeysOf owner) {
     return {k_keys.data(), k_first_for_hazards};
   }
   return k_keys;
-}
-
-std::string_view condition_names(KeysOf owner) {
-  if (owner == KeysOf::rule) {
-    static const std::string of_rules = names_of_keys(KeysOf::rule);
-    return of_rules;
-  }
-  static const std::string of_hazards = names_of_keys(KeysOf::hazard);
-  return of_hazards;
 }
 
 const ConditionKey* find_condition_key(std::string_view name) {

@@ -51,8 +51,6 @@ enum class KeysOf : uint8_t { rule, hazard };
 
 // In the order of their cost.
 std::span<const ConditionKey> condition_keys(KeysOf owner);
-// The same keys' names, separated by spaces.
-std::string_view condition_names(KeysOf owner);
 // One of the elements of condition_keys(); null for an unknown name.
 const ConditionKey* find_condition_key(std::string_view name);
 

@@ -1,7 +1,6 @@
 #include "planning/policy/conditions.hpp"
 
 #include "planning/cmake/cmake.hpp"
-#include "planning/policy/condition_keys.hpp"
 #include "support/paths.hpp"
 
 #include <algorithm>
@@ -33,11 +32,7 @@ void read_value(TableReader& reader, const Node& node, Condition& condition) {
   if (key.kind == Kind::name) {
     value = lower(value);
   } else if (key.kind == Kind::version) {
-    if (Result<VersionRange> range = VersionRange::parse(value)) {
-      condition.ranges.push_back(std::move(*range));
-    } else {
-      reader.complain(node, take_failure(range.takeError()).message);
-    }
+    condition.ranges.push_back(reader.checked(node, VersionRange::parse(value)));
   }
   condition.values.push_back(std::move(value));
 }
@@ -53,8 +48,11 @@ Clause read_clause(TableReader& reader, const Node& node, KeysOf owner) {
       reader.complain(values, "an empty list would match nothing");
     }
   };
-  reader.table(node, condition_names(owner), "", [&](const Node& entry) {
-    const ConditionKey* key = find_condition_key(entry.key);
+  reader.entries(node, [&](const Node& entry) {
+    const ConditionKey* key = reader.row_for(entry, condition_keys(owner));
+    if (key == nullptr) {
+      return;
+    }
     if (key->kind == Kind::variable || key->kind == Kind::cache) {
       reader.entries(entry, [&](const Node& setting) { add(key, setting, setting.key); });
     } else {
@@ -65,24 +63,14 @@ Clause read_clause(TableReader& reader, const Node& node, KeysOf owner) {
   return clause;
 }
 
-bool fits(const Condition& condition, size_t index, const std::string& actual) {
-  switch (condition.key->kind) {
-  case Kind::version:
-    return condition.ranges[index].includes(actual);
-  case Kind::path:
-    return path_glob_matches(condition.values[index], actual);
-  default:
-    return glob_matches(condition.values[index], actual);
-  }
-}
-
 bool fits_any(const Condition& condition, const std::string& actual) {
-  for (size_t i = 0; i < condition.values.size(); ++i) {
-    if (fits(condition, i, actual)) {
-      return true;
-    }
+  if (condition.key->kind == Kind::version) {
+    return std::ranges::any_of(condition.ranges,
+                               [&](const VersionRange& range) { return range.includes(actual); });
   }
-  return false;
+  const auto matches = condition.key->kind == Kind::path ? path_glob_matches : glob_matches;
+  return std::ranges::any_of(condition.values,
+                             [&](const std::string& glob) { return matches(glob, actual); });
 }
 
 std::optional<std::string> fitting_variable(const Condition& condition, const Facts& facts) {
@@ -220,12 +208,12 @@ std::string text_of(const Clause& clause) {
   return join(texts, ", ");
 }
 
-std::vector<Clause> read_clauses(TableReader& reader, const Node& node, KeysOf owner) {
-  std::vector<Clause> clauses;
-  TableReader::each(
-      node, [&](const Node& table) { clauses.push_back(read_clause(reader, table, owner)); });
-  std::erase_if(clauses, [](const Clause& clause) { return clause.empty(); });
-  return clauses;
+Field::Take clauses_into(std::vector<Clause>& clauses, TableReader& reader, KeysOf owner) {
+  return [&clauses, &reader, owner](const Node& node) {
+    TableReader::each(
+        node, [&](const Node& table) { clauses.push_back(read_clause(reader, table, owner)); });
+    std::erase_if(clauses, [](const Clause& clause) { return clause.empty(); });
+  };
 }
 
 std::vector<const Condition*> Guard::conditions() const {

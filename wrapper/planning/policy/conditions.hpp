@@ -34,8 +34,8 @@ using Clause = std::vector<Condition>;
 // As it could be written in a rule file, without the braces.
 std::string text_of(const Clause& clause);
 
-// A table is one clause, and a list of tables is several, any of which will do.
-std::vector<Clause> read_clauses(TableReader& reader, const Node& node, KeysOf owner);
+// What reads `clauses`. A table is one, and a list of tables is several, any of which will do.
+Field::Take clauses_into(std::vector<Clause>& clauses, TableReader& reader, KeysOf owner);
 
 // Admits a command for which a clause of `when` holds, and none of `unless`.
 struct Guard {

@@ -1,14 +1,9 @@
 #include "planning/policy/failure.hpp"
 
-#include <llvm/ADT/StringExtras.h>
-
 #include <algorithm>
 
 namespace flagman {
 namespace {
-
-constexpr std::string_view k_case_keys = "signatures except near unless_near below mentions where "
-                                         "every same why fix rule role look likely final";
 
 // The name in the first {NAME} of `text`, as a view into it; empty when there is none.
 std::string_view first_placeholder(std::string_view text) {
@@ -31,18 +26,14 @@ public:
   FailureKind read(const Node& node) && {
     FailureCase own;
     const Node* cases = nullptr;
-    m_reader.table(node, formatted("id link general lookup case {}", k_case_keys), "id why fix",
-                   [&](const Node& entry) {
-                     if (entry.key == "case") {
-                       cases = &entry;
-                     } else if (entry.key == "general") {
-                       m_kind.general = m_reader.boolean(entry);
-                     } else if (entry.key == "lookup") {
-                       m_reader.entries(entry, [&](const Node& table) { read_lookup(table); });
-                     }
-                     m_reader.string_into(entry, {{"id", &m_kind.id}, {"link", &m_kind.link}});
-                     read_entry(entry, own);
-                   });
+    const auto add_lookup = [&](const Node& table) { read_lookup(table); };
+    Fields fields = {{"id", &m_kind.id},
+                     {"link", &m_kind.link},
+                     {"general", &m_kind.general},
+                     {"lookup", [&](const Node& tables) { m_reader.entries(tables, add_lookup); }},
+                     {"case", &cases}};
+    append(fields, fields_of(own));
+    m_reader.table(node, fields, "id why fix");
     if (cases != nullptr) {
       TableReader::each(*cases, [&](const Node& table) { read_case(table, own); });
     } else if (own.signatures.empty()) {
@@ -57,44 +48,36 @@ private:
   void read_case(const Node& table, const FailureCase& own) {
     FailureCase& added = m_kind.cases.emplace_back(FailureCase{
         .why = own.why, .fix = own.fix, .role = own.role, .look = own.look, .likely = own.likely});
-    m_reader.table(table, k_case_keys, "", [&](const Node& entry) { read_entry(entry, added); });
+    m_reader.table(table, fields_of(added));
     if (added.signatures.empty() && own.signatures.empty()) {
       m_reader.complain(table, "this case needs signatures, since its failure has none");
     }
   }
 
-  void read_entry(const Node& entry, FailureCase& target) {
-    if (entry.key == "signatures") {
-      target.signatures = read_findable(entry);
-    } else if (entry.key == "mentions") {
-      target.mentions = read_findable(entry);
-    } else if (entry.key == "except") {
-      target.except = read_list(entry);
-    } else if (entry.key == "near") {
-      target.near = read_list(entry);
-    } else if (entry.key == "unless_near") {
-      target.unless_near = read_list(entry);
-    } else if (entry.key == "below") {
-      target.below = read_list(entry);
-    } else if (entry.key == "same") {
-      target.same = m_reader.strings(entry);
-    } else if (entry.key == "where") {
-      target.where = read_tests(entry);
-    } else if (entry.key == "every") {
-      target.every = read_tests(entry);
-    } else if (entry.key == "role") {
-      target.role = read_name<LineRole>(entry);
-    } else if (entry.key == "look") {
-      target.look = read_name<Look>(entry);
-    } else if (entry.key == "likely") {
-      target.likely = m_reader.boolean(entry);
-    } else if (entry.key == "final") {
-      target.is_final = m_reader.boolean(entry);
-    } else if (listed("why fix rule", entry.key)) {
-      m_reader.string_into(entry,
-                           {{"why", &target.why}, {"fix", &target.fix}, {"rule", &target.rule}});
-      m_texts.push_back(&entry);
-    }
+  // Those that a failure and its cases share.
+  Fields fields_of(FailureCase& target) {
+    return {{"signatures", [&](const Node& n) { target.signatures = read_findable(n); }},
+            {"except", [&](const Node& n) { target.except = read_list(n); }},
+            {"near", [&](const Node& n) { target.near = read_list(n); }},
+            {"unless_near", [&](const Node& n) { target.unless_near = read_list(n); }},
+            {"below", [&](const Node& n) { target.below = read_list(n); }},
+            {"mentions", [&](const Node& n) { target.mentions = read_findable(n); }},
+            {"where", [&](const Node& n) { target.where = read_tests(n); }},
+            {"every", [&](const Node& n) { target.every = read_tests(n); }},
+            {"same", &target.same},
+            {"why", [&](const Node& n) { target.why = read_text(n); }},
+            {"fix", [&](const Node& n) { target.fix = read_text(n); }},
+            {"rule", [&](const Node& n) { target.rule = read_text(n); }},
+            {"role", [&](const Node& n) { target.role = read_name<LineRole>(n); }},
+            {"look", [&](const Node& n) { target.look = read_name<Look>(n); }},
+            {"likely", &target.likely},
+            {"final", &target.is_final}};
+  }
+
+  // Its placeholders are checked when all captures are known.
+  std::string read_text(const Node& node) {
+    m_texts.push_back(&node);
+    return m_reader.string(node);
   }
 
   template <NamedEnum Enum>
@@ -146,15 +129,12 @@ private:
   void read_lookup(const Node& node) {
     Lookup& lookup = m_kind.lookups.emplace_back(Lookup{.name = std::string(node.key)});
     m_captures.push_back(lookup.name);
-    m_reader.table(node, "of rows", "of rows", [&](const Node& entry) {
-      m_reader.string_into(entry, {{"of", &lookup.of}});
-      if (entry.key == "rows") {
-        m_reader.entries(entry, [&](const Node& row) {
-          lookup.rows.push_back(
-              {m_reader.string(row), read_regex(row, row.key, Regex::LetterCase::matters)});
-        });
-      }
-    });
+    const auto add_row = [&](const Node& row) {
+      lookup.rows.push_back(
+          {m_reader.string(row), read_regex(row, row.key, Regex::LetterCase::matters)});
+    };
+    const auto add_rows = [&](const Node& rows) { m_reader.entries(rows, add_row); };
+    m_reader.table(node, {{"of", &lookup.of}, {"rows", add_rows}}, "of rows");
   }
 
   void check_placeholders(const Node& node) {

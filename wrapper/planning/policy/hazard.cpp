@@ -8,8 +8,8 @@
 namespace flagman {
 namespace {
 
-constexpr std::string_view k_case_keys =
-    "severity why fix input when unless agree signatures except";
+constexpr std::string_view k_severities = "error warning note";
+constexpr std::string_view k_inputs = "command log kokkos cache program";
 
 struct NamedAgreement {
   std::string_view name;
@@ -27,12 +27,10 @@ constexpr auto k_named_agreements = std::to_array<NamedAgreement>({
 
 Agreement read_agreement(TableReader& reader, const Node& node) {
   Agreement agreement;
-  reader.table(node, "on default by_language", "on", [&](const Node& entry) {
-    if (entry.key == "by_language") {
-      agreement.by_language = reader.boolean(entry);
-    }
-    reader.string_into(entry, {{"on", &agreement.on}, {"default", &agreement.fallback}});
-  });
+  const Fields fields = {{"on", &agreement.on},
+                         {"default", &agreement.fallback},
+                         {"by_language", &agreement.by_language}};
+  reader.table(node, fields, "on");
   const auto* named = std::ranges::find(k_named_agreements, agreement.on, &NamedAgreement::name);
   if (named != k_named_agreements.end()) {
     agreement.kind = named->kind;
@@ -45,32 +43,23 @@ Agreement read_agreement(TableReader& reader, const Node& node) {
   return agreement;
 }
 
-std::vector<Signature> read_signatures(TableReader& reader, const Node& node) {
-  std::vector<Signature> signatures;
-  for (const std::string& glob : reader.strings(node)) {
-    signatures.emplace_back(glob);
-  }
-  return signatures;
-}
-
-void read_entry(TableReader& reader, const Node& entry, Symptom& symptom) {
-  if (entry.key == "severity") {
-    symptom.severity = reader.choice(entry, "error warning note");
-  } else if (entry.key == "input") {
-    symptom.input = reader.choice(entry, "command log kokkos cache program");
-  } else if (entry.key == "when") {
-    symptom.guard.when = read_clauses(reader, entry, KeysOf::hazard);
-  } else if (entry.key == "unless") {
-    symptom.guard.unless = read_clauses(reader, entry, KeysOf::hazard);
-  } else if (entry.key == "signatures") {
-    symptom.signatures = read_signatures(reader, entry);
-  } else if (entry.key == "except") {
-    symptom.except = read_signatures(reader, entry);
-  } else if (entry.key == "agree") {
-    symptom.agreement = read_agreement(reader, entry);
-  } else {
-    reader.string_into(entry, {{"why", &symptom.why}, {"fix", &symptom.fix}});
-  }
+// Those that a hazard and its cases share.
+Fields fields_of(Symptom& symptom, TableReader& reader) {
+  const auto signatures_into = [&](std::vector<Signature>& signatures) {
+    return [&reader, &signatures](const Node& list) {
+      const Words globs = reader.strings(list);
+      signatures = std::vector<Signature>(globs.begin(), globs.end());
+    };
+  };
+  return {{"severity", [&](const Node& n) { symptom.severity = reader.choice(n, k_severities); }},
+          {"why", &symptom.why},
+          {"fix", &symptom.fix},
+          {"input", [&](const Node& n) { symptom.input = reader.choice(n, k_inputs); }},
+          {"when", clauses_into(symptom.guard.when, reader, KeysOf::hazard)},
+          {"unless", clauses_into(symptom.guard.unless, reader, KeysOf::hazard)},
+          {"agree", [&](const Node& n) { symptom.agreement = read_agreement(reader, n); }},
+          {"signatures", signatures_into(symptom.signatures)},
+          {"except", signatures_into(symptom.except)}};
 }
 
 } // namespace
@@ -100,20 +89,14 @@ Hazard read_hazard(TableReader& reader, const Node& node) {
   Hazard hazard = {.origin = reader.origin(node)};
   Symptom own;
   const Node* cases = nullptr;
-  reader.table(node, formatted("id link case {}", k_case_keys), "id severity why fix",
-               [&](const Node& entry) {
-                 if (entry.key == "case") {
-                   cases = &entry;
-                 }
-                 reader.string_into(entry, {{"id", &hazard.id}, {"link", &hazard.link}});
-                 read_entry(reader, entry, own);
-               });
+  Fields fields = {{"id", &hazard.id}, {"link", &hazard.link}, {"case", &cases}};
+  append(fields, fields_of(own, reader));
+  reader.table(node, fields, "id severity why fix");
   hazard.symptoms.push_back(own);
   if (cases != nullptr) {
     TableReader::each(*cases, [&](const Node& table) {
       Symptom& symptom = hazard.symptoms.emplace_back(Symptom{own.severity, own.why, own.fix});
-      reader.table(table, k_case_keys, "",
-                   [&](const Node& entry) { read_entry(reader, entry, symptom); });
+      reader.table(table, fields_of(symptom, reader));
     });
   }
   return hazard;

@@ -205,11 +205,9 @@ GpuKind MatchContext::gpu_of_command() const {
 }
 
 GpuKind MatchContext::gpu() const {
-  const GpuKind shown = gpu_of_command();
-  return shown != GpuKind::unknown ? shown : gpu_of_environment();
-}
-
-GpuKind MatchContext::gpu_of_environment() const {
+  if (const GpuKind shown = gpu_of_command(); shown != GpuKind::unknown) {
+    return shown;
+  }
   if (const auto chosen = named<GpuKind>(lower(trim(facts.variable("FLAGMAN_GPU"))));
       chosen != GpuKind::unknown) {
     return chosen;

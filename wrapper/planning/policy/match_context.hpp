@@ -65,7 +65,6 @@ public:
 
 private:
   GpuKind gpu_of_command() const;
-  GpuKind gpu_of_environment() const;
 
   mutable std::optional<Compiler> m_compiler;
   mutable std::optional<Compiler> m_host;

@@ -6,32 +6,9 @@
 namespace flagman {
 namespace {
 
-template <typename Owner, typename Value>
-struct Field {
-  std::string_view key;
-  Value Owner::* member;
-};
-
-constexpr auto k_texts = std::to_array<Field<Rule, std::string>>({
-    {"id", &Rule::id},
-    {"why", &Rule::why},
-    {"link", &Rule::link},
-    {"compiler", &Rule::compiler},
-    {"warn", &Rule::warn},
-    {"deny", &Rule::deny},
-});
-
-constexpr auto k_lists = std::to_array<Field<OptionActions, Words>>({
-    {"remove", &OptionActions::remove},
-    {"keep_last", &OptionActions::keep_last},
-    {"undefine", &OptionActions::undefine},
-    {"define", &OptionActions::define},
-    {"add", &OptionActions::add},
-});
-
-constexpr std::string_view k_keys =
-    "id why link expires when unless add remove replace keep_last define "
-    "undefine language compiler env warn deny";
+constexpr std::array k_lists = {&OptionActions::remove, &OptionActions::keep_last,
+                                &OptionActions::undefine, &OptionActions::define,
+                                &OptionActions::add};
 
 struct NamedFact {
   std::string_view name;
@@ -64,65 +41,67 @@ bool always_takes_value(const std::string& last, const Words& texts) {
 }
 
 // Catches what would otherwise surface as a puzzling message from the compiler.
-void check_words(TableReader& reader, const Node& node, const Words& texts) {
+Words read_words(TableReader& reader, const Node& node) {
+  Words texts = reader.strings(node);
   if (node.key == "define" || node.key == "undefine") {
     if (std::ranges::any_of(texts, [](const std::string& text) { return text.starts_with('-'); })) {
       reader.complain(node, formatted(R"("{}" takes macros without -D or -U)", node.key));
     }
-    return;
-  }
-  if (!texts.empty() && always_takes_value(texts.back(), texts)) {
+  } else if (!texts.empty() && always_takes_value(texts.back(), texts)) {
     reader.complain(node, formatted(R"("{}" lacks its value)", texts.back()));
   }
-}
-
-void read_entry(TableReader& reader, const Node& entry, Rule& rule) {
-  if (const auto* text = std::ranges::find(k_texts, entry.key, [](auto& f) { return f.key; });
-      text != k_texts.end()) {
-    rule.*text->member = reader.string(entry);
-  } else if (const auto* list =
-                 std::ranges::find(k_lists, entry.key, [](auto& f) { return f.key; });
-             list != k_lists.end()) {
-    rule.options.*list->member = reader.strings(entry);
-    if (!listed("remove keep_last", entry.key)) {
-      check_words(reader, entry, rule.options.*list->member);
-    }
-  } else if (entry.key == "when" || entry.key == "unless") {
-    (entry.key == "when" ? rule.guard.when : rule.guard.unless) =
-        read_clauses(reader, entry, KeysOf::rule);
-  } else if (entry.key == "replace") {
-    reader.entries(entry, [&](const Node& pair) {
-      check_words(reader, pair,
-                  rule.options.replace.emplace_back(pair.key, reader.strings(pair)).second);
-    });
-  } else if (entry.key == "env") {
-    reader.entries(entry, [&](const Node& setting) {
-      const bool as_written =
-          setting.kind == Node::Kind::integer || setting.kind == Node::Kind::string;
-      rule.environment[std::string(setting.key)] =
-          as_written ? std::string(setting.text) : reader.string(setting);
-    });
-  } else if (entry.key == "language") {
-    rule.language = named<Language>(reader.choice(entry, "cuda hip c++"));
-  } else if (entry.kind == Node::Kind::date) {
-    rule.expires = entry.text;
-  } else {
-    reader.complain(entry, R"("expires" takes a date without quotes, such as 2027-06-01)");
-  }
+  return texts;
 }
 
 } // namespace
 
 Rule read_rule(TableReader& reader, const Node& node) {
   Rule rule = {.origin = reader.origin(node)};
-  reader.table(node, k_keys, "id why", [&](const Node& entry) { read_entry(reader, entry, rule); });
+  OptionActions& options = rule.options;
+  const auto read_expiry = [&](const Node& date) {
+    if (date.kind != Node::Kind::date) {
+      reader.complain(date, R"("expires" takes a date without quotes, such as 2027-06-01)");
+    }
+    rule.expires = date.text;
+  };
+  const auto read_language = [&](const Node& name) {
+    rule.language = named<Language>(reader.choice(name, "cuda hip c++"));
+  };
+  const auto add_replacement = [&](const Node& pair) {
+    options.replace.emplace_back(pair.key, read_words(reader, pair));
+  };
+  const auto add_variable = [&](const Node& setting) {
+    const bool as_written =
+        setting.kind == Node::Kind::integer || setting.kind == Node::Kind::string;
+    rule.environment[std::string(setting.key)] =
+        as_written ? std::string(setting.text) : reader.string(setting);
+  };
+  const Fields fields = {
+      {"id", &rule.id},
+      {"why", &rule.why},
+      {"link", &rule.link},
+      {"expires", read_expiry},
+      {"when", clauses_into(rule.guard.when, reader, KeysOf::rule)},
+      {"unless", clauses_into(rule.guard.unless, reader, KeysOf::rule)},
+      {"add", [&](const Node& list) { options.add = read_words(reader, list); }},
+      {"remove", &options.remove},
+      {"replace", [&](const Node& table) { reader.entries(table, add_replacement); }},
+      {"keep_last", &options.keep_last},
+      {"define", [&](const Node& list) { options.define = read_words(reader, list); }},
+      {"undefine", [&](const Node& list) { options.undefine = read_words(reader, list); }},
+      {"language", read_language},
+      {"compiler", &rule.compiler},
+      {"env", [&](const Node& table) { reader.entries(table, add_variable); }},
+      {"warn", &rule.warn},
+      {"deny", &rule.deny}};
+  reader.table(node, fields, "id why");
   return rule;
 }
 
 Words option_texts(const Rule& rule) {
   Words texts = {rule.compiler};
-  for (const auto& list : k_lists) {
-    append(texts, rule.options.*list.member);
+  for (const auto list : k_lists) {
+    append(texts, rule.options.*list);
   }
   for (const auto& [pattern, words] : rule.options.replace) {
     texts.push_back(pattern);
@@ -182,8 +161,8 @@ Result<OptionActions> expand(const Rule& rule, const MatchContext& context) {
     std::erase(texts, ""); // a variable that is set but empty adds nothing
     return success();
   };
-  for (const auto& list : k_lists) {
-    TRY_STATUS(expand_all(actions.*list.member));
+  for (const auto list : k_lists) {
+    TRY_STATUS(expand_all(actions.*list));
   }
   for (auto& [pattern, words] : actions.replace) {
     pattern = TRY(expand(rule, pattern, context));

@@ -1,18 +1,23 @@
 #include "planning/policy/table_reader.hpp"
 
-#include <algorithm>
-
 namespace flagman {
 
-void TableReader::table(const Node& node, std::string_view keys, std::string_view required,
-                        llvm::function_ref<void(const Node&)> take) {
+void TableReader::table(const Node& node, const Fields& fields, std::string_view required) {
   entries(node, [&](const Node& entry) {
-    if (listed(keys, entry.key)) {
-      take(entry);
+    const Field* field = row_for(entry, std::span(fields));
+    if (field == nullptr) {
+      return;
+    }
+    if (const auto* text = std::get_if<std::string*>(&field->target)) {
+      **text = string(entry);
+    } else if (const auto* texts = std::get_if<Words*>(&field->target)) {
+      **texts = strings(entry);
+    } else if (const auto* truth = std::get_if<bool*>(&field->target)) {
+      **truth = boolean(entry);
+    } else if (const auto* for_later = std::get_if<const Node**>(&field->target)) {
+      **for_later = &entry;
     } else {
-      complain_at(entry.line, entry.column,
-                  formatted(R"(unknown key "{}"; the nearest valid key is "{}")", entry.key,
-                            nearest(entry.key, split(keys, " "))));
+      std::get<Field::Take>(field->target)(entry);
     }
   });
   for (llvm::StringRef rest = required; !rest.empty(); rest = rest.split(' ').second) {
@@ -45,15 +50,6 @@ std::string TableReader::string(const Node& node) {
     complain(node, "this text may not be empty or hold a null character");
   }
   return std::string(node.text);
-}
-
-void TableReader::string_into(
-    const Node& node, std::initializer_list<std::pair<std::string_view, std::string*>> targets) {
-  for (const auto& [key, target] : targets) {
-    if (key == node.key) {
-      *target = string(node);
-    }
-  }
 }
 
 Words TableReader::strings(const Node& node) {

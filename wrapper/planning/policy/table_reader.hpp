@@ -5,6 +5,10 @@
 
 #include <llvm/ADT/STLFunctionalExtras.h>
 
+#include <algorithm>
+#include <functional>
+#include <variant>
+
 namespace flagman {
 
 struct Origin {
@@ -14,30 +18,58 @@ struct Origin {
   std::string text() const { return formatted("{}:{}", file, line); }
 };
 
+// A key that a table may have, and where its value goes.
+struct Field {
+  using Take = std::function<void(const Node& value)>;
+
+  std::string_view name;
+  std::variant<std::string*, Words*, bool*, const Node**, Take> target;
+};
+using Fields = std::vector<Field>;
+
 // Only the first fault is kept, and reading goes on with empty values, so that code which reads a
 // table need not check after each key.
 class TableReader {
 public:
   explicit TableReader(std::string_view file) : m_file(file) {}
 
-  // Calls `take` for each key of the table. A key that is not among `keys`, which are separated by
-  // spaces, is a fault, and so is the lack of one in `required`.
-  void table(const Node& node, std::string_view keys, std::string_view required,
-             llvm::function_ref<void(const Node& entry)> take);
+  // A key without a field is a fault, and so is the lack of one of the space-separated `required`.
+  void table(const Node& node, const Fields& fields, std::string_view required = "");
   // For a table whose keys the author chooses.
   void entries(const Node& node, llvm::function_ref<void(const Node& entry)> take);
   // Calls `take` for each element of a list, or once for a value that is not a list.
   static void each(const Node& node, llvm::function_ref<void(const Node& element)> take);
 
   std::string string(const Node& node);
-  // Stores the string in the target that has the node's key.
-  void string_into(const Node& node,
-                   std::initializer_list<std::pair<std::string_view, std::string*>> targets);
   // One string or a list of them.
   Words strings(const Node& node);
   // One of `choices`, in any letter case.
   std::string choice(const Node& node, std::string_view choices);
   bool boolean(const Node& node);
+
+  // The row whose name is the key of `entry`. Without one, that is a fault and this is null.
+  template <typename Row>
+  const Row* row_for(const Node& entry, std::span<const Row> rows) {
+    if (const auto row = std::ranges::find(rows, entry.key, &Row::name); row != rows.end()) {
+      return &*row;
+    }
+    Words names(rows.size());
+    std::ranges::transform(rows, names.begin(), &Row::name);
+    complain_at(entry.line, entry.column,
+                formatted(R"(unknown key "{}"; the nearest valid key is "{}")", entry.key,
+                          nearest(entry.key, names)));
+    return nullptr;
+  }
+
+  // What was parsed from `node`. A failure is reported where the value stands in the file.
+  template <typename Value>
+  Value checked(const Node& node, Result<Value> parsed) {
+    if (parsed) {
+      return std::move(*parsed);
+    }
+    complain(node, take_failure(parsed.takeError()).message);
+    return {};
+  }
 
   Origin origin(const Node& node) const { return {std::string(m_file), node.line}; }
   // A fault in the value of `node`.

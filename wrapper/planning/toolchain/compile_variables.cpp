@@ -101,63 +101,48 @@ constexpr auto k_variables = std::to_array<CompileVariable>({
 // clang-format on
 
 // The programs between a command and its compiler, and that compiler.
-class ProgramChain {
-public:
-  ProgramChain(std::string_view program, Family family, const Facts& facts)
-      : m_front(find_driver(program)), m_back(find_driver(facts.underlying(program).program)),
-        m_family(family), m_has_cray_environment(!facts.variable("PE_ENV").empty()) {}
-
-  bool reads(const CompileVariable& variable) const {
-    const Driver* driver = variable.reader == Reader::mpi_wrapper ? m_front : m_back;
-    const bool is_for_another_language =
-        variable.driver != none && driver != nullptr && driver->language != variable.driver;
-    return !is_for_another_language && includes(variable.reader);
-  }
-
-private:
-  // A script of unknown content may start any compiler.
-  bool may_be(std::initializer_list<Family> families) const {
-    return m_family == Family::unknown || has(families, m_family);
-  }
-
-  bool includes(Reader reader) const {
-    switch (reader) {
-    case Reader::any_compiler:
-      return true;
-    case Reader::gcc:
-      return may_be({Family::gcc});
-    case Reader::clang:
-      return may_be({Family::clang, Family::hipcc, Family::intel, Family::cray, Family::flang});
-    case Reader::nvcc:
-      return m_family == Family::nvcc;
-    case Reader::nvcc_wrapper:
-      return m_back != nullptr && m_back->dialect == Dialect::wrapper;
-    case Reader::hipcc:
-      return m_family == Family::hipcc || (m_back != nullptr && m_back->family == Family::hipcc);
-    case Reader::intel:
-      return may_be({Family::intel});
-    case Reader::nvhpc:
-      return may_be({Family::nvhpc});
-    case Reader::xl:
-      return may_be({Family::xl});
-    case Reader::cray:
-      return m_family == Family::cray ||
-             (m_has_cray_environment && (m_front == nullptr || m_front->family == Family::unknown));
-    case Reader::mpi_wrapper:
-      return (m_front != nullptr && m_front->is_mpi_wrapper()) ||
-             (m_back != nullptr && m_back->is_mpi_wrapper());
-    case Reader::flagman:
-    case Reader::hazard:
-      break;
-    }
-    return false;
-  }
-
-  const Driver* m_front;
-  const Driver* m_back;
-  Family m_family;
-  bool m_has_cray_environment;
+struct ProgramChain {
+  const Driver* front;
+  const Driver* back;
+  Family family;
+  bool has_cray_environment;
 };
+
+bool is_among(Reader reader, const ProgramChain& chain) {
+  const auto& [front, back, family, has_cray_environment] = chain;
+  // A script of unknown content may start any compiler.
+  const bool may_be_any = family == Family::unknown;
+  switch (reader) {
+  case Reader::any_compiler:
+    return true;
+  case Reader::gcc:
+    return may_be_any || family == Family::gcc;
+  case Reader::clang:
+    return may_be_any || listed("clang hipcc intel cray flang", name_of(family));
+  case Reader::nvcc:
+    return family == Family::nvcc;
+  case Reader::nvcc_wrapper:
+    return back != nullptr && back->dialect == Dialect::wrapper;
+  case Reader::hipcc:
+    return family == Family::hipcc || (back != nullptr && back->family == Family::hipcc);
+  case Reader::intel:
+    return may_be_any || family == Family::intel;
+  case Reader::nvhpc:
+    return may_be_any || family == Family::nvhpc;
+  case Reader::xl:
+    return may_be_any || family == Family::xl;
+  case Reader::cray:
+    return family == Family::cray ||
+           (has_cray_environment && (front == nullptr || front->family == Family::unknown));
+  case Reader::mpi_wrapper:
+    return (front != nullptr && front->is_mpi_wrapper()) ||
+           (back != nullptr && back->is_mpi_wrapper());
+  case Reader::flagman:
+  case Reader::hazard:
+    break;
+  }
+  return false;
+}
 
 } // namespace
 
@@ -177,12 +162,17 @@ std::vector<const CompileVariable*> variables_read_by(std::string_view program, 
 
 std::vector<const CompileVariable*> variables_read_by(std::string_view program, Family family,
                                                       Step step, const Facts& facts) {
-  const ProgramChain chain(program, family, facts);
+  const ProgramChain chain = {find_driver(program), find_driver(facts.underlying(program).program),
+                              family, !facts.variable("PE_ENV").empty()};
   const bool links = step == Step::link || step == Step::device_link;
   const Step other_step = links ? Step::compile : Step::link;
   std::vector<const CompileVariable*> found;
   for (const CompileVariable& variable : k_variables) {
-    if (variable.step != other_step && chain.reads(variable)) {
+    const Driver* driver = variable.reader == Reader::mpi_wrapper ? chain.front : chain.back;
+    const bool is_for_another_language =
+        variable.driver != none && driver != nullptr && driver->language != variable.driver;
+    if (variable.step != other_step && !is_for_another_language &&
+        is_among(variable.reader, chain)) {
       found.push_back(&variable);
     }
   }

@@ -1,6 +1,5 @@
 #include "planning/toolchain/compiler.hpp"
 
-#include "planning/command/drivers.hpp"
 #include "support/paths.hpp"
 #include "support/version.hpp"
 
@@ -45,11 +44,7 @@ constexpr auto k_banners = std::to_array<Banner>({
     {"(GCC)", ") ", "gcc g++"},
 });
 
-struct CrayEnvironment {
-  std::string_view names, c, cxx, fortran;
-};
-
-constexpr auto k_cray_environments = std::to_array<CrayEnvironment>({
+constexpr auto k_cray_environments = std::to_array<VendorDrivers>({
     {"CRAY", "craycc", "crayCC", "crayftn"},
     {"GNU", "gcc", "g++", "gfortran"},
     {"INTEL", "icx icc", "icpx icpc", "ifx ifort"},
@@ -109,14 +104,18 @@ Compiler compiler_from_name(std::string_view program) {
       version_in_path(program, driver->family == Family::nvcc ? "cuda" : name_of(driver->family)));
 }
 
-Words cray_compilers(std::string_view environment, Language language) {
-  for (const auto& [names, c, cxx, fortran] : k_cray_environments) {
-    if (listed(names, environment)) {
+Words drivers_in(std::span<const VendorDrivers> table, std::string_view vendor, Language language) {
+  for (const auto& [names, c, cxx, fortran] : table) {
+    if (listed(names, vendor)) {
       const std::string_view for_c = language == Language::c ? c : cxx;
       return split(language == Language::fortran ? fortran : for_c, " ");
     }
   }
   return {};
+}
+
+Words cray_compilers(std::string_view environment, Language language) {
+  return drivers_in(k_cray_environments, environment, language);
 }
 
 std::string version_in_path(std::string_view path, std::string_view product) {

@@ -31,6 +31,14 @@ Compiler compiler_from_banner(std::string_view text, Language language);
 // From a name such as /usr/bin/g++-12.
 Compiler compiler_from_name(std::string_view program);
 
+// What some tool calls a vendor, and its drivers for each language. Spaces separate the words.
+struct VendorDrivers {
+  std::string_view names, c, cxx, fortran;
+};
+
+// Empty for a vendor or a language that the table lacks.
+Words drivers_in(std::span<const VendorDrivers> table, std::string_view vendor, Language language);
+
 // What Cray's cc, CC or ftn may start under this value of PE_ENV. Empty for an unknown one.
 Words cray_compilers(std::string_view environment, Language language);
 

@@ -55,21 +55,13 @@ Result<Words> read_local_variables(const std::string& path) {
 
 using SymbolSink = llvm::function_ref<void(std::string_view)>;
 
-Status read_defined_symbols(const MappedFile& file, SymbolSink take) {
+Result<Words> read_defined_symbols(const MappedFile& file) {
   const ElfImage image = TRY(image_of(file));
+  const auto is_offered = [](const ElfSymbol& symbol) {
+    return !symbol.isUndefined() && symbol.getBinding() != llvm::ELF::STB_LOCAL;
+  };
   const bool is_object = image.getHeader().e_type == llvm::ELF::ET_REL;
-  for (const auto& section : TRY(image.sections())) {
-    if (section.sh_type != (is_object ? llvm::ELF::SHT_SYMTAB : llvm::ELF::SHT_DYNSYM)) {
-      continue;
-    }
-    const llvm::StringRef strings = TRY(image.getStringTableForSymtab(section));
-    for (const auto& symbol : TRY(image.symbols(&section))) {
-      if (!symbol.isUndefined() && symbol.getBinding() != llvm::ELF::STB_LOCAL) {
-        take(TRY(symbol.getName(strings)));
-      }
-    }
-  }
-  return success();
+  return symbol_names(image, is_offered, is_object ? llvm::ELF::SHT_SYMTAB : llvm::ELF::SHT_DYNSYM);
 }
 
 // An archive's first member, named "/", is the index that linkers go by: a count, an offset for
@@ -120,6 +112,33 @@ Result<std::string_view> read_section(const MappedFile& file, std::string_view n
 
 } // namespace
 
+Result<ElfImage> image_of(const MappedFile& file) {
+  const ElfImage image = TRY(ElfImage::create(file.bytes()));
+  const auto& header = image.getHeader();
+  if (!header.checkMagic() || header.getFileClass() != llvm::ELF::ELFCLASS64 ||
+      header.getDataEncoding() != llvm::ELF::ELFDATA2LSB) {
+    return fail("it is not a 64-bit, little-endian ELF file");
+  }
+  return image;
+}
+
+Result<Words> symbol_names(const ElfImage& image,
+                           llvm::function_ref<bool(const ElfSymbol&)> is_wanted, unsigned table) {
+  Words names;
+  for (const auto& section : TRY(image.sections())) {
+    if (section.sh_type != table) {
+      continue;
+    }
+    const llvm::StringRef strings = TRY(image.getStringTableForSymtab(section));
+    for (const ElfSymbol& symbol : TRY(image.symbols(&section))) {
+      if (is_wanted(symbol)) {
+        names.push_back(TRY(symbol.getName(strings)).str());
+      }
+    }
+  }
+  return names;
+}
+
 Result<ElfFile> ElfFile::read(const std::string& path) {
   Result<ElfFile> result = read_dynamic_section(TRY(MappedFile::open(path)));
   if (!result) {
@@ -144,7 +163,7 @@ void each_defined_symbol(const std::string& path, SymbolSink take) {
   if (file->bytes().starts_with("!<arch>\n") || file->bytes().starts_with("!<thin>\n")) {
     read_archive_index(file->bytes(), take);
   } else {
-    llvm::consumeError(read_defined_symbols(*file, take));
+    llvm::for_each(optional_of(read_defined_symbols(*file)).value_or(Words{}), take);
   }
 }
 

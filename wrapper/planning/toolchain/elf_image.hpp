@@ -15,6 +15,7 @@ Result<ElfImage> image_of(const MappedFile& file);
 
 // Mangled, and in the order of the symbol table. None when the file is stripped.
 Result<Words> symbol_names(const ElfImage& image,
-                           llvm::function_ref<bool(const ElfSymbol&)> is_wanted);
+                           llvm::function_ref<bool(const ElfSymbol&)> is_wanted,
+                           unsigned table = llvm::ELF::SHT_SYMTAB);
 
 } // namespace flagman

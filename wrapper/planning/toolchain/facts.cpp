@@ -37,9 +37,7 @@ void Facts::assume(Variables environment, ToolchainSummary toolchain) {
 }
 
 std::optional<std::string_view> Facts::find_variable(std::string_view name) const {
-  const auto found = m_environment.find(name);
-  return found == m_environment.end() ? std::nullopt
-                                      : std::optional<std::string_view>(found->second);
+  return value_in(m_environment, name);
 }
 
 std::string Facts::variable(std::string_view name) const {
@@ -113,10 +111,6 @@ Dialect Facts::probe_dialect(std::string_view program) {
   return dialect_of(program);
 }
 
-Compiler Facts::compiler(std::string_view program) {
-  return known_compiler(program);
-}
-
 Compiler Facts::known_compiler(std::string_view program) {
   Compiler by_name = compiler_from_name(underlying(program).program);
   const bool is_host =
@@ -135,14 +129,6 @@ Compiler Facts::known_compiler(std::string_view program) {
 std::string Facts::nvcc() {
   const std::string root = variable("CUDA_ROOT");
   return root.empty() ? "nvcc" : join_path(root, "bin/nvcc");
-}
-
-Words Facts::cuda_library_directories(const std::string& /*nvcc*/) {
-  return {};
-}
-
-std::string Facts::cuda_toolkit(const std::string& /*nvcc*/) {
-  return "";
 }
 
 std::string Facts::cuda_version(const Command& command) {
@@ -223,22 +209,6 @@ std::optional<bool> Facts::is_shared(const Kokkos& kokkos) {
 
 std::optional<std::string> Facts::read_text(const std::string& /*path*/, size_t /*limit*/) {
   return std::nullopt;
-}
-
-bool Facts::exists(const std::string& /*path*/) {
-  return false;
-}
-
-DeviceCode Facts::device_code(const std::string& /*path*/) {
-  return {};
-}
-
-std::string Facts::real_path(const std::string& path) {
-  return path;
-}
-
-std::string Facts::executable(std::string_view program) {
-  return std::string(program);
 }
 
 std::string Facts::preprocessed_from(const std::string& path) {

@@ -53,16 +53,16 @@ public:
   // The same, after asking a compiler whose name does not settle it.
   Dialect probe_dialect(std::string_view program);
   // Of the compiler underneath `program`.
-  virtual Compiler compiler(std::string_view program);
+  virtual Compiler compiler(std::string_view program) { return known_compiler(program); }
   // The same, but a script that no rule has asked about is not run to find out.
   virtual Compiler compiler_if_harmless(std::string_view program) { return compiler(program); }
 
   // The nvcc for a rewrite: CUDA_ROOT's, else the first on PATH. A bare "nvcc" when there is none.
   virtual std::string nvcc();
   // Where `nvcc` has the linker look for the CUDA runtime.
-  virtual Words cuda_library_directories(const std::string& nvcc);
+  virtual Words cuda_library_directories(const std::string& /*nvcc*/) { return {}; }
   // The directory whose include/ holds the headers of `nvcc`; empty when it is unknown.
-  virtual std::string cuda_toolkit(const std::string& nvcc);
+  virtual std::string cuda_toolkit(const std::string& /*nvcc*/) { return ""; }
   virtual std::string cuda_version(const Command& command);
   virtual std::string rocm_version(const Command& command);
 
@@ -75,11 +75,11 @@ public:
   // The file's content, or at least its first `limit` bytes. Nothing when it cannot be read.
   virtual std::optional<std::string> read_text(const std::string& path,
                                                size_t limit = k_max_text_bytes);
-  virtual bool exists(const std::string& path);
-  virtual DeviceCode device_code(const std::string& path);
-  virtual std::string real_path(const std::string& path);
+  virtual bool exists(const std::string& /*path*/) { return false; }
+  virtual DeviceCode device_code(const std::string& /*path*/) { return {}; }
+  virtual std::string real_path(const std::string& path) { return path; }
   // The file that runs when `program` is started, with links resolved.
-  virtual std::string executable(std::string_view program);
+  virtual std::string executable(std::string_view program) { return std::string(program); }
   // Empty for a user who is unknown.
   virtual std::string user_id_of(const std::string& /*name*/) { return ""; }
   // The file that a preprocessed file came from; empty if that is unknown.

@@ -1,12 +1,10 @@
 #include "planning/toolchain/forwarding_script.hpp"
 
+#include "planning/command/quoting.hpp"
 #include "support/files.hpp"
-#include "support/paths.hpp"
 #include "support/system.hpp"
 
-#include <llvm/ADT/StringExtras.h>
-
-#include <algorithm>
+#include <re2/re2.h>
 
 namespace flagman {
 namespace {
@@ -14,52 +12,26 @@ namespace {
 constexpr size_t k_longest_script = 4096;
 constexpr int k_most_scripts = 4; // two may name each other
 
-bool is_plain_shell(std::string_view interpreter, bool has_bash_env) {
-  Words words = split(interpreter, " \t");
-  if (!words.empty() && words.front() == "/usr/bin/env") {
-    words.erase(words.begin());
-  }
-  const std::string_view shells = has_bash_env ? "sh dash" : "sh dash bash";
-  return words.size() == 1 && listed(shells, file_name(words.front()));
-}
-
-// Nothing for a word that the shell might expand.
-std::optional<std::string> literal_path(llvm::StringRef word) {
-  if (word.size() > 2 && word.front() == word.back() && contains("\"'", word.take_front())) {
-    word = word.drop_front().drop_back();
-  }
-  const auto is_plain = [](char c) {
-    return llvm::isAlnum(c) || llvm::StringRef("/._+-@").contains(c);
-  };
-  if (word.front() != '/' || !std::ranges::all_of(word, is_plain)) {
-    return std::nullopt;
-  }
-  return word.str();
-}
+// A shell without options, and one command among blank lines and comments.
+constexpr std::string_view k_script =
+    R"(#![ \t]*(?:/usr/bin/env[ \t]+)?(?:[^ \t\n]*/)?(?:{shells})[ \t]*{blank_lines})"
+    R"(\n[ \t]*(?:exec[ \t]+)?({path}|"{path}"|'{path}')[ \t]+"\$@"[ \t]*{blank_lines})";
+constexpr std::string_view k_blank_lines = R"((?:\n[ \t]*(?:#.*)?)*)";
+// It has nothing that the shell might expand.
+constexpr std::string_view k_literal_path = R"(/[\w/.+@-]*)";
 
 } // namespace
 
 std::optional<std::string> forwarded_program(std::string_view script, bool has_bash_env) {
-  if (!script.starts_with("#!") || !is_plain_shell(first_line(script).substr(2), has_bash_env)) {
+  std::string pattern =
+      replace_all(k_script, "{shells}", has_bash_env ? "sh|dash" : "sh|dash|bash");
+  pattern =
+      replace_all(replace_all(pattern, "{blank_lines}", k_blank_lines), "{path}", k_literal_path);
+  std::string word;
+  if (!RE2::FullMatch(std::string(script), RE2(pattern, RE2::Latin1), &word)) {
     return std::nullopt;
   }
-  std::vector<Words> commands;
-  for (const std::string& line : split(script, "\n")) {
-    if (Words words = split(line, " \t"); !words.empty() && !words.front().starts_with('#')) {
-      commands.push_back(std::move(words));
-    }
-  }
-  if (commands.size() != 1) {
-    return std::nullopt;
-  }
-  Words& words = commands.front();
-  if (words.front() == "exec") {
-    words.erase(words.begin());
-  }
-  if (words.size() != 2 || words.back() != R"("$@")") {
-    return std::nullopt;
-  }
-  return literal_path(words.front());
+  return split_shell_words(word).front();
 }
 
 std::string program_behind_forwarding(const std::string& path) {

@@ -5,40 +5,15 @@
 
 #include <llvm/ADT/StringExtras.h>
 
-#include <algorithm>
-#include <array>
-
 namespace flagman {
 namespace {
 
 // Kokkos names a GPU by its family and its number: KOKKOS_ARCH_HOPPER90 is the compiler's sm_90.
-struct GpuFamily {
-  std::string_view in_kokkos;
-  std::string_view in_compiler;
-};
-
-constexpr auto k_gpu_families = std::to_array<GpuFamily>({
-    {"KEPLER", "sm_"},
-    {"MAXWELL", "sm_"},
-    {"PASCAL", "sm_"},
-    {"VOLTA", "sm_"},
-    {"TURING", "sm_"},
-    {"AMPERE", "sm_"},
-    {"ADA", "sm_"},
-    {"HOPPER", "sm_"},
-    {"BLACKWELL", "sm_"},
-    {"RUBIN", "sm_"},
-    {"AMD_GFX", "gfx"},
-    {"VEGA", "gfx"},
-    {"NAVI", "gfx"},
-});
+constexpr std::string_view k_nvidia_families =
+    "KEPLER MAXWELL PASCAL VOLTA TURING AMPERE ADA HOPPER BLACKWELL RUBIN";
+constexpr std::string_view k_amd_families = "AMD_GFX VEGA NAVI";
 
 } // namespace
-
-std::optional<Kokkos> Kokkos::read(const std::string& header) {
-  const std::optional<std::string> text = optional_of(read_file(header, k_mebibyte));
-  return text ? std::optional(parse(header, *text)) : std::nullopt;
-}
 
 Kokkos Kokkos::parse(std::string header, std::string_view text) {
   Kokkos kokkos = {.header = std::move(header)};
@@ -58,11 +33,13 @@ Kokkos Kokkos::parse(std::string header, std::string_view text) {
 }
 
 std::optional<Kokkos> Kokkos::under(std::string_view directory) {
-  std::optional<Kokkos> kokkos;
   for (const char* place : {".", "include", "include/kokkos", "include/trilinos"}) {
-    kokkos = kokkos ? kokkos : read(absolute_path(join_path(directory, place), k_kokkos_header));
+    const std::string header = absolute_path(join_path(directory, place), k_kokkos_header);
+    if (const std::optional<std::string> text = optional_of(read_file(header, k_mebibyte))) {
+      return parse(header, *text);
+    }
   }
-  return kokkos;
+  return std::nullopt;
 }
 
 GpuKind Kokkos::gpu() const {
@@ -81,10 +58,11 @@ std::string Kokkos::architecture() const {
     }
     const llvm::StringRef family = name.take_until(llvm::isDigit);
     const std::string number = name.substr(family.size()).split('_').first.lower();
-    const auto* known =
-        std::ranges::find(k_gpu_families, std::string_view(family), &GpuFamily::in_kokkos);
-    if (!number.empty() && known != k_gpu_families.end()) {
-      return formatted("{}{}", known->in_compiler, number);
+    if (!number.empty() && listed(k_nvidia_families, family)) {
+      return "sm_" + number;
+    }
+    if (!number.empty() && listed(k_amd_families, family)) {
+      return "gfx" + number;
     }
   }
   return "";

@@ -15,9 +15,6 @@ struct Kokkos {
   Words macros;
 
   static Kokkos parse(std::string header, std::string_view text);
-  // Nothing when `header` cannot be read.
-  static std::optional<Kokkos> read(const std::string& header);
-
   // The one in an install prefix, in its include directory, or in the root of a build tree.
   static std::optional<Kokkos> under(std::string_view directory);
 

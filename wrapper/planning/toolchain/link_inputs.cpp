@@ -90,11 +90,9 @@ private:
   void take_file(std::string_view path, bool is_linkers) {
     if (path.starts_with('@')) {
       Words words;
-      split_response_file(text_of(path.substr(1)), ResponseFileSyntax::gnu,
-                          [&](std::string&& word) {
-                            append(words, is_linkers ? Words{"-Xlinker", word} : Words{word});
-                            return true;
-                          });
+      for (const std::string& word : split_words(text_of(path.substr(1)), WordSyntax::gnu)) {
+        append(words, is_linkers ? Words{"-Xlinker", word} : Words{word});
+      }
       take_nested(std::move(words));
     } else if (!path.empty()) {
       m_line.inputs.push_back({{std::string(path)}});
@@ -113,7 +111,7 @@ private:
     int depth = 0; // of the parentheses from a list's keyword on
     std::string last;
     const std::string spaced = replace_all(replace_all(text, "(", " ( "), ")", " ) ");
-    split_quoted(replace_all(spaced, ",", " "), "\"", [&](std::string&& word) {
+    for (std::string& word : split_words(replace_all(spaced, ",", " "), WordSyntax::nvcc)) {
       if (word == "(" && (depth > 0 || listed("INPUT GROUP", last))) {
         ++depth;
       } else if (word == ")" && depth > 0) {
@@ -122,8 +120,7 @@ private:
         append(words, Words{"-Xlinker", word});
       }
       last = std::move(word);
-      return true;
-    });
+    }
     take_nested(std::move(words));
   }
 

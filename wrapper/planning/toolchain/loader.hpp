@@ -17,4 +17,9 @@ struct LoadedLibrary {
 // is listed under both. Fails when `program` is not an ELF file.
 Result<std::vector<LoadedLibrary>> libraries_loaded_by(const std::string& program);
 
+// The paths that the bytes of an ld.so.cache give for the library `name`, the preferred first.
+// Copies for a kind of processor count only if they lie in one of `subdirectories`.
+Words cached_paths(std::string_view cache, std::string_view name,
+                   std::span<const std::string> subdirectories);
+
 } // namespace flagman

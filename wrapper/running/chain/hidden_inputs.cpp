@@ -1,6 +1,6 @@
 #include "running/chain/hidden_inputs.hpp"
 
-#include "planning/nvcc/passes.hpp"
+#include "planning/nvcc/steps.hpp"
 #include "running/supervisor/job_files.hpp"
 #include "state/program_survey.hpp"
 #include "support/paths.hpp"

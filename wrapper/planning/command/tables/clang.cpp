@@ -48,10 +48,17 @@ constexpr auto k_umbrellas = std::to_array<Umbrella>({
     {.options = "-Wno-all -Wno-extra -Wno-most -Wno-unused -Wno-conversion -Wno-everything", .overrides = "-W[!n]*"},
     {.options = "-Xarch_host*", .overrides = "-[OfmWg]*"},
 });
+
+// LLVM flang has Clang's driver, and adds little to it. A test holds this against the real one.
+constexpr auto k_flang_rows = std::to_array<Option>({
+    // Two different directories are an error, and CMake writes -module-dirDIR.
+    {.spellings = "-module-dir+ -J+", .repeat = replaces},
+});
 // clang-format on
 
 } // namespace
 
 constinit const Table k_clang = Index<k_rows>::table(k_umbrellas);
+constinit const Table k_flang = Index<k_flang_rows>::table();
 
 } // namespace flagman::tables

@@ -1,4 +1,4 @@
-#include "planning/nvcc/common.hpp"
+#include "planning/nvcc/rewrite.hpp"
 
 #include "planning/command/quoting.hpp"
 #include "support/paths.hpp"
