@@ -50,13 +50,14 @@ add_custom_command(
   COMMENT "Embedding the built-in rule files"
   VERBATIM)
 
-# Each file of the pages becomes a string literal, NAME.inc.
+# Each file of the pages becomes an entry {NAME, TEXT} of page_files.inc.
 file(GLOB page_files CONFIGURE_DEPENDS inspecting/report/page/*)
 foreach(path IN LISTS page_files)
   cmake_path(GET path FILENAME name)
   file(READ ${path} text)
-  file(CONFIGURE OUTPUT ${name}.inc CONTENT "R\"page(@text@)page\"" @ONLY)
+  string(APPEND page_entries "{\"${name}\", R\"page(${text})page\"},\n")
 endforeach()
+file(CONFIGURE OUTPUT page_files.inc CONTENT "@page_entries@" @ONLY)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page_files})
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS *.cpp)

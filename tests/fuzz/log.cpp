@@ -11,9 +11,11 @@ void flagman::fuzz(std::string_view input) {
   looks_like_database(input);
   llvm::consumeError(read_database(input, "fuzz.json", "/none", sink));
 
-  LogReader reader("fuzz.log", {"/none"}, sink);
-  while (!input.empty()) {
-    llvm::consumeError(reader.take(take_line(input)));
-  }
-  llvm::consumeError(reader.finish());
+  const auto each_line = [&](LineSink take) {
+    while (!input.empty()) {
+      llvm::consumeError(take(take_line(input)));
+    }
+    return success();
+  };
+  llvm::consumeError(read_log(each_line, "fuzz.log", {"/none"}, sink));
 }

@@ -90,7 +90,7 @@ TEST_CASE(
       const MatchContext context(command, summary, nullptr, "/b", machine, facts);
       const Argument& argument = command.arguments.back();
       for (const ConditionKey& key : condition_keys(KeysOf::hazard)) {
-        if (!needs_declaring(argument) || key.values == nullptr || key.reads.fitting_arguments ||
+        if (!needs_declaring(argument) || key.values == nullptr || key.name == "mentions" ||
             values_of(key.name, line, facts) == values_of(key.name, line + " " + extra, facts)) {
           continue;
         }
@@ -100,7 +100,7 @@ TEST_CASE(
         }
         ++changes;
         CAPTURE(key.name, line, extra);
-        CHECK((key.reads.argument != nullptr && key.reads.argument(argument, context)));
+        CHECK(is_declared(argument, context));
       }
     }
   }

@@ -19,11 +19,13 @@ std::optional<Diagnosis> diagnose(std::string_view log) {
                                 scanner.take(text, line);
                                 return success();
                               }};
-  LogReader reader("log", {"/none"}, sink);
-  while (!log.empty()) {
-    llvm::cantFail(reader.take(take_line(log)));
-  }
-  llvm::cantFail(reader.finish());
+  const auto each_line = [&](LineSink take) {
+    while (!log.empty()) {
+      llvm::cantFail(take(take_line(log)));
+    }
+    return success();
+  };
+  llvm::cantFail(read_log(each_line, "log", {"/none"}, sink));
   scanner.finish();
   return first_cause(scanner);
 }

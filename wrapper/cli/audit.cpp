@@ -1,5 +1,5 @@
 #include "cli/common.hpp"
-#include "inspecting/audit/baseline.hpp"
+#include "inspecting/report/audit_page.hpp"
 #include "inspecting/report/report.hpp"
 #include "support/console.hpp"
 
@@ -22,7 +22,7 @@ Result<int> run(const Arguments& arguments) {
   if (arguments.has("baseline")) {
     TRY_STATUS(apply_baseline(arguments.value("baseline"), report));
   }
-  put_in_order(report);
+  report.findings.put_in_order();
 
   const std::map<std::string, std::function<std::string()>> formats = {
       {"text", [&] { return report_as_text(report, false); }},
@@ -51,8 +51,7 @@ Result<int> run(const Arguments& arguments) {
 } // namespace
 
 Subcommand audit_subcommand() {
-  return {.name = "audit",
-          .operands = "INPUT...",
+  return {.operands = "INPUT...",
           .summary =
               "Check builds, databases, logs, Kokkos installs and programs for known hazards",
           .example = "flagman audit --machine frontier build make.log.gz",

@@ -1,5 +1,4 @@
 #include "cli/common.hpp"
-#include "cli/test_options.hpp"
 #include "inspecting/bisect/bisection.hpp"
 #include "support/console.hpp"
 
@@ -77,8 +76,7 @@ Result<int> run(const Arguments& arguments) {
 } // namespace
 
 Subcommand bisect_subcommand() {
-  return {.name = "bisect",
-          .operands = "BUILD",
+  return {.operands = "BUILD",
           .summary = "Find the files and the option that make a failing test pass",
           .example = "flagman bisect build --test 'ctest --test-dir build -R solver' --write",
           .options = test_options({{"try", "OPTIONS", "try these, in order, not the built-in ones"},

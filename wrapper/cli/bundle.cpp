@@ -1,18 +1,136 @@
 #include "cli/common.hpp"
-#include "inspecting/report/bundle_contents.hpp"
+#include "inspecting/diagnose/output_lines.hpp"
+#include "inspecting/ingest/recorded_build.hpp"
+#include "inspecting/report/redactor.hpp"
+#include "inspecting/report/report.hpp"
+#include "planning/policy/document.hpp"
+#include "planning/toolchain/device_code.hpp"
 #include "support/console.hpp"
 #include "support/files.hpp"
+#include "support/paths.hpp"
+#include "support/tar.hpp"
+
+#include <llvm/ADT/StringExtras.h>
 
 namespace flagman {
 namespace {
+
+// The records hold the output of the others.
+constexpr size_t k_max_failure_files = 50;
+
+// inspecting/ingest/recorded_build.hpp describes the format.
+class BundleBuilder {
+public:
+  // Call it for all records first, since one may quote the secret of another without its name.
+  void learn_from(const Record& record) {
+    m_redactor.learn_from(record.directory);
+    for (const LoadedFile& file : record.rule_files) {
+      if (!m_rule_files.contains(file.path)) {
+        m_rule_files[file.path] = read_file_or_empty(file.path, k_max_rule_file_bytes);
+        m_redactor.rule_file(m_rule_files[file.path]); // for the secrets in it
+      }
+    }
+    record_line(record, Masking::possible); // the same
+    m_hosts.insert(record.host);
+    for (const Compiler& compiler : {record.toolchain.compiler, record.toolchain.host}) {
+      if (!compiler.version.empty()) {
+        m_compilers.insert(formatted("{} {}", name_of(compiler.family), compiler.version));
+      }
+    }
+  }
+
+  void add_record(Record record) {
+    record.freshness = {}; // a digest lets a guess at a secret be checked
+    record.diagnostics = without_echoed_source(without_colours(record.diagnostics));
+    const std::string line = m_redactor.json(record_line(record, Masking::possible));
+    m_records += line;
+    if (record.failed() && m_failures.size() < k_max_failure_files) {
+      parse_record(line, m_failures.emplace_back());
+    }
+  }
+
+  // The first member lists the others.
+  std::vector<TarMember> finish(const Report& report) && {
+    add(k_bundled_audit, "the audit, with the cause of each failure",
+        m_redactor.json(report_as_json(report)));
+    add("machine.txt", "the system, its compilers and the loaded modules",
+        m_redactor.text(machine_facts(report)));
+    size_t number = 0;
+    for (const Record& failed : m_failures) {
+      add(formatted("failures/{}.txt", ++number), formatted("the output for {}", failed.output),
+          formatted("$ cd {}\n$ {}\n{}", shell_quote(failed.directory), shell_line(failed.as_run()),
+                    failed.diagnostics));
+    }
+    number = 0;
+    for (const auto& [path, text] : m_rule_files) {
+      add(formatted("rules/{}.toml", ++number), m_redactor.text(path),
+          text.empty() ? "# This file is empty, or no longer exists.\n"
+                       : m_redactor.rule_file(text));
+    }
+    add(k_bundled_records,
+        formatted("{} and {}", counted(report.compiles, "compile"), counted(report.links, "link")),
+        std::move(m_records));
+    m_listing +=
+        "It holds no source. What may be a password, key or token is masked, and the user's name "
+        "and home directory are replaced.\n";
+    m_members.insert(m_members.begin(), {formatted("{}CONTENTS.txt", k_bundle_folder), m_listing});
+    return std::move(m_members);
+  }
+
+private:
+  void add(std::string_view name, std::string_view description, std::string content) {
+    m_listing += formatted("  {:16} {}\n", name, description);
+    m_members.push_back({formatted("{}{}", k_bundle_folder, name), std::move(content)});
+  }
+
+  std::string machine_facts(const Report& report) const {
+    const std::string release = read_file_or_empty("/etc/os-release");
+    const llvm::StringRef system =
+        first_line(llvm::StringRef(release).split("PRETTY_NAME=").second);
+    const auto all = [](const std::set<std::string>& texts, std::string_view separator) {
+      return llvm::join(texts, separator);
+    };
+    return formatted("flagman: {}\nmachine: {}\nhosts: {}\nsystem: {}\nGPU: {}\nmodules: {}\n"
+                     "compilers:\n  {}\n",
+                     FLAGMAN_VERSION, report.machine, all(m_hosts, " "), system.trim('"').str(),
+                     join(local_gpus(), " "), replace_all(variable("LOADEDMODULES"), ":", " "),
+                     all(m_compilers, "\n  "));
+  }
+
+  Redactor m_redactor;
+  std::map<std::string, std::string> m_rule_files; // their text, by path
+  std::set<std::string> m_hosts;
+  std::set<std::string> m_compilers;
+  std::string m_records;
+  std::vector<Record> m_failures;
+  std::vector<TarMember> m_members;
+  std::string m_listing =
+      "This bundle of a build, which flagman why and flagman audit read, holds:\n";
+};
 
 Result<int> run(const Arguments& arguments) {
   const std::string file = arguments.value("output");
   if (file.empty() || file == "-") {
     return fail("name the bundle's file with -o, as in -o failure.tar.gz");
   }
-  const std::vector<TarMember> members =
-      TRY(bundle_contents(arguments.operands.front(), policy_request(arguments)));
+  const std::string& build = arguments.operands.front();
+  if (!is_directory(build) && file_status(build)) {
+    return fail("{} is no build directory; a log can be sent as it is", build);
+  }
+  const std::string journal = TRY(find_journal(build));
+  BundleBuilder builder;
+  TRY(read_recorded_build(journal, [&](const Record& record) {
+    builder.learn_from(record);
+    return success();
+  }));
+  TRY(read_recorded_build(journal, [&](const Record& record) {
+    builder.add_record(record);
+    return success();
+  }));
+  Report report;
+  TRY_STATUS(audit_input(build, policy_request(arguments), {}, report));
+  report.findings.put_in_order();
+  const std::vector<TarMember> members = std::move(builder).finish(report);
   TRY_STATUS(replace_file(file, TRY(pack_tar(members))));
   print(members.front().content);
   print_line("It is written to {}, which tar -xzf unpacks.", file);
@@ -23,7 +141,6 @@ Result<int> run(const Arguments& arguments) {
 
 Subcommand bundle_subcommand() {
   return {
-      .name = "bundle",
       .operands = "BUILD -o FILE",
       .summary = "Pack a build's records, rules and failures for a help desk",
       .example = "flagman bundle build -o failure.tar.gz",

@@ -21,6 +21,11 @@ PolicyRequest policy_request(const Arguments& arguments);
 // The rules for a command in the working directory, or in that of --build and --source.
 Result<Policy> policy_in_force(const Arguments& arguments);
 
+// The options that `bisect` and `retest` share, then `own`, then --format.
+std::vector<OptionSpec> test_options(std::initializer_list<OptionSpec> own = {});
+struct TestRequest;
+Result<TestRequest> test_request(const Arguments& arguments);
+
 // Prints an object with the key "format" and those that `members` writes.
 void print_json(int spread_depth, llvm::function_ref<void(JsonWriter& json)> members);
 

@@ -1,6 +1,5 @@
 #include "cli/common.hpp"
 #include "inspecting/ingest/recorded_build.hpp"
-#include "inspecting/report/database.hpp"
 #include "planning/nvcc/for_clang.hpp"
 #include "planning/plan/unity.hpp"
 #include "state/live_facts.hpp"
@@ -39,7 +38,14 @@ void write_entries(JsonWriter& json, const Record& record, std::string_view view
       compile.arguments =
           words_for_clang(compile.arguments, compile.source, record.directory, facts);
     }
-    write_entry(json, record, compile.source, compile.arguments);
+    json.object([&] {
+      json.field("directory", record.directory);
+      json.field("file", absolute_path(record.directory, compile.source));
+      if (!record.output.empty()) {
+        json.field("output", absolute_path(record.directory, record.output));
+      }
+      json.field("arguments", compile.arguments);
+    });
   }
 }
 
@@ -75,8 +81,7 @@ Result<int> run(const Arguments& arguments) {
 } // namespace
 
 Subcommand db_subcommand() {
-  return {.name = "db",
-          .operands = "[BUILD]",
+  return {.operands = "[BUILD]",
           .summary = "Print a recorded build as a JSON compilation database",
           .example = "flagman db build --view clangd -o compile_commands.json",
           .options = {{"view", "run|asked|clangd",

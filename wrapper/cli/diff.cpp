@@ -1,6 +1,6 @@
 #include "cli/common.hpp"
 #include "inspecting/diff/difference.hpp"
-#include "inspecting/report/diff_page.hpp"
+#include "inspecting/report/page.hpp"
 #include "support/console.hpp"
 #include "support/paths.hpp"
 
@@ -87,25 +87,57 @@ void print_as_text(const Difference& difference, const std::string& a, const std
   }
 }
 
-void write_json(JsonWriter& json, const Difference& difference) {
+// inspecting/report/page/diff.js reads this too, with the control characters spelled out.
+void write_json(JsonWriter& json, const Difference& difference, bool for_page) {
+  const auto shown = [&](const std::string& text) { return for_page ? shown_on_page(text) : text; };
   json.field("different", difference.exists());
   json.field("compared", difference.compared);
   json.key("roots").objects(difference.roots.names(), [&](const auto& root) {
     json.field("name", root.second);
-    json.field("directory", root.first);
+    json.field("directory", shown(root.first));
   });
   json.key("groups").objects(difference.groups, [&](const ChangeGroup& group) {
-    json.field("files", group.files);
-    json.field_unless_empty("configuration", group.configuration);
+    json.key("files").values(masked(group.files), shown);
+    json.field_unless_empty("configuration", shown(group.configuration));
     json.key("changes").objects(group.changes, [&](const Change& change) {
-      json.field("topic", change.topic.empty() ? "option" : change.topic);
-      json.field("a", change.before);
-      json.field("b", change.after);
+      json.field("topic", change.topic.empty() ? "option" : shown(change.topic));
+      json.field("a", for_page ? visible(change.before) : change.before);
+      json.field("b", for_page ? visible(change.after) : change.after);
     });
   });
-  json.field("only_in_a", difference.only_in_a);
-  json.field("only_in_b", difference.only_in_b);
-  json.field("unchecked", Words(difference.unchecked.begin(), difference.unchecked.end()));
+  json.key("only_in_a").values(masked(difference.only_in_a), shown);
+  json.key("only_in_b").values(masked(difference.only_in_b), shown);
+  json.key("unchecked").values(difference.unchecked, shown);
+}
+
+// What is left of the page without its script.
+std::string plain_text_of(const Difference& difference) {
+  std::string text;
+  for (const ChangeGroup& group : difference.groups) {
+    text += group.files.empty() ? "the whole build" : counted(group.files.size(), "file");
+    text += "\n";
+    for (const Change& change : group.changes) {
+      text += formatted("  {}: {} -> {}\n", change.topic.empty() ? "option" : change.topic,
+                        change.before.empty() ? "(none)" : shell_quote(change.before),
+                        change.after.empty() ? "(none)" : shell_quote(change.after));
+    }
+  }
+  return text + formatted("{} compared, {} only in the first build, {} only in the second\n",
+                          counted(difference.compared, "command"), difference.only_in_a.size(),
+                          difference.only_in_b.size());
+}
+
+std::string difference_as_page(const Difference& difference, const std::string& a,
+                               const std::string& b) {
+  JsonWriter json;
+  json.object([&] {
+    json.key("names").values(Words{a, b}, shown_on_page);
+    write_json(json, difference, true);
+  });
+  return page_as_html({.modules = "elements diff",
+                       .title = formatted("{} compared with {}", title_name(a), title_name(b)),
+                       .data = json.take(),
+                       .plain_text = plain_text_of(difference)});
 }
 
 Result<int> run(const Arguments& arguments) {
@@ -118,7 +150,7 @@ Result<int> run(const Arguments& arguments) {
   } else if (arguments.has("output")) {
     return fail("--output is for --format html; redirect the other formats with >");
   } else if (arguments.wants_json()) {
-    print_json(4, [&](JsonWriter& json) { write_json(json, difference); });
+    print_json(4, [&](JsonWriter& json) { write_json(json, difference, false); });
   } else {
     print_as_text(difference, a.input.name, b.input.name);
   }
@@ -129,7 +161,6 @@ Result<int> run(const Arguments& arguments) {
 
 Subcommand diff_subcommand() {
   return {
-      .name = "diff",
       .operands = "A B",
       .summary = "Compare two builds by meaning: compilers, options, variables, rules and Kokkos",
       .example = "flagman diff build-that-fails make-that-works.log",

@@ -154,8 +154,7 @@ Result<int> run(const Arguments& arguments) {
 } // namespace
 
 Subcommand doctor_subcommand() {
-  return {.name = "doctor",
-          .summary = "Say what machine, compilers and rule files were found, and why",
+  return {.summary = "Say what machine, compilers and rule files were found, and why",
           .example = "flagman doctor",
           .options = {k_machine_option, k_use_option, k_format_option},
           .max_operands = 0,

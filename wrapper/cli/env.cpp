@@ -34,8 +34,7 @@ Result<int> run(const Arguments& arguments) {
 } // namespace
 
 Subcommand env_subcommand() {
-  return {.name = "env",
-          .operands = "[PROGRAM]",
+  return {.operands = "[PROGRAM]",
           .summary = "Print the run-time variables that suit a program and this machine",
           .example = "eval \"$(flagman env ./simulation)\"",
           .options = {k_machine_option, k_format_option},

@@ -38,8 +38,7 @@ Result<int> run(const Arguments& arguments) {
 } // namespace
 
 Subcommand exec_subcommand() {
-  return {.name = "exec",
-          .operands = "-- PROGRAM ARGS...",
+  return {.operands = "-- PROGRAM ARGS...",
           .summary = "Run a program with the variables that suit it and this machine",
           .example = "srun -n 8 flagman exec -- ./simulation input.yaml",
           .options = {k_machine_option},

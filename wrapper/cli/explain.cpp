@@ -245,7 +245,6 @@ Result<int> run(const Arguments& arguments) {
 
 Subcommand explain_subcommand() {
   return {
-      .name = "explain",
       .operands = "COMPILER ARGS... | --build DIR SOURCE",
       .summary = "Show each edit with its rule and reason, and the command that would run",
       .example = "flagman explain g++ -O3 -c kernel.cpp",

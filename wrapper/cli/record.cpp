@@ -86,8 +86,7 @@ Result<int> run(const Arguments& arguments) {
 } // namespace
 
 Subcommand record_subcommand() {
-  return {.name = "record",
-          .operands = "-- COMMAND...",
+  return {.operands = "-- COMMAND...",
           .summary = "Run a build through flagman, recording under the current directory",
           .example = "flagman record -- make -j8",
           .min_operands = 1,

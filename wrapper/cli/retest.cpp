@@ -1,7 +1,6 @@
 #include "inspecting/bisect/retest.hpp"
 
 #include "cli/common.hpp"
-#include "cli/test_options.hpp"
 #include "support/console.hpp"
 
 namespace flagman {
@@ -51,8 +50,7 @@ Result<int> run(const Arguments& arguments) {
 } // namespace
 
 Subcommand retest_subcommand() {
-  return {.name = "retest",
-          .operands = "BUILD",
+  return {.operands = "BUILD",
           .summary = "Say which of the project's rules a test still needs",
           .example = "flagman retest build --test 'ctest --test-dir build'",
           .options = test_options(),

@@ -142,8 +142,7 @@ Result<int> run(const Arguments& arguments) {
 } // namespace
 
 Subcommand rules_subcommand() {
-  return {.name = "rules",
-          .operands = "list | show ID | check [FILE...]",
+  return {.operands = "list | show ID | check [FILE...]",
           .summary = "List the rules in force and their origin, print one, or validate rule files",
           .example = "flagman rules list --machine frontier --use e3sm",
           .options = {{"build", "DIR", "take the rules of the build in DIR"},

@@ -1,6 +1,5 @@
 #include "cli/common.hpp"
 #include "inspecting/ingest/recorded_build.hpp"
-#include "inspecting/report/trace.hpp"
 #include "inspecting/stats/savings.hpp"
 #include "running/memory/memory_ledger.hpp"
 #include "support/console.hpp"
@@ -11,6 +10,7 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace flagman {
 namespace {
@@ -184,6 +184,50 @@ void write_statistics(JsonWriter& json, const Statistics& all) {
   json.key("savings").object([&] { write_savings(json, all); });
 }
 
+// In the Trace Event format, which Perfetto reads. Each host is a process, and each job slot a
+// thread. `costs` are in the order of their starts.
+std::string trace_of(std::span<const Cost> costs) {
+  const auto microseconds = [](double seconds) { return std::llround(seconds * 1e6); };
+  Words hosts;
+  std::map<std::string, std::vector<double>> busy_until;
+  JsonWriter json(2);
+  const auto write_events = [&] {
+    for (const Cost& cost : costs) {
+      if (!has(hosts, cost.host)) {
+        hosts.push_back(cost.host);
+        json.object([&] {
+          json.field("name", "process_name");
+          json.field("ph", "M");
+          json.field("pid", hosts.size());
+          json.key("args").object([&] { json.field("name", cost.host); });
+        });
+      }
+      std::vector<double>& slots = busy_until[cost.host];
+      const auto slot = static_cast<size_t>(
+          std::ranges::find_if(slots, [&](double end) { return end <= cost.start; }) -
+          slots.begin());
+      slots.resize(std::max(slots.size(), slot + 1));
+      slots[slot] = cost.start + cost.wall_seconds;
+      json.object([&] {
+        json.field("name", file_name(cost.file));
+        json.field("cat", cost.step);
+        json.field("ph", "X");
+        json.field("ts", microseconds(cost.start - costs.front().start));
+        json.field("dur", microseconds(cost.wall_seconds));
+        json.field("pid", std::ranges::find(hosts, cost.host) - hosts.begin() + 1);
+        json.field("tid", slot + 1);
+        json.key("args").object([&] {
+          json.field("file", cost.file);
+          json.field("cpu_seconds", cost.cpu_seconds);
+          json.field("peak_memory", cost.peak_memory);
+        });
+      });
+    }
+  };
+  json.object([&] { json.key("traceEvents").array(write_events); });
+  return json.take();
+}
+
 Result<std::vector<Cost>> read_costs(const std::string& build) {
   std::vector<Cost> costs;
   QuickSearch search;
@@ -219,8 +263,7 @@ Result<int> run(const Arguments& arguments) {
 } // namespace
 
 Subcommand stats_subcommand() {
-  return {.name = "stats",
-          .operands = "[BUILD]",
+  return {.operands = "[BUILD]",
           .summary = "Show where a recorded build's time and memory went, and what the speed "
                      "switches would save",
           .example = "flagman stats build --trace build.trace.json",

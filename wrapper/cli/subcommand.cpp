@@ -11,13 +11,9 @@ namespace {
 
 constexpr OptionSpec k_help_option = {"help", "", "show this help", 'h'};
 
-std::string usage(const Subcommand& subcommand) {
-  return formatted("flagman {} [OPTIONS]{}{}", subcommand.name,
-                   subcommand.operands.empty() ? "" : " ", subcommand.operands);
-}
-
-void print_help(const Subcommand& subcommand, std::span<const OptionSpec> options) {
-  print_line("Usage: {}\n\n{}.\n\nOptions:", usage(subcommand), subcommand.summary);
+void print_help(const Subcommand& subcommand, std::string_view usage,
+                std::span<const OptionSpec> options) {
+  print_line("Usage: {}\n\n{}.\n\nOptions:", usage, subcommand.summary);
   for (const OptionSpec& option : options) {
     const std::string letter = option.letter != 0 ? formatted("-{}, ", option.letter) : "";
     const std::string fallback = contains(option.value, "|")
@@ -35,7 +31,7 @@ Status add_option(Arguments& arguments, const OptionSpec& option, const char* va
   if (!choices.empty() && !has(choices, lower(text))) {
     return fail(R"(--{} is one of {}, not "{}")", option.name, join(choices, ", "), text);
   }
-  arguments.options.emplace(option.name, choices.empty() ? text : lower(text));
+  arguments.options[option.name].push_back(choices.empty() ? text : lower(text));
   return success();
 }
 
@@ -54,7 +50,7 @@ Result<Arguments> parse(const Subcommand& subcommand, std::span<const OptionSpec
     letters +=
         spec.letter != 0 ? formatted("{}{}", spec.letter, spec.value.empty() ? "" : ":") : "";
     if (contains(spec.value, "|")) {
-      arguments.options.emplace(spec.name, split(spec.value, "|").front());
+      arguments.options[spec.name].push_back(split(spec.value, "|").front());
     }
   }
   table.emplace_back();
@@ -71,7 +67,7 @@ Result<Arguments> parse(const Subcommand& subcommand, std::span<const OptionSpec
     } else if (code == '?') {
       const std::string unknown =
           optopt > 0 && optopt < first_code ? formatted("-{:c}", optopt) : std::string(word);
-      return fail("flagman {} has no option {}; the nearest is --{}", subcommand.name, unknown,
+      return fail("flagman {} has no option {}; the nearest is --{}", words.front(), unknown,
                   nearest(unknown, names));
     } else {
       const auto by_letter = std::ranges::find(options, code, &OptionSpec::letter);
@@ -93,24 +89,22 @@ std::string Arguments::value(std::string_view name) const {
 }
 
 Words Arguments::values(std::string_view name) const {
-  Words all;
-  for (auto [entry, end] = options.equal_range(name); entry != end; ++entry) {
-    all.push_back(entry->second);
-  }
-  return all;
+  return has(name) ? options.at(name) : Words{};
 }
 
 Result<int> run_subcommand(const Subcommand& subcommand, const Words& words) {
   std::vector<OptionSpec> options = subcommand.options;
   options.push_back(k_help_option);
   const Arguments arguments = TRY(parse(subcommand, options, words));
+  const std::string usage(
+      trim(formatted("flagman {} [OPTIONS] {}", words.front(), subcommand.operands)));
   if (arguments.has("help")) {
-    print_help(subcommand, options);
+    print_help(subcommand, usage, options);
     return 0;
   }
   if (arguments.operands.size() < subcommand.min_operands ||
       arguments.operands.size() > subcommand.max_operands) {
-    return fail("usage: {}\nfor example: {}", usage(subcommand), subcommand.example);
+    return fail("usage: {}\nfor example: {}", usage, subcommand.example);
   }
   return subcommand.run(arguments);
 }

@@ -9,8 +9,8 @@ namespace flagman {
 
 struct OptionSpec {
   std::string_view name; // without the dashes
-  std::string_view
-      value; // "FILE"; or the choices, "text|json", the first being the default; or empty
+  // "FILE"; or the choices, "text|json", the first being the default; or empty.
+  std::string_view value;
   std::string_view help;
   char letter = 0;
 };
@@ -18,7 +18,7 @@ struct OptionSpec {
 inline constexpr OptionSpec k_format_option = {"format", "text|json", "how to print the result"};
 
 struct Arguments {
-  std::multimap<std::string, std::string, std::less<>> options;
+  std::map<std::string_view, Words> options;
   Words operands;
 
   bool has(std::string_view name) const { return options.contains(name); }
@@ -29,7 +29,6 @@ struct Arguments {
 };
 
 struct Subcommand {
-  std::string_view name;
   std::string_view operands; // for the usage line
   std::string_view summary;
   std::string_view example;

@@ -3,7 +3,6 @@
 #include "inspecting/diagnose/search.hpp"
 #include "inspecting/ingest/recorded_build.hpp"
 #include "inspecting/report/report.hpp"
-#include "inspecting/report/text.hpp"
 #include "planning/toolchain/elf.hpp"
 #include "support/console.hpp"
 #include "support/paths.hpp"
@@ -44,7 +43,7 @@ Result<int> run(const Arguments& arguments) {
   const Surroundings surroundings = TRY(surroundings_of(input, arguments));
   Report report;
   TRY_STATUS(audit_input(input, policy_request(arguments), {}, report));
-  put_in_order(report);
+  report.findings.put_in_order();
 
   // What the audit finds in a program is all there is to keep that from starting.
   const bool is_program = is_elf(input);
@@ -71,8 +70,7 @@ Result<int> run(const Arguments& arguments) {
 } // namespace
 
 Subcommand why_subcommand() {
-  return {.name = "why",
-          .operands = "[BUILD | LOG | BUNDLE | PROGRAM | -]",
+  return {.operands = "[BUILD | LOG | BUNDLE | PROGRAM | -]",
           .summary = "Name the first cause of a failed build or start-up, and its cure",
           .example = "make 2>&1 | flagman why -",
           .options = {k_machine_option,

@@ -11,6 +11,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <functional>
 #include <utility>
 
 namespace flagman {
@@ -40,6 +41,15 @@ public:
     array([&] {
       for (const auto& item : items) {
         object([&] { members(item); });
+      }
+    });
+  }
+  // An array with the value `value_of(item)` for each item.
+  template <typename Range, typename Projection = std::identity>
+  void values(const Range& items, const Projection& value_of = {}) {
+    array([&] {
+      for (const auto& item : items) {
+        value(value_of(item));
       }
     });
   }

@@ -1,11 +1,11 @@
 #include "inspecting/audit/auditor.hpp"
 
-#include "inspecting/audit/bundled_audit.hpp"
 #include "inspecting/audit/command_checker.hpp"
 #include "inspecting/audit/coverage.hpp"
 #include "inspecting/audit/failure_checks.hpp"
-#include "inspecting/audit/rules_in_force.hpp"
+#include "inspecting/audit/report_json.hpp"
 #include "planning/cmake/cmake_configuration.hpp"
+#include "state/build_tree.hpp"
 #include "support/paths.hpp"
 
 #include <algorithm>
@@ -37,35 +37,55 @@ Location location_of(const FoundCommand& found, const Input& input) {
   return {absolute_path(record.directory, named)};
 }
 
-// Everything that depends on the rules. A recorded build says itself which those are, so this is
-// made when the first command arrives.
-struct Checks {
-  Checks(RulesInForce in_force, std::vector<Hazard> known, std::vector<FailureKind> kinds,
-         const Input& input, Findings& findings)
-      : rules(std::move(in_force)), facts(input),
-        hazards(std::move(known), rules.policy.machine, facts, findings),
-        usage(rules.policy, facts),
-        shared{rules.question, rules.place, facts, hazards, traits, usage, findings},
-        checker(rules.policy, shared), failures(std::move(kinds), rules.policy.machine, findings) {}
+// Where the launch of `record` looked, had it run in `directory`.
+Words candidates_of(const Record& record, const std::string& directory) {
+  const auto pinned = record.environment.find("FLAGMAN_PROJECT");
+  if (pinned == record.environment.end()) {
+    return find_build_tree(directory).project_candidates;
+  }
+  const std::string path = absolute_path(record.directory, pinned->second);
+  return is_directory(path) ? candidates_from(path) : Words{path};
+}
 
-  RulesInForce rules;
-  PastFacts facts;
-  HazardChecks hazards;
-  TraitsTable traits;
-  RuleUsage usage;
-  CommandChecker::Shared shared;
-  CommandChecker checker;
-  FailureChecks failures;
-};
+Result<Words> project_candidates(const Input& input, const Record* first) {
+  if (first == nullptr) {
+    Words candidates = find_build_tree(input.directory).project_candidates;
+    append(candidates, candidates_from(TRY(working_directory())));
+    return candidates;
+  }
+  // The first record may be of a sub-build.
+  const std::string root = input.cmake_root.empty() ? "" : real_path(input.cmake_root);
+  const bool is_below_root = !root.empty() && first->directory.starts_with(root + "/");
+  return candidates_of(*first, is_below_root ? root : first->directory);
+}
 
-// A sub-build may have a rule file of its own, on top of the outer project's.
-struct SubBuild {
-  SubBuild(Policy loaded, const CommandChecker::Shared& shared)
-      : policy(std::move(loaded)), checker(policy, shared) {}
-
-  Policy policy;
-  CommandChecker checker;
-};
+// `request` holds what the user has named. `first` is the first record of a recorded build, which
+// shows the project and the machine; it is null for any other input.
+Result<RulesInForce> rules_in_force(const Input& input, const Record* first,
+                                    PolicyRequest request) {
+  request.project_candidates = TRY(project_candidates(input, first));
+  RulesInForce rules = {.request = request, .policy = TRY(load_policy(request))};
+  if (first == nullptr) {
+    return rules;
+  }
+  const bool names_other_machine =
+      !request.machine.empty() && rules.policy.machine.profile.name != first->machine;
+  const bool names_other_packs = !request.use.empty() && rules.policy.packs != first->packs;
+  if (rules.policy.machine.lineage.empty() && request.machine.empty() &&
+      has(rules.policy.profiles.names(), first->machine)) {
+    rules.is_elsewhere = true;
+    rules.request.machine = first->machine;
+    rules.policy = TRY(load_policy(rules.request));
+  }
+  if (names_other_machine || names_other_packs) {
+    rules.question = Question::what_would_change;
+  } else if (is_directory(first->directory)) {
+    rules.question = Question::what_has_changed;
+  } else {
+    rules.question = Question::none;
+  }
+  return rules;
+}
 
 class InputAudit {
 public:
@@ -89,7 +109,7 @@ public:
       TRY_STATUS(m_coverage.read_unrecorded(sink));
     }
     TRY_STATUS(m_checks->hazards.check_rest(m_input));
-    m_checks->failures.finish(m_input);
+    m_failures->finish(m_input);
     check_programs();
     check_rule_usage();
     if (m_input.kind == Input::Kind::log && m_report.compiles + m_report.links == commands_before) {
@@ -114,12 +134,13 @@ private:
     return count;
   }
 
+  // A recorded build says itself which rules are in force, so this waits for the first command.
   Status prepare(const Record* first) {
     if (m_checks) {
       return success();
     }
     RulesInForce rules = TRY(rules_in_force(m_input, m_recorded ? first : nullptr, m_request));
-    if (first != nullptr && rules.question == CommandChecker::Question::none) {
+    if (first != nullptr && rules.question == Question::none) {
       m_report.findings.unchecked.insert(
           formatted("{} is not here, so the rules that built it could not be compared with today's",
                     first->directory));
@@ -129,35 +150,27 @@ private:
     }
     std::vector<Hazard> hazards = TRY(rules.policy.hazards());
     std::vector<FailureKind> failures = TRY(rules.policy.failures());
-    m_checks = std::make_unique<Checks>(std::move(rules), std::move(hazards), std::move(failures),
-                                        m_input, m_report.findings);
+    m_checks =
+        std::make_unique<Checks>(std::move(rules), std::move(hazards), m_input, m_report.findings);
+    m_failures.emplace(std::move(failures), m_checks->rules.policy.machine, m_report.findings);
+    m_checkers.try_emplace("", m_checks->rules.policy, *m_checks);
     return success();
   }
 
+  // A sub-build may have a rule file of its own, on top of the outer project's.
   Result<CommandChecker*> checker_for(const Record& record) {
-    if (!m_recorded || m_input.cmake_root.empty()) {
-      return &m_checks->checker;
+    const std::string root = m_recorded ? m_coverage.sub_build_around(record.directory) : "";
+    if (!m_checkers.contains(root)) {
+      PolicyRequest request = m_checks->rules.request;
+      request.project_candidates = candidates_of(record, record.directory);
+      m_sub_build_policies.push_back(TRY(load_policy(request)));
+      m_checkers.try_emplace(root, m_sub_build_policies.back(), *m_checks);
     }
-    const std::string root = m_coverage.sub_build_around(record.directory);
-    if (root.empty()) {
-      return &m_checks->checker;
-    }
-    std::unique_ptr<SubBuild>& sub_build = m_sub_builds[root];
-    if (!sub_build) {
-      Policy policy = TRY(rules_of_sub_build(record, m_checks->rules));
-      sub_build = std::make_unique<SubBuild>(std::move(policy), m_checks->shared);
-    }
-    return &sub_build->checker;
+    return &m_checkers.at(root);
   }
 
   Programs& programs_of(const std::string& configuration) {
-    return m_programs.try_emplace(configuration, m_checks->traits).first->second;
-  }
-
-  void report(std::string_view id, Location location) {
-    if (const std::optional<Finding> finding = m_checks->hazards.finding_named(id)) {
-      m_report.findings.add(*finding, std::move(location));
-    }
+    return m_programs.try_emplace(configuration, m_checks->traits, m_report.findings).first->second;
   }
 
   Status take_line(std::string_view text, size_t line) {
@@ -165,7 +178,7 @@ private:
     m_has_progress_lines = m_has_progress_lines || is_progress_line(text);
     m_log_line.file = m_input.name;
     m_log_line.line = line;
-    m_checks->failures.take_line(text, line, m_checks->hazards.check_line(text, m_log_line));
+    m_failures->take_line(text, line, m_checks->hazards.check_line(text, m_log_line));
     return success();
   }
 
@@ -186,12 +199,13 @@ private:
     if (m_recorded && !found.is_unrecorded) {
       check_outcome(record, output, where);
     } else if (found.line > 0) {
-      m_checks->failures.take_logged_command(record);
+      m_failures->take_logged_command(record);
     }
     if (m_observer) {
       m_observer(record, where, assessment.would_apply);
     }
-    m_is_projects = m_is_projects || m_checks->rules.is_in_project(where.file);
+    m_is_projects =
+        m_is_projects || lies_in(parent_path(m_checks->rules.policy.project_file), where.file);
     if (assessment.links) {
       add_link(found, assessment.configuration, output, where);
     }
@@ -217,12 +231,12 @@ private:
 
   void check_outcome(const Record& record, const std::string& output, const Location& where) {
     if (std::string evidence = sign_of_rewriting(record, output); !evidence.empty()) {
-      report("bypassed-object", {output, 0, std::move(evidence)});
+      m_checks->hazards.report("bypassed-object", {output, 0, std::move(evidence)});
     }
     if (record.failed()) {
       m_has_failure = true;
-      report("failed-command", {where.file, 0, record.failure_text()});
-      m_checks->failures.take_failed_command(record, where, [&](std::string_view line) {
+      m_checks->hazards.report("failed-command", {where.file, 0, record.failure_text()});
+      m_failures->take_failed_command(record, where, [&](std::string_view line) {
         return m_checks->hazards.check_line(line, where);
       });
     }
@@ -234,14 +248,14 @@ private:
       for (const auto& [path, members] : m_archives) {
         programs.add_archive(path, members);
       }
-      programs.check(m_checks->hazards, m_report.findings);
+      programs.check(m_checks->hazards);
       append(linked, programs.linked_objects());
     }
     if (!m_recorded) {
       return;
     }
     for (Location& location : m_coverage.bypassed_objects(linked)) {
-      report("bypassed-object", std::move(location));
+      m_checks->hazards.report("bypassed-object", std::move(location));
     }
   }
 
@@ -250,8 +264,8 @@ private:
   void check_rule_usage() {
     const bool is_cmakes = !m_input.cmake_root.empty();
     const bool is_whole = m_input.kind != Input::Kind::log && (is_cmakes || !m_has_failure);
-    const bool has_its_rules = m_checks->rules.question != CommandChecker::Question::none &&
-                               (m_recorded || is_cmakes || m_is_projects);
+    const bool has_its_rules =
+        m_checks->rules.question != Question::none && (m_recorded || is_cmakes || m_is_projects);
     if (!is_whole || !has_its_rules) {
       return;
     }
@@ -265,8 +279,9 @@ private:
   void check_expiry() {
     for (const Rule& rule : m_checks->rules.policy.rules) {
       if (!rule.expires.empty() && rule.expires < today()) {
-        report("expired-rule", {rule.origin.file, rule.origin.line,
-                                formatted("{} expired on {}", rule.id, rule.expires), rule.id});
+        m_checks->hazards.report("expired-rule",
+                                 {rule.origin.file, rule.origin.line,
+                                  formatted("{} expired on {}", rule.id, rule.expires), rule.id});
       }
     }
   }
@@ -278,8 +293,10 @@ private:
   bool m_recorded;
   Coverage m_coverage;
   std::unique_ptr<Checks> m_checks;
-  std::map<std::string, std::unique_ptr<SubBuild>> m_sub_builds; // by their roots
-  std::map<std::string, Programs> m_programs;                    // by configuration
+  std::optional<FailureChecks> m_failures;
+  std::deque<Policy> m_sub_build_policies;
+  std::map<std::string, CommandChecker> m_checkers; // by the root of the sub-build, or ""
+  std::map<std::string, Programs> m_programs;       // by configuration
   std::vector<std::pair<std::string, Words>> m_archives;
   Location m_log_line;
   bool m_has_progress_lines = false;

@@ -1,6 +1,8 @@
 #include "inspecting/audit/command_checker.hpp"
 
 #include "planning/cmake/cmake_configuration.hpp"
+#include "state/freshness.hpp"
+#include "state/recorder.hpp"
 #include "state/redaction.hpp"
 #include "support/paths.hpp"
 
@@ -63,39 +65,58 @@ Finding finding_for(const Rule& rule, bool has_edits) {
   return finding;
 }
 
+Words changed_variables(const Record& record, const VariableNames& names) {
+  Words changes;
+  for (const std::string& name : names) {
+    if (!would_hold_variable(record, name)) {
+      continue;
+    }
+    const auto kept = record.environment.find(name);
+    const std::string then = kept == record.environment.end() ? "unset" : kept->second;
+    const std::string now = masked(find_variable(name).value_or("unset"), Masking::certain);
+    if (then != now) {
+      changes.push_back(formatted("{} was {} and is {}", name, then, now));
+    }
+  }
+  return changes;
+}
+
 } // namespace
 
-CommandChecker::CommandChecker(const Policy& policy, const Shared& shared)
-    : m_policy(policy), m_shared(shared), m_staleness(policy, shared.place),
-      m_keys(policy, shared.hazards.hazards(), shared.facts) {}
+CommandChecker::CommandChecker(const Policy& policy, Checks& shared)
+    : m_policy(policy), m_shared(shared), m_cache(policy, shared.hazards.hazards(), shared.facts) {
+  if (shared.rules.is_elsewhere) {
+    return;
+  }
+  const std::set<std::string> in_options = variables_in_options(policy);
+  for (const std::string& name : variables_read_by(policy)) {
+    // Without a variable that an option names, there is no new plan to compare with.
+    if (find_variable(name) || !in_options.contains(name)) {
+      m_from_shell.insert(name);
+    }
+  }
+  m_reads_configuration = std::ranges::any_of(
+      policy.rules, [](const Rule& rule) { return rule.guard.asks_about("config"); });
+}
 
 const Assessment& CommandChecker::check(const FoundCommand& found) {
-  const std::optional<uint64_t> words = m_keys.by_words(found);
-  if (!words) {
-    m_unshared = judge(found);
-    return m_unshared;
-  }
-  if (const auto known = m_by_words.find(*words); known != m_by_words.end()) {
-    return *known->second;
-  }
-  const ReducedCommand reduced = m_keys.by_meaning(found);
-  auto known = m_by_meaning.find(reduced.key);
-  if (known == m_by_meaning.end()) {
-    const Record record = reduced.in_place_of(found.record);
-    m_unshared = judge({record, found.prefix, found.line, found.is_unrecorded});
-    if (m_unshared.read_source || m_unshared.links) {
-      return m_unshared;
-    }
-    known = m_by_meaning.emplace(reduced.key, std::move(m_unshared)).first;
-  }
-  m_by_words.emplace(*words, &known->second);
-  return known->second;
+  return m_cache.get(found, [this](const FoundCommand& new_kind) { return judge(new_kind); });
+}
+
+// False when the rules, and all that they read, are known to be as they were.
+bool CommandChecker::may_be_stale(const Record& record) const {
+  const auto is_unrecorded = [&](const std::string& name) {
+    return !would_hold_variable(record, name);
+  };
+  return !has_same_rules(record, m_policy) || m_reads_configuration ||
+         std::ranges::any_of(m_from_shell, is_unrecorded) ||
+         !changed_variables(record, m_from_shell).empty();
 }
 
 std::optional<Plan> CommandChecker::plan_today(const CompileRequest& request, bool is_recorded) {
   PastFacts& facts = m_shared.facts;
-  if (is_recorded && m_shared.question == Question::what_has_changed) {
-    facts.take_from_shell(&m_staleness.variables());
+  if (is_recorded && m_shared.rules.question == Question::what_has_changed) {
+    facts.take_from_shell(&m_from_shell);
   }
   Result<Plan> plan = make_plan(request, m_policy, facts, "/tmp/flagman-XXXX");
   facts.take_from_shell(nullptr);
@@ -111,14 +132,18 @@ std::optional<Plan> CommandChecker::plan_today(const CompileRequest& request, bo
 
 Assessment CommandChecker::judge(const FoundCommand& found) {
   const Record& record = found.record;
-  const CompileRequest request = m_shared.facts.turn_to(found);
-  const bool is_recorded = m_shared.facts.is_recorded();
+  PastFacts& facts = m_shared.facts;
+  const CompileRequest request = facts.turn_to(found);
+  const bool is_recorded = facts.is_recorded();
   std::optional<Plan> plan;
-  if (!is_recorded || (m_shared.question != Question::none && m_staleness.is_possible(record))) {
+  if (!is_recorded || (m_shared.rules.question != Question::none && may_be_stale(record))) {
     plan = plan_today(request, is_recorded);
   }
   m_shared.usage.take_matches(plan ? plan->rules : record.rules);
-  note_near_misses(request);
+  if (m_shared.usage.has_unmatched_rules()) {
+    each_context(facts.as_without_flagman(request), request.directory, m_policy.machine, facts,
+                 [&](MatchContext& context) { m_shared.usage.take_context(context); });
+  }
 
   // A log shows what flagman was asked. What it ran has to be worked out again.
   std::vector<Run> planned_runs;
@@ -132,7 +157,7 @@ Assessment CommandChecker::judge(const FoundCommand& found) {
   if (!plan) {
     return assessment;
   }
-  if (is_recorded && m_shared.question == Question::what_has_changed) {
+  if (is_recorded && m_shared.rules.question == Question::what_has_changed) {
     add_staleness(record, *plan, assessment);
   } else if (is_recorded || !found.prefix.has_flagman) {
     assessment.would_apply = std::move(plan->rules);
@@ -143,15 +168,6 @@ Assessment CommandChecker::judge(const FoundCommand& found) {
     });
   }
   return assessment;
-}
-
-void CommandChecker::note_near_misses(const CompileRequest& request) {
-  if (!m_shared.usage.has_unmatched_rules()) {
-    return;
-  }
-  PastFacts& facts = m_shared.facts;
-  each_context(facts.as_without_flagman(request), request.directory, m_policy.machine, facts,
-               [&](MatchContext& context) { m_shared.usage.take_context(context); });
 }
 
 void CommandChecker::check_hazards(const FoundCommand& found, const CompileRequest& request,
@@ -227,11 +243,13 @@ void CommandChecker::add_rule_findings(const std::vector<AppliedRule>& earlier,
   }
 }
 
+// An audit may run no compiler, and so compares the rules' edits alone.
 void CommandChecker::add_staleness(const Record& record, const Plan& plan, Assessment& assessment) {
   const std::optional<Finding> stale = m_shared.hazards.finding_named("stale-object");
-  std::string evidence = m_staleness.evidence(record, plan.rules);
-  if (stale && !evidence.empty()) {
-    assessment.findings.push_back({m_shared.findings.index_of(*stale), std::move(evidence)});
+  Words changes = changed_edits(record, plan.rules, m_policy);
+  if (stale && !changes.empty()) {
+    append(changes, changed_variables(record, m_from_shell));
+    assessment.findings.push_back({m_shared.findings.index_of(*stale), join(changes, "; ")});
   }
 }
 

@@ -26,11 +26,11 @@ Coverage::Coverage(const Input& input) : m_input(input) {
 }
 
 std::string Coverage::sub_build_around(const std::string& directory) {
-  const CMakeProject* project = m_projects.around(directory);
-  if (project == nullptr || project == m_outer) {
+  if (m_input.cmake_root.empty()) {
     return "";
   }
-  return project->root();
+  const CMakeProject* project = m_projects.around(directory);
+  return project == nullptr || project == m_outer ? "" : project->root();
 }
 
 // CMake's database keeps the symbolic links in the build's path, and a record does not.

@@ -49,14 +49,6 @@ void FailureChecks::take_line(std::string_view text, size_t line, HazardSign haz
 }
 
 void FailureChecks::take_logged_command(const Record& record) {
-  auto command =
-      std::make_shared<LoggedCommand>(LoggedCommand{record.asked,
-                                                    record.directory,
-                                                    {std::string(file_name(record.output))},
-                                                    record.is_link() || !has(record.asked, "-c")});
-  for (const std::string& source : record.sources) {
-    command->files.emplace_back(file_name(source));
-  }
   for (const std::string& word : record.asked) {
     if (!word.starts_with("-I") && !word.starts_with('/')) {
       m_scanner.take_mentions(word);
@@ -65,7 +57,7 @@ void FailureChecks::take_logged_command(const Record& record) {
   if (m_recent_commands.size() == k_recent_commands) {
     m_recent_commands.pop_front();
   }
-  m_recent_commands.push_back(std::move(command));
+  m_recent_commands.push_back(std::make_shared<const Record>(record));
 }
 
 void FailureChecks::take_failed_command(const Record& record, const Location& where,
@@ -127,15 +119,17 @@ void FailureChecks::attach_command(Diagnosis& diagnosis) const {
     return;
   }
   const Words quoted = split(join(diagnosis.output, " "), " /:(),[]'\"`");
+  const auto is_quoted = [&](const std::string& file) { return has(quoted, file_name(file)); };
   const bool wants_link = is_about_a_link(diagnosis);
   const auto option = diagnosis.captures.find("option");
   for (const auto& command : llvm::reverse(before->second)) {
-    const bool has_file = std::ranges::any_of(
-        command->files, [&](const std::string& file) { return has(quoted, file); });
+    const bool is_link = command->is_link() || !has(command->asked, "-c");
+    const bool has_file =
+        is_quoted(command->output) || std::ranges::any_of(command->sources, is_quoted);
     const bool has_option =
-        option != diagnosis.captures.end() && has(command->words, option->second);
-    if (wants_link ? command->is_link : has_file || has_option) {
-      diagnosis.command = command->words;
+        option != diagnosis.captures.end() && has(command->asked, option->second);
+    if (wants_link ? is_link : has_file || has_option) {
+      diagnosis.command = command->asked;
       diagnosis.directory = command->directory;
       return;
     }

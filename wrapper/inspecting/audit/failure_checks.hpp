@@ -22,12 +22,6 @@ public:
   void finish(const Input& input);
 
 private:
-  struct LoggedCommand {
-    Words words;
-    std::string directory;
-    Words files; // the names of its sources and its output
-    bool is_link = false;
-  };
   struct FailedCommand {
     Diagnosis diagnosis;
     Location where;
@@ -48,8 +42,8 @@ private:
   Findings& m_findings;
 
   // In a parallel build, the command that failed need not be the last that was printed.
-  std::deque<std::shared_ptr<LoggedCommand>> m_recent_commands;
-  std::map<size_t, std::vector<std::shared_ptr<LoggedCommand>>> m_commands_before; // by line
+  std::deque<std::shared_ptr<const Record>> m_recent_commands;
+  std::map<size_t, std::vector<std::shared_ptr<const Record>>> m_commands_before; // by line
   std::vector<FailedCommand> m_failed;
 };
 

@@ -24,13 +24,20 @@ size_t Findings::index_of(const Finding& finding) {
 
 void Findings::add(const Finding& finding, Location location) {
   const size_t index = index_of(finding);
-
-  if (m_seen
-          .insert(hash_of(
-              formatted("{} {} {} {}", index, location.file, location.line, location.evidence)))
-          .second) {
+  const std::string place =
+      formatted("{} {} {} {}", index, location.file, location.line, location.evidence);
+  if (m_seen.insert(hash_of(place)).second) {
     all[index].locations.push_back(std::move(location));
   }
+}
+
+void Findings::put_in_order() {
+  std::erase_if(all, [](const Finding& finding) { return finding.locations.empty(); });
+  std::ranges::sort(all, {}, [](const Finding& finding) {
+    // The causes of a failure come first, in the order in which they struck.
+    const size_t order = finding.diagnosis ? finding.diagnosis->order : SIZE_MAX;
+    return std::tuple(order, -rank_of(finding.severity), finding.id, finding.message);
+  });
 }
 
 } // namespace flagman

@@ -36,6 +36,8 @@ public:
   size_t index_of(const Finding& finding);
   // Several inputs may lead to one header or rule, which is then listed once.
   void add(const Finding& finding, Location location);
+  // Drops those without a location, and puts the worst first.
+  void put_in_order();
 
   std::vector<Finding> all;
   std::set<std::string> unchecked; // sentences that say what could not be checked, and why

@@ -29,10 +29,18 @@ Finding finding_for(const Hazard& hazard, const Symptom& symptom) {
   return {hazard.id, symptom.severity, symptom.why, symptom.fix, hazard.link};
 }
 
+MatchContext context_without_command(const Machine& machine, Facts& facts, Evidence evidence) {
+  static const Command no_command;
+  static const CommandSummary no_summary;
+  MatchContext context(no_command, no_summary, nullptr, "/", machine, facts);
+  context.evidence = std::move(evidence);
+  return context;
+}
+
 HazardChecks::HazardChecks(std::vector<Hazard> hazards, const Machine& machine, PastFacts& facts,
                            Findings& findings)
     : m_hazards(std::move(hazards)), m_machine(machine), m_facts(facts), m_findings(findings) {
-  listen_for(context_without_command({}));
+  listen_for(context_without_command(machine, facts));
 }
 
 std::optional<Finding> HazardChecks::finding_named(std::string_view id) const {
@@ -43,10 +51,10 @@ std::optional<Finding> HazardChecks::finding_named(std::string_view id) const {
   return finding_for(*hazard, hazard->symptoms.front());
 }
 
-MatchContext HazardChecks::context_without_command(Evidence evidence) const {
-  MatchContext context(m_no_command, m_no_summary, nullptr, "/", m_machine, m_facts);
-  context.evidence = std::move(evidence);
-  return context;
+void HazardChecks::report(std::string_view id, Location location) {
+  if (const std::optional<Finding> finding = finding_named(id)) {
+    m_findings.add(*finding, std::move(location));
+  }
 }
 
 void HazardChecks::listen_for(const MatchContext& context) {
@@ -100,8 +108,8 @@ HazardSign HazardChecks::check_line(std::string_view text, const Location& where
   return error;
 }
 
-void HazardChecks::check(std::string_view kind, const MatchContext& context,
-                         const std::string& file) {
+void HazardChecks::check(std::string_view kind, Evidence evidence, const std::string& file) {
+  const MatchContext context = context_without_command(m_machine, m_facts, std::move(evidence));
   for (const Hazard& hazard : m_hazards) {
     for (const Symptom& symptom : hazard.symptoms) {
       if (symptom.shows_in(kind, context)) {
@@ -114,7 +122,7 @@ void HazardChecks::check(std::string_view kind, const MatchContext& context,
 void HazardChecks::check_kokkos(const Kokkos& kokkos) {
   const std::string header = absolute_path("", kokkos.header);
   if (m_kokkos.try_emplace(header, kokkos).second) {
-    check("kokkos", context_without_command({.kokkos = &kokkos}), header);
+    check("kokkos", {.kokkos = &kokkos}, header);
   }
 }
 
@@ -133,15 +141,14 @@ Status HazardChecks::check_rest(const Input& input) {
         }
       }
     }
-    check("program", context_without_command({.program = input.path, .libraries = libraries}),
-          input.name);
+    check("program", {.program = input.path, .libraries = libraries}, input.name);
   }
   if (const std::optional<Kokkos> kokkos = input.kokkos()) {
     check_kokkos(*kokkos);
   }
   if (const std::string cache = input.cmake_cache(); !cache.empty()) {
     const Kokkos* kokkos = m_kokkos.empty() ? nullptr : &m_kokkos.begin()->second;
-    check("cache", context_without_command({.kokkos = kokkos, .cmake_cache = cache}),
+    check("cache", {.kokkos = kokkos, .cmake_cache = cache},
           input.cmake_root.empty() ? input.name : input.cmake_root + "/CMakeCache.txt");
   }
   return success();

@@ -155,13 +155,13 @@ bool Programs::disagree(std::vector<Party>& parties) {
 }
 
 // The odd files come first, and one file stands for the majority.
-void Programs::report(std::vector<Party>& parties, std::string_view name, Findings& findings) {
+void Programs::report(std::vector<Party>& parties, std::string_view name) {
   std::ranges::sort(parties, {}, [](const Party& party) {
     return std::pair(party.objects.size(), party.objects.front());
   });
   for (const Party& party : parties) {
     const Trait& trait = *party.trait;
-    const size_t index = findings.index_of(finding_for(*trait.hazard, *trait.symptom));
+    const size_t index = m_findings.index_of(finding_for(*trait.hazard, *trait.symptom));
     std::span<const Object* const> shown = party.objects;
     std::string_view others;
     if (&party == &parties.back() && shown.size() > parties.front().objects.size()) {
@@ -170,15 +170,14 @@ void Programs::report(std::vector<Party>& parties, std::string_view name, Findin
     }
     for (const Object* object : shown.first(std::min(shown.size(), k_examples))) {
       if (m_reported.emplace(index, object).second) {
-        Location& location = findings.all[index].locations.emplace_back(object->where);
+        Location& location = m_findings.all[index].locations.emplace_back(object->where);
         location.evidence = formatted("{} is {}{}, in {}", trait.name, trait.value, others, name);
       }
     }
   }
 }
 
-void Programs::check_group(const Group& group, Relation relation, std::string_view name,
-                           Findings& findings) {
+void Programs::check_group(const Group& group, Relation relation, std::string_view name) {
   std::map<std::pair<const Symptom*, std::string_view>, std::vector<Party>> questions;
   for (const auto& [id, objects] : group) {
     const bool is_fortran = m_traits[id].is_fortran;
@@ -199,33 +198,32 @@ void Programs::check_group(const Group& group, Relation relation, std::string_vi
   }
   for (auto& [question, parties] : questions) {
     if (disagree(parties)) {
-      report(parties, name, findings);
+      report(parties, name);
     }
   }
 }
 
-bool Programs::check_link(const Link& link, const std::optional<Finding>& no_device_link,
-                          Findings& findings) {
+bool Programs::check_link(const Link& link, bool needs_own_device_link, HazardChecks& hazards) {
   const Product& product = m_graph.products()[link.product];
   const std::string_view name = file_name(product.path);
   std::set<const Product*> seen;
   const Group linked = group_of(product, Relation::linked, seen);
-  check_group(linked, Relation::linked, name, findings);
+  check_group(linked, Relation::linked, name);
   seen.clear();
   const Group loaded = group_of(product, Relation::loaded_together, seen);
-  check_group(loaded, Relation::loaded_together, name, findings);
+  check_group(loaded, Relation::loaded_together, name);
 
   const auto relocatable = std::ranges::find_if(
       linked, [&](const auto& entry) { return m_traits[entry.first].needs_device_link; });
-  if (no_device_link && relocatable != linked.end() && !link.links_device_code) {
+  if (needs_own_device_link && relocatable != linked.end() && !link.links_device_code) {
     Location where = link.where;
     where.evidence = formatted("{} is relocatable", file_name(relocatable->second.front()->path));
-    findings.add(*no_device_link, where);
+    hazards.report("rdc-no-device-link", where);
   }
   return !loaded.empty();
 }
 
-void Programs::check(const HazardChecks& hazards, Findings& findings) {
+void Programs::check(HazardChecks& hazards) {
   Group everything;
   for (const Object& object : m_objects) {
     add_to(m_targets[cmake_target_in(object.path)][directory_of_target(object.path)], object);
@@ -235,19 +233,17 @@ void Programs::check(const HazardChecks& hazards, Findings& findings) {
       m_graph.add_object(object.path);
     }
   }
-  std::optional<Finding> no_device_link = hazards.finding_named("rdc-no-device-link");
-  for (const Link& link : m_links) {
-    if (m_graph.products()[link.product].path.ends_with(".o")) {
-      no_device_link.reset(); // this is one
-    }
-  }
+  // A link that makes an object is the device link of the others.
+  const bool has_device_link = std::ranges::any_of(m_links, [&](const Link& link) {
+    return m_graph.products()[link.product].path.ends_with(".o");
+  });
   bool any_linked = false;
   for (const Link& link : m_links) {
-    any_linked = check_link(link, no_device_link, findings) || any_linked;
+    any_linked = check_link(link, !has_device_link, hazards) || any_linked;
   }
   // A database shows no links. A CMake target is linked together, and a whole build usually is.
   if (!any_linked) {
-    check_group(everything, Relation::same_build, "the build", findings);
+    check_group(everything, Relation::same_build, "the build");
   }
   for (const auto& [target, groups] : m_targets) {
     if (target.empty() && any_linked) {
@@ -255,8 +251,8 @@ void Programs::check(const HazardChecks& hazards, Findings& findings) {
     }
     const std::string_view name = target.empty() ? "the build" : target;
     for (const auto& [directory, group] : groups) {
-      check_group(group, Relation::linked, name, findings);
-      check_group(group, Relation::loaded_together, name, findings);
+      check_group(group, Relation::linked, name);
+      check_group(group, Relation::loaded_together, name);
     }
   }
 }

@@ -8,10 +8,39 @@
 
 namespace flagman {
 
+// All that matters about a compiled file when it meets others in a program.
+struct ObjectTraits {
+  bool is_fortran = false;
+  bool needs_device_link = false;
+  std::vector<Trait> traits;
+
+  auto operator<=>(const ObjectTraits&) const = default;
+};
+
+using TraitsId = uint32_t;
+
+// Numbers each distinct set of traits, of which even a large build has few.
+class TraitsTable {
+public:
+  TraitsId id_of(const ObjectTraits& traits) {
+    const auto [entry, is_new] = m_ids.try_emplace(traits, static_cast<TraitsId>(m_traits.size()));
+    if (is_new) {
+      m_traits.push_back(&entry->first);
+    }
+    return entry->second;
+  }
+  const ObjectTraits& operator[](TraitsId id) const { return *m_traits[id]; }
+
+private:
+  std::map<ObjectTraits, TraitsId> m_ids;
+  std::vector<const ObjectTraits*> m_traits;
+};
+
 // Those of one configuration, since the files of two never meet.
 class Programs {
 public:
-  explicit Programs(const TraitsTable& traits) : m_traits(traits) {}
+  Programs(const TraitsTable& traits, Findings& findings)
+      : m_traits(traits), m_findings(findings) {}
 
   // All paths are absolute.
   void add_object(std::string path, Location where, TraitsId traits);
@@ -24,7 +53,7 @@ public:
   Words linked_objects() const;
 
   // Call once, after all commands.
-  void check(const HazardChecks& hazards, Findings& findings);
+  void check(HazardChecks& hazards);
 
 private:
   using Product = LinkGraph::Product;
@@ -58,14 +87,13 @@ private:
   const Group* target_of_archive(const std::string& path) const;
   const Group& archive_named(const std::string& path);
   Group group_of(const Product& link, Relation relation, std::set<const Product*>& seen);
-  void check_group(const Group& group, Relation relation, std::string_view name,
-                   Findings& findings);
-  void report(std::vector<Party>& parties, std::string_view name, Findings& findings);
+  void check_group(const Group& group, Relation relation, std::string_view name);
+  void report(std::vector<Party>& parties, std::string_view name);
   // Returns whether any of the link's objects is known.
-  bool check_link(const Link& link, const std::optional<Finding>& no_device_link,
-                  Findings& findings);
+  bool check_link(const Link& link, bool needs_own_device_link, HazardChecks& hazards);
 
   const TraitsTable& m_traits;
+  Findings& m_findings;
   std::vector<Object> m_objects;
   std::vector<Link> m_links;
   LinkGraph m_graph;

@@ -38,10 +38,6 @@ Words files_compiled_in(const MatchContext& context) {
   return files;
 }
 
-std::string_view name_of_command(const MatchContext& context) {
-  return file_name(context.source.empty() ? context.output : context.source);
-}
-
 } // namespace
 
 RuleUsage::RuleUsage(const Policy& policy, Facts& facts) : m_policy(policy), m_facts(facts) {
@@ -57,21 +53,17 @@ RuleUsage::RuleUsage(const Policy& policy, Facts& facts) : m_policy(policy), m_f
       usage.approaches.push_back({.clause = &m_empty_clause});
     }
   }
-  m_unmatched = m_usages.size();
 }
 
 void RuleUsage::take_matches(std::span<const AppliedRule> rules) {
   for (Usage& usage : m_usages) {
     const auto applied = std::ranges::find(rules, usage.rule->id, &AppliedRule::id);
-    if (applied == rules.end()) {
-      continue;
-    }
-    if (!usage.matched) {
+    if (applied != rules.end()) {
       usage.matched = true;
-      --m_unmatched;
+      usage.edited = usage.edited || !applied->edits.empty();
     }
-    usage.edited = usage.edited || !applied->edits.empty();
   }
+  m_all_matched = std::ranges::all_of(m_usages, &Usage::matched);
 }
 
 void RuleUsage::take_context(MatchContext& context) {
@@ -103,15 +95,11 @@ void RuleUsage::take_files(const Record& record) {
 void RuleUsage::approach(const Rule& rule, const MatchContext& context, Approach& approach) {
   Clause holding;
   Clause failing;
-  const Condition* first_failing = nullptr;
   for (const Condition& condition : *approach.clause) {
     if (condition.holds(context)) {
       holding.push_back(condition);
-      continue;
-    }
-    failing.push_back(condition);
-    if (first_failing == nullptr) {
-      first_failing = &condition;
+    } else {
+      failing.push_back(condition);
     }
   }
   const Clause* veto = rule.guard.veto(context);
@@ -124,25 +112,22 @@ void RuleUsage::approach(const Rule& rule, const MatchContext& context, Approach
         approach.is_for_another || std::ranges::all_of(failing, is_circumstance);
     return;
   }
-  if (mentions(failing, Subject::purpose)) {
+  const bool is_nearest = !approach.is_for_this_build || failing.size() < approach.failing.size();
+  if (mentions(failing, Subject::purpose) || !is_nearest) {
     return;
   }
   approach.is_for_this_build = true;
-  if (failing.size() >= approach.failures) {
-    return;
-  }
-  approach.failures = failing.size();
-  approach.failing = first_failing;
-  const std::string_view name = name_of_command(context);
-  if (first_failing == nullptr && veto != nullptr) {
+  approach.failing = failing;
+  const std::string_view name = file_name(context.source.empty() ? context.output : context.source);
+  if (failing.empty() && veto != nullptr) {
     approach.account = formatted("`unless` vetoes it for {}: {}", name, text_of(*veto));
-  } else if (first_failing == nullptr) {
+  } else if (failing.empty()) {
     approach.account = formatted("its `language` cannot apply to {}", name);
   } else if (holding.empty()) {
-    approach.account = formatted("{} does not hold", first_failing->text());
+    approach.account = formatted("{} does not hold", failing.front().text());
   } else {
     approach.account = formatted("{} holds for {}, but {} does not", text_of(holding), name,
-                                 first_failing->text());
+                                 failing.front().text());
   }
 }
 
@@ -151,7 +136,7 @@ const RuleUsage::Approach* RuleUsage::nearest_approach(const Usage& usage) {
   const Approach* nearest = nullptr;
   for (const Approach& approach : usage.approaches) {
     const bool is_meant = approach.is_for_this_build && !approach.is_for_another;
-    if (is_meant && (nearest == nullptr || approach.failures < nearest->failures)) {
+    if (is_meant && (nearest == nullptr || approach.failing.size() < nearest->failing.size())) {
       nearest = &approach;
     }
   }
@@ -180,23 +165,23 @@ bool RuleUsage::may_match(const Clause& clause, const CMakeProject::Product& pro
 
 std::string RuleUsage::evidence_for(const Rule& rule, const Approach& approach) const {
   std::string evidence = formatted("{}: {}", rule.id, approach.account);
-  if (approach.failing == nullptr) {
+  if (approach.failing.empty()) {
     return evidence;
   }
-  const auto names = m_names.find(approach.failing->name());
+  const auto names = m_names.find(approach.failing.front().name());
   if (names == m_names.end()) {
     return evidence;
   }
   Words candidates(names->second.begin(), names->second.end());
   std::erase(candidates, "");
-  const std::string_view wanted = file_name(approach.failing->values.front());
+  const std::string_view wanted = file_name(approach.failing.front().values.front());
   if (!candidates.empty() && !contains(wanted, "*")) {
     evidence += formatted("; the nearest {} is {}", names->first, nearest(wanted, candidates));
   }
   return evidence;
 }
 
-void RuleUsage::report(std::span<const CMakeProject::Product> unseen, const HazardChecks& hazards,
+void RuleUsage::report(std::span<const CMakeProject::Product> unseen, HazardChecks& hazards,
                        Findings& findings) {
   if (m_gave_up) {
     return;
@@ -226,9 +211,7 @@ void RuleUsage::report(std::span<const CMakeProject::Product> unseen, const Haza
     } else {
       location.evidence = evidence_for(rule, *nearest);
     }
-    if (const auto finding = hazards.finding_named(is_idle ? "idle-rule" : "unused-rule")) {
-      findings.add(*finding, std::move(location));
-    }
+    hazards.report(is_idle ? "idle-rule" : "unused-rule", std::move(location));
   }
 }
 

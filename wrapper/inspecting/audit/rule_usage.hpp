@@ -17,7 +17,7 @@ public:
   // For each kind of command: the rules that matched it, and then each of its contexts, as long as
   // there are unmatched rules.
   void take_matches(std::span<const AppliedRule> rules);
-  bool has_unmatched_rules() const { return m_unmatched > 0; }
+  bool has_unmatched_rules() const { return !m_all_matched; }
   void take_context(MatchContext& context);
   // For each command, so that a mistyped name can be set beside the right one.
   void take_files(const Record& record);
@@ -25,7 +25,7 @@ public:
   void give_up() { m_gave_up = true; }
 
   // `unseen` is what the project builds besides the commands that were taken.
-  void report(std::span<const CMakeProject::Product> unseen, const HazardChecks& hazards,
+  void report(std::span<const CMakeProject::Product> unseen, HazardChecks& hazards,
               Findings& findings);
 
 private:
@@ -34,8 +34,7 @@ private:
     const Clause* clause = nullptr;
     bool is_for_this_build = false; // a command had its circumstances and its purpose
     bool is_for_another = false;    // a command had all but the circumstances
-    size_t failures = SIZE_MAX;     // of the nearest command, which the rest describes
-    const Condition* failing = nullptr;
+    Clause failing;                 // for the nearest of the first kind, which `account` describes
     std::string account;
   };
   struct Usage {
@@ -54,7 +53,7 @@ private:
   Facts& m_facts;
   Clause m_empty_clause; // of a rule without `when`
   std::vector<Usage> m_usages;
-  size_t m_unmatched = 0;
+  bool m_all_matched = false;
   bool m_gave_up = false;
   std::map<std::string, std::set<std::string>, std::less<>> m_names; // by the condition's key
 };

@@ -101,15 +101,18 @@ public:
   uint64_t look_at(uint32_t family) {
     parse_record(snapshot.families[family].record, m_record);
     m_prefix = &snapshot.families[family].prefix;
-    const Roots& roots = m_comparison.roots;
-    uint64_t hash = hash_of(roots.hide_in(m_record.directory), hash_without_roots(m_record.asked));
-    for (const Run& run : m_record.runs) {
-      hash = hash_of("", hash ^ hash_without_roots(run.arguments));
+    Record hidden = m_record;
+    const auto hide_roots = [&](std::string& text) {
+      if (contains(text, "/")) {
+        text = m_comparison.roots.hide_in(text);
+      }
+    };
+    hide_roots(hidden.directory);
+    std::ranges::for_each(hidden.asked, hide_roots);
+    for (Run& run : hidden.runs) {
+      std::ranges::for_each(run.arguments, hide_roots);
     }
-    for (const auto& [name, value] : m_record.environment) {
-      hash = hash_of(value, hash_of(name, hash));
-    }
-    hash = hash_of(m_record.toolchain.compiler.version + m_record.toolchain.host.version, hash);
+    uint64_t hash = family_of(hidden);
     if (snapshot.input.kind == Input::Kind::unrecorded_build) {
       hash = hash_of(m_facts.compiler(m_record.asked.front()).version, hash);
     }
@@ -125,17 +128,6 @@ public:
   std::vector<const Entry*> unpaired;
 
 private:
-  uint64_t hash_without_roots(Words words) const {
-    for (std::string& word : words) {
-      if (contains(word, "/")) {
-        word = m_comparison.roots.hide_in(word);
-      }
-    }
-    const std::string_view source =
-        m_record.sources.empty() ? std::string_view() : m_record.sources.front();
-    return family_of(words, source);
-  }
-
   const Comparison& m_comparison;
   PastFacts m_facts;
   Record m_record;

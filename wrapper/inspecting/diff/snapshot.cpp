@@ -1,15 +1,16 @@
 #include "inspecting/diff/snapshot.hpp"
 
-#include "inspecting/diff/single_sources.hpp"
 #include "inspecting/ingest/command_reader.hpp"
 #include "planning/cmake/cmake.hpp"
 #include "planning/cmake/cmake_configuration.hpp"
+#include "planning/plan/unity.hpp"
 #include "planning/toolchain/compile_variables.hpp"
 #include "planning/toolchain/loader.hpp"
 #include "state/recorder.hpp"
 #include "support/paths.hpp"
 
 #include <algorithm>
+#include <unordered_map>
 
 namespace flagman {
 namespace {
@@ -17,17 +18,112 @@ namespace {
 // Kokkos is looked for among the first kinds of command, since each search costs many calls.
 constexpr size_t k_families_searched_for_kokkos = 200;
 
-uint64_t key_of(const Record& record) {
-  const std::string_view source =
-      record.sources.empty() ? std::string_view() : record.sources.front();
-  uint64_t key = hash_of(record.directory, family_of(record.asked, source));
+// Gets a record with at most one source, and the absolute path of the file that it stands for.
+using SingleSourceSink = llvm::function_ref<void(const Record& single, const std::string& source)>;
+
+// A command without its sources, into which any one of them can be put back. Its place matters,
+// since -x holds for the files after it.
+class CommandWithoutSources {
+public:
+  CommandWithoutSources(const Words& words, const Words& sources) {
+    for (const std::string& source : sources) {
+      m_places[source] = SIZE_MAX;
+    }
+    for (const std::string& word : words) {
+      if (const auto source = m_places.find(word); source != m_places.end()) {
+        source->second = m_words.size();
+      } else {
+        m_words.push_back(word);
+      }
+    }
+  }
+
+  Words with(const std::string& source) const {
+    Words words = m_words;
+    const size_t place = std::min(m_places.at(source), words.size());
+    words.insert(words.begin() + static_cast<ptrdiff_t>(place), source);
+    return words;
+  }
+
+private:
+  Words m_words;
+  std::unordered_map<std::string_view, size_t> m_places;
+};
+
+// All that a comparison needs of a record, but for its commands and its sources.
+Record circumstances_of(const Record& record) {
+  return {.directory = record.directory,
+          .step = record.step,
+          .output = record.output,
+          .language = record.language,
+          .rules = record.rules,
+          .release = record.release,
+          .machine = record.machine,
+          .toolchain = record.toolchain,
+          .environment = record.environment};
+}
+
+void take_several(const Record& record, SingleSourceSink sink) {
+  std::unordered_map<std::string_view, const Run*> own_runs;
   for (const Run& run : record.runs) {
-    key = hash_of("", key ^ family_of(run.arguments, source));
+    own_runs.emplace(run.source, &run);
   }
-  for (const auto& [name, value] : record.environment) {
-    key = hash_of(value, hash_of(name, key));
+  const CommandWithoutSources asked(record.asked, record.sources);
+  const CommandWithoutSources shared_run(record.as_run(), record.sources);
+  Record single = circumstances_of(record);
+  for (const std::string& source : record.sources) {
+    single.sources = {source};
+    single.asked = asked.with(source);
+    if (const auto own = own_runs.find(source); own != own_runs.end()) {
+      single.runs = {*own->second};
+    } else if (!record.runs.empty()) {
+      single.runs = {{shared_run.with(source), source}};
+    }
+    sink(single, absolute_path(record.directory, source));
   }
-  return hash_of(record.toolchain.compiler.version, hash_of(record.toolchain.host.version, key));
+}
+
+// A batch whose members have different rules is compiled in parts, each with a source of its own.
+// Returns false when the members are not known.
+bool take_members(const Record& record, PastFacts& facts, SingleSourceSink sink) {
+  const Command asked = facts.parse(record.asked);
+  bool has_members = false;
+  const auto take_part = [&](const Record& part, const std::string& source) {
+    const std::string path = absolute_path(record.directory, source);
+    for (const std::string& member : unity_members(path, asked, record.directory, facts)) {
+      has_members = true;
+      sink(part, member);
+    }
+  };
+  if (record.runs.size() < 2) {
+    take_part(record, record.sources.front());
+    return has_members;
+  }
+  Record part = record;
+  for (const Run& run : record.runs) {
+    if (!run.source.empty()) {
+      part.runs = {run};
+      take_part(part, run.source);
+    }
+  }
+  return has_members;
+}
+
+// Passes on each source of `record`, and each member of a unity source, with the command as it was
+// for that file. A link is passed on as it is. The time is linear in the number of sources.
+void for_each_source(const Record& record, PastFacts& facts, SingleSourceSink sink) {
+  if (record.sources.empty()) {
+    sink(record, "");
+    return;
+  }
+  if (record.sources.size() > 1) {
+    take_several(record, sink);
+    return;
+  }
+  const std::string source = absolute_path(record.directory, record.sources.front());
+  if (!is_unity_source(source) || !take_members(record, facts, sink)) {
+    sink(record, source);
+  }
 }
 
 // The folder of the first of CMake's objects that the command names.
@@ -67,7 +163,7 @@ public:
   explicit SnapshotTaker(Snapshot& snapshot)
       : m_snapshot(snapshot), m_facts(snapshot.input), m_kokkos(snapshot.input.kokkos()) {}
 
-  void take_command(const FoundCommand& found) {
+  Status take_command(const FoundCommand& found) {
     const Record& record = found.record;
     m_facts.assume_circumstances_of(found);
     const uint32_t configuration = configuration_of(record);
@@ -75,6 +171,7 @@ public:
       m_snapshot.entries.push_back({source, absolute_path(record.directory, record.output),
                                     number_of_family(single, found.prefix), configuration});
     });
+    return success();
   }
 
   Status finish() {
@@ -97,7 +194,8 @@ public:
 
 private:
   uint32_t number_of_family(const Record& record, const LauncherPrefix& prefix) {
-    const auto [entry, is_new] = m_families.try_emplace(key_of(record), m_snapshot.families.size());
+    const auto [entry, is_new] =
+        m_families.try_emplace(family_of(record), m_snapshot.families.size());
     if (!is_new) {
       return entry->second;
     }
@@ -172,11 +270,7 @@ Result<Snapshot> Snapshot::take(const std::string& name) {
   Snapshot snapshot = {.input = TRY(Input::open(name))};
   SnapshotTaker taker(snapshot);
   TRY_STATUS(snapshot.input.read({
-      .command =
-          [&](const FoundCommand& found) {
-            taker.take_command(found);
-            return success();
-          },
+      .command = std::bind_front(&SnapshotTaker::take_command, &taker),
       .unchecked = [&](const std::string& reason) { snapshot.unchecked.insert(reason); },
   }));
   TRY_STATUS(taker.finish());

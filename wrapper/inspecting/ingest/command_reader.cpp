@@ -100,4 +100,17 @@ uint64_t family_of(const Words& words, std::string_view source,
   return hash;
 }
 
+uint64_t family_of(const Record& record) {
+  const std::string_view source =
+      record.sources.empty() ? std::string_view() : record.sources.front();
+  uint64_t key = hash_of(record.directory, family_of(record.asked, source));
+  for (const Run& run : record.runs) {
+    key = hash_of("", key ^ family_of(run.arguments, source));
+  }
+  for (const auto& [name, value] : record.environment) {
+    key = hash_of(value, hash_of(name, key));
+  }
+  return hash_of(record.toolchain.compiler.version, hash_of(record.toolchain.host.version, key));
+}
+
 } // namespace flagman

@@ -15,5 +15,7 @@ std::optional<LauncherPrefix> read_command(Record& record, bool sure, const Inpu
 // for which `is_ignored` holds do not count either.
 uint64_t family_of(const Words& words, std::string_view source,
                    llvm::function_ref<bool(std::string_view word)> is_ignored = {});
+// The same for all commands of a record, with their directory, variables and compilers.
+uint64_t family_of(const Record& record);
 
 } // namespace flagman

@@ -1,6 +1,5 @@
 #include "inspecting/ingest/input.hpp"
 
-#include "inspecting/ingest/bundle.hpp"
 #include "inspecting/ingest/database_reader.hpp"
 #include "inspecting/ingest/known_compilers.hpp"
 #include "inspecting/ingest/log_reader.hpp"
@@ -122,9 +121,8 @@ Status Input::read(const InputSink& sink) {
     return read_database(TRY(m_stream->whole()), name, directory, counting);
   }
   if (kind == Kind::log && m_stream) {
-    LogReader reader(name, {TRY(working_directory()), directory}, counting);
-    TRY_STATUS(m_stream->each_line([&](std::string_view line) { return reader.take(line); }));
-    return reader.finish();
+    const auto each_line = [&](LineSink take) { return m_stream->each_line(take); };
+    return read_log(each_line, name, {TRY(working_directory()), directory}, counting);
   }
   return success();
 }

@@ -31,26 +31,17 @@ KnownCompilers::KnownCompilers(const std::string& cmake_root) {
 }
 
 void KnownCompilers::take_line(std::string_view text) {
-  if (contains(text, k_identification)) {
-    take_identification(text);
-  } else {
-    take_banner(trim(text));
-  }
-}
-
-// "The LANGUAGE compiler identification is ID VERSION"
-void KnownCompilers::take_identification(std::string_view text) {
-  const auto [before, after] = llvm::StringRef(text).split(k_identification);
-  const Words identity = split(std::string_view(after), " ");
-  const Language language = language_of_cmake_name(before.rsplit(' ').second);
-  if (identity.size() >= 2) {
-    m_identified[language] = compiler_of_cmake_id(identity[0], language, identity[1]);
-  }
-}
-
-void KnownCompilers::take_banner(std::string_view text) {
+  text = trim(text);
   const auto starts_line = [&](std::string_view start) { return text.starts_with(start); };
-  if (std::ranges::any_of(k_banner_starts, starts_line)) {
+  if (contains(text, k_identification)) {
+    // "The LANGUAGE compiler identification is ID VERSION"
+    const auto [before, after] = llvm::StringRef(text).split(k_identification);
+    const Words identity = split(std::string_view(after), " ");
+    const Language language = language_of_cmake_name(before.rsplit(' ').second);
+    if (identity.size() >= 2) {
+      m_identified[language] = compiler_of_cmake_id(identity[0], language, identity[1]);
+    }
+  } else if (std::ranges::any_of(k_banner_starts, starts_line)) {
     const Compiler compiler = compiler_from_banner(text, Language::fortran);
     m_fortran_banners[compiler.family] = compiler;
   }

@@ -22,9 +22,6 @@ public:
   Compiler behind(std::string_view program) const;
 
 private:
-  void take_identification(std::string_view text);
-  void take_banner(std::string_view text);
-
   CMakeToolchain m_cmake;
   std::map<Language, Compiler> m_identified; // by CMake, whose latest word counts
   // Only Fortran's banners are worth the search, since C's dialects are much alike.

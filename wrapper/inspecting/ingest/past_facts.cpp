@@ -47,25 +47,20 @@ Command PastFacts::parse(const Words& words) {
   return Command::parse(words, dialect_of(words.front()));
 }
 
-void PastFacts::guess_versions(ToolchainSummary& toolchain) {
-  if (toolchain.cuda.empty()) {
-    toolchain.cuda = m_cmake.nvcc_version;
-  }
-  if (is_recorded()) {
-    return;
-  }
-  if (toolchain.cuda.empty()) {
-    toolchain.cuda = cuda_version(m_asked);
-  }
-  toolchain.kokkos = kokkos_version_in_paths(m_asked);
-}
-
 CompileRequest PastFacts::turn_to(const FoundCommand& found) {
   const Record& record = found.record;
   assume_circumstances_of(found);
   m_asked = parse(record.asked);
   ToolchainSummary toolchain = record.toolchain;
-  guess_versions(toolchain);
+  if (toolchain.cuda.empty()) {
+    toolchain.cuda = m_cmake.nvcc_version;
+  }
+  if (!is_recorded()) {
+    if (toolchain.cuda.empty()) {
+      toolchain.cuda = cuda_version(m_asked);
+    }
+    toolchain.kokkos = kokkos_version_in_paths(m_asked);
+  }
   assume(record.environment, std::move(toolchain));
 
   bool is_flagmans = found.prefix.has_flagman;
@@ -135,34 +130,6 @@ Compiler PastFacts::known_compiler(std::string_view program) {
   const bool is_default_host =
       drives_nvcc(m_asked.dialect) && program == "g++" && m_cmake.nvcc_host.family == Family::gcc;
   return is_default_host ? m_cmake.nvcc_host : compiler;
-}
-
-// A command from elsewhere names dozens of directories that are not here. One look at the first
-// that is missing answers for all below it.
-bool PastFacts::may_exist(std::string_view path) {
-  for (size_t end = path.find('/', 1); end != std::string_view::npos;
-       end = path.find('/', end + 1)) {
-    const std::string_view directory = path.substr(0, end);
-    const auto [known, is_new] = m_is_directory.try_emplace(hash_of(directory));
-    if (is_new) {
-      known->second = is_directory(std::string(directory));
-    }
-    if (!known->second) {
-      return false;
-    }
-  }
-  return true;
-}
-
-std::optional<std::string> PastFacts::read_text(const std::string& path, size_t limit) {
-  if (!may_exist(path)) {
-    return std::nullopt;
-  }
-  return DiskFacts::read_text(path, limit);
-}
-
-bool PastFacts::exists(const std::string& path) {
-  return may_exist(path) && DiskFacts::exists(path);
 }
 
 } // namespace flagman

@@ -37,22 +37,16 @@ public:
   Routing as_without_flagman(const CompileRequest& request);
 
   std::optional<std::string_view> find_variable(std::string_view name) const override;
-  std::optional<std::string> read_text(const std::string& path, size_t limit) override;
-  bool exists(const std::string& path) override;
 
 protected:
   Compiler known_compiler(std::string_view program) override;
 
 private:
-  void guess_versions(ToolchainSummary& toolchain);
-  bool may_exist(std::string_view path);
-
   CMakeToolchain m_cmake;
   bool m_has_records;
   const Record* m_record = nullptr; // if the command has one that flagman wrote
   Command m_asked;
   const VariableNames* m_from_shell = nullptr;
-  std::unordered_map<uint64_t, bool> m_is_directory;
 };
 
 } // namespace flagman

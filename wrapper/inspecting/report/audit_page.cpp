@@ -64,15 +64,125 @@ void write_shown(JsonWriter& json, std::string_view key, std::string_view text) 
   json.field(key, shown_on_page(text));
 }
 
-void write_all_shown(JsonWriter& json, std::string_view key, std::span<const std::string> texts) {
-  json.key(key).array([&] {
-    for (const std::string& text : texts) {
-      json.value(shown_on_page(text));
-    }
+void write_rules_shown(JsonWriter& json, std::span<const AppliedRule> rules) {
+  json.objects(rules, [&](const AppliedRule& rule) {
+    write_shown(json, "id", rule.id);
+    write_shown(json, "why", rule.why);
+    write_shown(json, "origin", rule.origin.text());
+    json.key("edits").objects(rule.edits, [&](const Edit& edit) {
+      json.field("action", name_of(edit.action));
+      json.key("removed").values(masked(edit.removed), shown_on_page);
+      json.key("added").values(masked(edit.added), shown_on_page);
+    });
   });
 }
 
+void write_cause(JsonWriter& json, const Diagnosis& diagnosis) {
+  json.field("likely", diagnosis.advice.likely);
+  json.key("command").values(masked(diagnosis.command), visible_shell_word);
+  write_shown(json, "output", join(diagnosis.output, "\n"));
+  json.key("checked").values(diagnosis.checked, shown_on_page);
+  write_shown(json, "rule", diagnosis.advice.rule);
+}
+
+// "a" for "src/a.cpp". Empty where a shell would need it quoted.
+std::string_view stem_for_page(std::string_view path) {
+  const std::string_view name = file_name(path);
+  const std::string_view stem = name.substr(0, name.find('.'));
+  return shell_quote(stem) == stem ? stem : "";
+}
+
+// No text holds this byte, since control characters are spelled out.
+constexpr std::string_view k_stem_mark = "\1";
+
+std::string with_stem_marked(std::string_view text, std::string_view stem) {
+  const size_t name_at = text.rfind('/') + 1; // 0 without a slash
+  const std::string_view name = text.substr(name_at);
+  std::string marked(text);
+  if (!stem.empty() && name.starts_with(stem) && name.substr(stem.size()).starts_with('.')) {
+    marked.replace(name_at, stem.size(), k_stem_mark);
+  }
+  return marked;
+}
+
 } // namespace
+
+size_t ValueTable::number_of(std::string json) {
+  const auto [entry, is_new] = m_numbers.try_emplace(std::move(json), m_numbers.size());
+  if (is_new) {
+    m_elements += entry->second == 0 ? "" : ",";
+    m_elements += trim(entry->first);
+  }
+  return entry->second;
+}
+
+size_t HtmlReport::add_text(std::string_view text, std::string_view stem) {
+  return add_shown(with_stem_marked(shown_on_page(masked(text)), stem));
+}
+
+size_t HtmlReport::add_words(const Words& words, std::string_view stem,
+                             const Variables& spellings) {
+  std::vector<size_t> texts;
+  const std::string none;
+  for (size_t i = 0; i < words.size(); ++i) {
+    const std::string& previous = i > 0 ? words[i - 1] : none;
+    const auto spelling = spellings.find(words[i]);
+    if (spelling != spellings.end() && masked_word(words[i], previous) == words[i]) {
+      texts.push_back(add_shown(visible(spelling->second)));
+    } else {
+      texts.push_back(add_word(previous, words[i], stem));
+    }
+  }
+  return add_list(std::move(texts));
+}
+
+size_t HtmlReport::add_shown(std::string_view text) {
+  JsonWriter json;
+  json.value(text);
+  return m_texts.number_of(json.take());
+}
+
+size_t HtmlReport::add_word(const std::string& previous, const std::string& word,
+                            std::string_view stem) {
+  std::string marked = with_stem_marked(word, stem);
+  const auto known = m_plain_words.find(marked);
+  if (known != m_plain_words.end() && !contains(word, k_stem_mark) && !previous.starts_with("--")) {
+    return known->second;
+  }
+  const std::string shown = visible_shell_word(masked_word(word, previous));
+  if (shown != word) {
+    return add_shown(shown);
+  }
+  const size_t number = add_shown(marked);
+  m_plain_words.emplace(std::move(marked), number);
+  return number;
+}
+
+// A list is stored whole, as [text, ...], or as the few changes that make it from one that is:
+// {"like": list, "but": [position, text, ...]}.
+size_t HtmlReport::add_list(std::vector<size_t> texts) {
+  List& last = m_last_of_length[texts.size()];
+  std::vector<size_t> changes;
+  for (size_t i = 0; i < last.texts.size(); ++i) {
+    if (texts[i] != last.texts[i]) {
+      changes.insert(changes.end(), {i, texts[i]});
+    }
+  }
+  JsonWriter json;
+  if (last.texts.empty() || changes.size() > texts.size() / 2) {
+    json.values(texts);
+    last = {m_lists.number_of(json.take()), std::move(texts)};
+    return last.number;
+  }
+  if (changes.empty()) {
+    return last.number;
+  }
+  json.object([&] {
+    json.field("like", last.number);
+    json.key("but").values(changes);
+  });
+  return m_lists.number_of(json.take());
+}
 
 void HtmlReport::add_command(const Record& record, const Location& where,
                              std::span<const AppliedRule> would_apply) {
@@ -96,14 +206,10 @@ void HtmlReport::add_command(const Record& record, const Location& where,
   JsonWriter json;
   json.array([&] {
     json.value(stem);
-    json.value(m_tables.add_words(record.asked, stem, record.spellings));
-    json.array([&] {
-      for (const Run& run : record.runs) {
-        json.value(m_tables.add_words(run.arguments, stem, record.spellings));
-      }
-    });
-    json.value(
-        m_tables.add_text(record.sources.size() > 1 ? join(record.sources, " ") : name, stem));
+    json.value(add_words(record.asked, stem, record.spellings));
+    json.values(record.runs,
+                [&](const Run& run) { return add_words(run.arguments, stem, record.spellings); });
+    json.value(add_text(record.sources.size() > 1 ? join(record.sources, " ") : name, stem));
     json.value(add_setting(record, where, would_apply));
     json.value(where.line);
     if (record.start > 0) {
@@ -124,27 +230,14 @@ size_t HtmlReport::add_setting(const Record& record, const Location& where,
     write_shown(json, "language", record.language);
     write_shown(json, "directory", visible_shell_word(record.directory));
     write_shown(json, "log", where.line > 0 ? where.file : "");
-    json.key("rules").objects(record.rules,
-                              [&](const AppliedRule& rule) { write_rule(json, rule); });
-    json.key("would").objects(would_apply,
-                              [&](const AppliedRule& rule) { write_rule(json, rule); });
-    write_all_shown(json, "circumstances", circumstances_of(record));
-    write_all_shown(json, "notes", record.notes);
+    write_rules_shown(json.key("rules"), record.rules);
+    write_rules_shown(json.key("would"), would_apply);
+    json.key("circumstances").values(circumstances_of(record), shown_on_page);
+    json.key("notes").values(record.notes, shown_on_page);
     json.field("failure", record.failure_text());
     write_shown(json, "output", record.diagnostics);
   });
   return m_settings.number_of(json.take());
-}
-
-void HtmlReport::write_rule(JsonWriter& json, const AppliedRule& rule) {
-  write_shown(json, "id", rule.id);
-  write_shown(json, "why", rule.why);
-  write_shown(json, "origin", rule.origin.text());
-  json.key("edits").objects(rule.edits, [&](const Edit& edit) {
-    json.field("action", name_of(edit.action));
-    write_all_shown(json, "removed", masked(edit.removed));
-    write_all_shown(json, "added", masked(edit.added));
-  });
 }
 
 void HtmlReport::write_finding(JsonWriter& json, const Finding& finding) {
@@ -163,18 +256,6 @@ void HtmlReport::write_finding(JsonWriter& json, const Finding& finding) {
   });
 }
 
-void HtmlReport::write_cause(JsonWriter& json, const Diagnosis& diagnosis) {
-  json.field("likely", diagnosis.advice.likely);
-  json.key("command").array([&] {
-    for (const std::string& word : masked(diagnosis.command)) {
-      json.value(visible_shell_word(word));
-    }
-  });
-  write_shown(json, "output", join(diagnosis.output, "\n"));
-  write_all_shown(json, "checked", diagnosis.checked);
-  write_shown(json, "rule", diagnosis.advice.rule);
-}
-
 // Its texts have the stem of its first command taken out.
 void HtmlReport::write_location(JsonWriter& json, const Location& location) {
   const std::span<const size_t> commands = commands_at(location);
@@ -182,11 +263,11 @@ void HtmlReport::write_location(JsonWriter& json, const Location& location) {
   if (!commands.empty()) {
     stem = m_stems[commands.front()];
   }
-  json.value(m_tables.add_text(location.file, stem));
+  json.value(add_text(location.file, stem));
   json.value(location.line);
-  json.value(m_tables.add_text(location.subject, stem));
-  json.value(m_tables.add_text(location.evidence, stem));
-  json.value(m_tables.add_text(location.seen_in, stem));
+  json.value(add_text(location.subject, stem));
+  json.value(add_text(location.evidence, stem));
+  json.value(add_text(location.seen_in, stem));
   for (const size_t command : commands.first(std::min(commands.size(), k_most_links))) {
     json.value(command);
   }
@@ -205,7 +286,7 @@ std::span<const size_t> HtmlReport::commands_at(const Location& location) const 
 std::string HtmlReport::page(const Report& report) {
   JsonWriter json;
   json.object([&] {
-    write_all_shown(json, "inputs", report.inputs);
+    json.key("inputs").values(report.inputs, shown_on_page);
     json.field("compiles", report.compiles);
     json.field("links", report.links);
     json.field("firstStart", milliseconds(m_first_start));
@@ -213,15 +294,14 @@ std::string HtmlReport::page(const Report& report) {
     json.key("findings").objects(report.findings.all, [&](const Finding& finding) {
       write_finding(json, finding);
     });
-    const std::set<std::string>& unchecked = report.findings.unchecked;
-    write_all_shown(json, "unchecked", Words(unchecked.begin(), unchecked.end()));
+    json.key("unchecked").values(report.findings.unchecked, shown_on_page);
   });
   return page_as_html(
-      {.kind = Page::Kind::audit,
+      {.modules = "elements build command search command_list findings timeline audit",
        .title = title_of(report),
        .data = formatted(R"({{"report":{},"texts":{},"lists":{},"settings":{},"commands":[{}]}})",
-                         json.take(), m_tables.texts_as_json(), m_tables.lists_as_json(),
-                         m_settings.as_json(), m_commands),
+                         json.take(), m_texts.as_json(), m_lists.as_json(), m_settings.as_json(),
+                         m_commands),
        .plain_text = report_as_text(report, false)});
 }
 

@@ -13,36 +13,20 @@
 namespace flagman {
 namespace {
 
-// The build turns each file of report/page/ into a string literal.
-constexpr std::string_view k_markup =
-#include "page.html.inc"
-    ;
-constexpr std::string_view k_styles =
-#include "page.css.inc"
-    ;
-constexpr std::string_view k_common_script =
-#include "elements.js.inc"
-    ;
-// Each module comes after those that it imports.
-// clang-format off
-constexpr std::string_view k_audit_script =
-#include "build.js.inc"
-#include "command.js.inc"
-#include "search.js.inc"
-#include "command_list.js.inc"
-#include "findings.js.inc"
-#include "timeline.js.inc"
-#include "audit.js.inc"
-    ;
-// clang-format on
-constexpr std::string_view k_diff_script =
-#include "diff.js.inc"
-    ;
+// The build makes this table of inspecting/report/page/.
+std::string_view page_file(std::string_view name) {
+  static const std::map<std::string_view, std::string_view> files = {
+#include "page_files.inc"
+  };
+  return files.at(name);
+}
 
 // The files are modules, so that they can be linted one by one. Joined, they need no imports.
-std::string script_for(Page::Kind kind) {
-  std::string modules(k_common_script);
-  modules += kind == Page::Kind::audit ? k_audit_script : k_diff_script;
+std::string script_of(std::string_view names) {
+  std::string modules;
+  for (const std::string& name : split(names, " ")) {
+    modules += page_file(name + ".js");
+  }
   std::string script;
   bool is_in_import = false;
   for (std::string_view rest = modules; !rest.empty();) {
@@ -69,15 +53,15 @@ std::string page_as_html(const Page& page) {
   const std::map<std::string_view, std::string> parts = {
       {"title", html_escaped(page.title)},
       {"version", FLAGMAN_VERSION},
-      {"styles", std::string(k_styles)},
+      {"styles", std::string(page_file("page.css"))},
       {"plain_text", html_escaped(page.plain_text)},
       // With no "<" in it, the data cannot end its script element.
       {"data", replace_all(page.data, "<", "\\u003c")},
-      {"script", script_for(page.kind)},
+      {"script", script_of(page.modules)},
   };
   // In one pass, since a part may itself hold something like {{data}}.
   std::string html;
-  for (llvm::StringRef rest = k_markup; !rest.empty();) {
+  for (llvm::StringRef rest = page_file("page.html"); !rest.empty();) {
     const auto [markup, after] = rest.split("{{");
     const auto [name, following] = after.split("}}");
     html += markup;

@@ -9,9 +9,7 @@
 namespace flagman {
 
 struct Page {
-  enum class Kind : uint8_t { audit, diff };
-
-  Kind kind = Kind::audit;
+  std::string_view modules; // of its script, each after those that it imports
   std::string title;
   std::string data;       // from a JsonWriter
   std::string plain_text; // shown where scripts are turned off, as on many ticket systems

@@ -2,7 +2,6 @@
 //
 // It keeps to the subset that GitHub documents under "SARIF support for code scanning". GitHub
 // shows only the first location of a result, so each location of a finding is a result of its own.
-#include "inspecting/audit/baseline.hpp"
 #include "inspecting/report/report.hpp"
 #include "support/console.hpp"
 #include "support/files.hpp"

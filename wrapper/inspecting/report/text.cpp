@@ -1,6 +1,4 @@
 // An audit's result for a person. Each finding reads from top to bottom: cause, evidence, fix.
-#include "inspecting/report/text.hpp"
-
 #include "inspecting/report/report.hpp"
 #include "support/console.hpp"
 #include "support/secrets.hpp"

@@ -231,36 +231,7 @@ void configuration(const MatchContext& context, Words& found) {
   found.push_back(lower(cmake_configuration(context.command, context.directory, context.facts)));
 }
 
-// An install's path may show its version, as /opt/rocm-6.2.4/include does.
-bool names_toolkit(const Argument& argument, const MatchContext& /*context*/) {
-  return !argument.is_macro() &&
-         (contains(argument.value, "cuda") || contains(argument.value, "rocm"));
-}
-
-bool names_mpi(const Argument& argument, const MatchContext& /*context*/) {
-  return contains(argument.value, "cray/pe/mpich") || !mpi_in_path(argument.value).empty();
-}
-
-bool names_configuration(const Argument& argument, const MatchContext& /*context*/) {
-  return macro_name(argument.value) == k_configuration_macro;
-}
-
-bool shows_kokkos(const Argument& argument, const MatchContext& context) {
-  if (argument.meaning() != Meaning::include_directory) {
-    return macro_name(argument.value) == k_kokkos_marker;
-  }
-  const std::string directory = join_path(context.directory, argument.value);
-  return !version_in_path(argument.value, "kokkos").empty() ||
-         context.facts.exists(join_path(directory, k_kokkos_header));
-}
-
-bool shows_gpu(const Argument& argument, const MatchContext& context) {
-  return gpu_shown_by(argument) != GpuKind::unknown || shows_kokkos(argument, context);
-}
-
 using enum Reads::Subject;
-constexpr Reads k_reads_toolkit = {circumstances, names_toolkit};
-constexpr Reads k_reads_kokkos = {circumstances, shows_kokkos};
 
 // In the order of their cost.
 // clang-format off
@@ -274,34 +245,34 @@ constexpr auto k_keys = std::to_array<ConditionKey>({
     {"source", Kind::path, [](auto& s, auto& found) { found.push_back(s.source); }, {paths}},
     {"output", Kind::path, [](auto& s, auto& found) { found.push_back(s.output); }, {paths}},
     {"target", Kind::glob, [](auto& s, auto& found) { found.push_back(s.target()); }, {paths}},
-    {"flag", Kind::flag, nullptr, {.subject = options, .fitting_arguments = true}},
+    {"flag", Kind::flag, nullptr, {options}},
     {"stray_flag", Kind::name, stray_options, {options}, "host nvcc"},
     {"conflicting_flag", Kind::glob, conflicting_options, {options}},
     {"arch", Kind::glob, architectures, {circumstances}},
     {"standard", Kind::glob, standard, {circumstances}},
     {"level", Kind::glob, [](auto& s, auto& found) { found.push_back(optimisation_level(s.command)); }, {circumstances}},
     {"as_needed", Kind::glob, droppable_libraries, {options}},
-    {"cray_mpich", Kind::version, cray_mpich_version, {.subject = circumstances, .argument = names_mpi, .variables = "CRAY_MPICH_VERSION"}},
+    {"cray_mpich", Kind::version, cray_mpich_version, {circumstances, "CRAY_MPICH_VERSION"}},
     // From here on, they are costly.
-    {"mpi", Kind::name, mpi, {circumstances, names_mpi}},
-    {"gpu", Kind::name, [](auto& s, auto& found) { found.emplace_back(name_of(s.gpu())); }, {.subject = circumstances, .argument = shows_gpu, .variables = "FLAGMAN_GPU"}, "cuda hip sycl none"},
-    {"config", Kind::name, configuration, {circumstances, names_configuration}},
+    {"mpi", Kind::name, mpi, {circumstances}},
+    {"gpu", Kind::name, [](auto& s, auto& found) { found.emplace_back(name_of(s.gpu())); }, {circumstances, "FLAGMAN_GPU"}, "cuda hip sycl none"},
+    {"config", Kind::name, configuration, {circumstances}},
     {"compiler", Kind::name, [](auto& s, auto& found) { add_names(s.compiler(), found); }, {circumstances}, k_compiler_names},
-    {"version", Kind::version, [](auto& s, auto& found) { found.push_back(s.compiler().version); }, k_reads_toolkit},
+    {"version", Kind::version, [](auto& s, auto& found) { found.push_back(s.compiler().version); }, {circumstances}},
     {"host_compiler", Kind::name, [](auto& s, auto& found) { add_names(s.host_compiler(), found); }, {circumstances}, k_compiler_names},
     {"host_version", Kind::version, [](auto& s, auto& found) { found.push_back(s.host_compiler().version); }, {circumstances}},
-    {"kokkos", Kind::version, [](auto& s, auto& found) { found.push_back(s.kokkos_version()); }, k_reads_kokkos},
-    {"kokkos_has", Kind::glob, kokkos_macros, k_reads_kokkos},
-    {"kokkos_arch", Kind::glob, kokkos_architecture, k_reads_kokkos},
-    {"kokkos_shared", Kind::truth, kokkos_shared, k_reads_kokkos},
-    {"kokkos_fits_command", Kind::truth, kokkos_fits_command, k_reads_kokkos},
-    {"kokkos_fits_machine", Kind::truth, kokkos_fits_machine, k_reads_kokkos},
-    {"cuda", Kind::version, [](auto& s, auto& found) { found.push_back(s.cuda()); }, k_reads_toolkit},
-    {"rocm", Kind::version, [](auto& s, auto& found) { found.push_back(s.rocm()); }, k_reads_toolkit},
+    {"kokkos", Kind::version, [](auto& s, auto& found) { found.push_back(s.kokkos_version()); }, {circumstances}},
+    {"kokkos_has", Kind::glob, kokkos_macros, {circumstances}},
+    {"kokkos_arch", Kind::glob, kokkos_architecture, {circumstances}},
+    {"kokkos_shared", Kind::truth, kokkos_shared, {circumstances}},
+    {"kokkos_fits_command", Kind::truth, kokkos_fits_command, {circumstances}},
+    {"kokkos_fits_machine", Kind::truth, kokkos_fits_machine, {circumstances}},
+    {"cuda", Kind::version, [](auto& s, auto& found) { found.push_back(s.cuda()); }, {circumstances}},
+    {"rocm", Kind::version, [](auto& s, auto& found) { found.push_back(s.rocm()); }, {circumstances}},
     // From here on, for hazards alone.
     {"cache", Kind::cache, nullptr, {evidence}},
     {"behind_kokkos_launcher", Kind::glob, [](auto& s, auto& found) { found = s.evidence.behind_kokkos_launcher; }, {evidence}},
-    {"mentions", Kind::glob, directories_and_macros, {.subject = options, .fitting_arguments = true}},
+    {"mentions", Kind::glob, directories_and_macros, {options}},
     {"loads", Kind::glob, loaded_libraries, {evidence}},
     {"local_symbol", Kind::glob, local_symbols, {evidence}},
     {"includes_kokkos", Kind::truth, includes_kokkos, {source_text}},
@@ -323,6 +294,22 @@ bool needs_declaring(const Argument& argument) {
   }
   return argument.is_macro() || argument.meaning() == Meaning::include_directory ||
          argument.meaning() == Meaning::unknown;
+}
+
+bool is_declared(const Argument& argument, const MatchContext& context) {
+  const std::string_view value = argument.value;
+  // An install's path may show its version, as /opt/rocm-6.2.4/include does.
+  const bool names_toolkit =
+      !argument.is_macro() && (contains(value, "cuda") || contains(value, "rocm"));
+  const bool names_mpi = contains(value, "cray/pe/mpich") || !mpi_in_path(value).empty();
+  if (names_toolkit || names_mpi || gpu_shown_by(argument) != GpuKind::unknown) {
+    return true;
+  }
+  if (argument.meaning() != Meaning::include_directory) {
+    return macro_name(value) == k_kokkos_marker || macro_name(value) == k_configuration_macro;
+  }
+  return !version_in_path(value, "kokkos").empty() ||
+         context.facts.exists(join_path(join_path(context.directory, value), k_kokkos_header));
 }
 
 bool ConditionKey::is_costly() const {

@@ -5,8 +5,7 @@
 
 namespace flagman {
 
-// What a key's answer depends on. Whatever caches an answer, or asks whether it could have changed,
-// goes by this and keeps no list of its own.
+// What a key's answer depends on.
 struct Reads {
   enum class Subject : uint8_t {
     circumstances, // the machine, the toolchain, the configuration or a variable
@@ -16,21 +15,17 @@ struct Reads {
     source_text,
     evidence, // what only an audit has, such as a CMake cache
   };
-  using ArgumentTest = bool (*)(const Argument& argument, const MatchContext& context);
 
   Subject subject;
-  // Any key may read the program and the options in the tables. But macros, include directories and
-  // unknown options differ from file to file, so of those a key reads only the ones that pass this
-  // test, or that fit the condition's values.
-  ArgumentTest argument = nullptr;
-  bool fitting_arguments = false;
   // Besides a condition's own, and those that choose the toolchain. Separated by spaces.
   std::string_view variables;
 };
 
-// Whether it is a macro, an include directory or an unknown option, which a key has to declare in
-// order to read.
+// Any key may read the program and the options in the tables. But macros, include directories and
+// unknown options differ from file to file, and the audit passes over those that nothing reads.
 bool needs_declaring(const Argument& argument);
+// Whether some key reads such an argument. `flag` and `mentions` also read what fits their values.
+bool is_declared(const Argument& argument, const MatchContext& context);
 
 struct ConditionKey {
   enum class Kind : uint8_t { name, glob, path, version, truth, flag, variable, cache };

@@ -99,7 +99,8 @@ const std::vector<Pattern>& patterns_of(const Condition& condition) {
 
 std::string matching_option(const Condition& condition, const Command& command) {
   for (size_t i = command.arguments.size(); i-- > 0;) {
-    if (condition.is_fitted_by(command, i)) {
+    const auto matches = [&](const Pattern& pattern) { return pattern.matches_at(command, i); };
+    if (std::ranges::any_of(patterns_of(condition), matches)) {
       return shell_line(spell(command.arguments[i], Dialect::gcc));
     }
   }
@@ -157,15 +158,6 @@ std::optional<std::string> Condition::fitting_value(const MatchContext& context)
     }
   }
   return std::nullopt;
-}
-
-bool Condition::is_fitted_by(const Command& command, size_t index) const {
-  if (key->kind != Kind::flag) {
-    return fits_any(*this, std::string(command.arguments[index].value));
-  }
-  return std::ranges::any_of(patterns_of(*this), [&](const Pattern& pattern) {
-    return pattern.matches_at(command, index);
-  });
 }
 
 std::string Condition::text() const {

@@ -20,8 +20,6 @@ struct Condition {
   bool holds(const MatchContext& context) const;
   // The command's first value that fits. A variable or an entry of the cache comes as NAME=VALUE.
   std::optional<std::string> fitting_value(const MatchContext& context) const;
-  // Whether the command's argument at `index` fits one of the values, for a key that reads such.
-  bool is_fitted_by(const Command& command, size_t index) const;
   // As it could be written in a rule file: rocm = ">=6.1, <7".
   std::string text() const;
   // What the command has in its place.

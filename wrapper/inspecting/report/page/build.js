@@ -1,4 +1,4 @@
-// The audited build, unpacked from the tables that inspecting/report/page_tables.hpp describes.
+// The audited build, unpacked from the tables that inspecting/report/audit_page.hpp describes.
 import { data } from "./elements.js";
 
 export const STEM_MARK = "\u0001";

@@ -14,7 +14,7 @@ import {
   withAttributes,
 } from "./elements.js";
 
-const { names, compared, roots, groups, onlyInA, onlyInB, unchecked } = data;
+const { names, different, compared, roots, groups, unchecked } = data;
 
 function heading(text, scope) {
   return withAttributes(element("th", text), { scope });
@@ -40,7 +40,7 @@ function changesTable(changes) {
     element(
       "tbody",
       changes.map(({ topic, a, b }) =>
-        element("tr", heading(topic || "option", "row"), side(a, "del"), side(b, "ins")),
+        element("tr", heading(topic, "row"), side(a, "del"), side(b, "ins")),
       ),
     ),
   );
@@ -113,16 +113,15 @@ function rootsSection() {
   return section("roots", "Directories that were taken to be the same", element("ul", items));
 }
 
-const differs = groups.length + onlyInA.length + onlyInB.length > 0;
 showPage(
   [
-    differs ? badge("different", "warning") : badge("no difference", "good"),
+    different ? badge("different", "warning") : badge("no difference", "good"),
     element("span.faint", `${counted(compared, "command")} in both builds`),
   ],
   [
     groups.length > 0 && differencesSection(),
-    onlyInSection("only-in-a", names[0], onlyInA),
-    onlyInSection("only-in-b", names[1], onlyInB),
+    onlyInSection("only-in-a", names[0], data.only_in_a),
+    onlyInSection("only-in-b", names[1], data.only_in_b),
     uncheckedSection("Not compared", unchecked),
     roots.length > 0 && rootsSection(),
   ],
