@@ -286,6 +286,7 @@ const Assessment& AssessmentCache::get(const FoundCommand& found, Judge judge) {
   m_facts.assume_circumstances_of(found);
   const Command asked = reduced(record.asked, record.sources.front(), meaning);
   std::vector<Command> runs;
+  runs.reserve(record.runs.size());
   for (const Run& run : record.runs) {
     runs.push_back(reduced(run.arguments, record.sources.front(), meaning));
   }
