@@ -86,18 +86,18 @@ TEST_CASE("a rule is said to apply to a unity source if it applies to a member")
 
 TEST_CASE("each member of a unity source has the lines that were written for it") {
   const auto member = [](const std::string& path, const std::string& include) {
-    return UnitySource::Member{path, "#include \"first.h\"\nbefore\n\n#include " + include +
-                                         "\n\nafter\n\n"};
+    return UnityMember{path,
+                       "#include \"first.h\"\nbefore\n\n#include " + include + "\n\nafter\n\n"};
   };
   const auto only_in = [](const std::string& configuration, const std::string& path) {
-    return UnitySource::Member{
-        path, formatted("#if defined(CMAKE_UNITY_CONFIG_{})\n#include \"{}\"\n#endif\n\n",
-                        configuration, path)};
+    return UnityMember{path,
+                       formatted("#if defined(CMAKE_UNITY_CONFIG_{})\n#include \"{}\"\n#endif\n\n",
+                                 configuration, path)};
   };
-  const UnitySource::Member a = member("/s/a.c", "\"/s/a.c\"");
-  const UnitySource::Member b = member("/s/my b.c", "\"/s/my b.c\"");
-  const UnitySource::Member debug = only_in("DEBUG", "/s/d.c");
-  const std::vector<std::pair<std::string, std::vector<UnitySource::Member>>> cases = {
+  const UnityMember a = member("/s/a.c", "\"/s/a.c\"");
+  const UnityMember b = member("/s/my b.c", "\"/s/my b.c\"");
+  const UnityMember debug = only_in("DEBUG", "/s/d.c");
+  const std::vector<std::pair<std::string, std::vector<UnityMember>>> cases = {
       {a.text + b.text, {a, b}},
       {member("", "\"../../../s/a.c\"").text + member("", "\"my b.c\"").text, {a, b}},
       {debug.text + only_in("RELEASE", "/s/r.c").text, {debug}},
@@ -111,10 +111,10 @@ TEST_CASE("each member of a unity source has the lines that were written for it"
     CAPTURE(text);
     FilesInMemory facts(Variables{{k_unity, text}, {"/s/a.c", ""}, {"/s/my b.c", ""}});
     const UnitySource unity = read_unity_source(k_unity, command, "/work-dir", facts);
-    REQUIRE(unity.members.size() == expected.size());
+    REQUIRE(unity.size() == expected.size());
     for (size_t i = 0; i < expected.size(); ++i) {
-      CHECK(unity.members[i].path == expected[i].path);
-      CHECK(unity.members[i].text == expected[i].text);
+      CHECK(unity[i].path == expected[i].path);
+      CHECK(unity[i].text == expected[i].text);
     }
   }
 }

@@ -48,10 +48,6 @@ std::vector<Words> lines_of(const std::string& path) {
   return lines;
 }
 
-bool is_object(std::string_view path) {
-  return listed(".o .obj .gch .pch", extension(path));
-}
-
 } // namespace
 
 CMakeProject::CMakeProject(std::string root) : m_root(std::move(root)) {
@@ -118,7 +114,8 @@ void CMakeProject::read_make_target(const std::string& directory) {
     }
   }
   for (const Words& line : lines_of(join_path(directory, "DependInfo.cmake"))) {
-    if (line.size() >= 2 && line[0].starts_with('/') && is_object(line[1])) {
+    if (line.size() >= 2 && line[0].starts_with('/') &&
+        listed(".o .obj .gch .pch", extension(line[1]))) {
       add_output(line[1]);
       m_products.push_back({absolute_path(m_root, line[1]), line[0]});
     }

@@ -11,13 +11,8 @@
 namespace flagman {
 namespace {
 
-struct Negation {
-  std::string_view negative;
-  std::string_view positive;
-};
-
-// No prefix means anything else in another dialect, so one table serves all.
-constexpr auto k_negations = std::to_array<Negation>({
+// Each negative prefix with its positive one. None means anything else in another dialect.
+constexpr auto k_negations = std::to_array<std::pair<std::string_view, std::string_view>>({
     {"-fno-", "-f"},
     {"-Wno-", "-W"},
     {"-mno-", "-m"},

@@ -4,7 +4,6 @@
 #include "planning/plan/precompiled_header.hpp"
 #include "planning/plan/rule_matcher.hpp"
 #include "planning/plan/unity.hpp"
-#include "planning/plan/unity_parts.hpp"
 #include "support/paths.hpp"
 
 #include <algorithm>
@@ -28,10 +27,10 @@ bool compile_alike(const EditedCommand& a, const EditedCommand& b) {
 // The members of a unity source that one command compiles.
 struct MemberGroup {
   EditedCommand part;
-  std::vector<size_t> members;
+  UnitySource members;
 };
 
-void add_member(std::vector<MemberGroup>& groups, EditedCommand part, size_t member) {
+void add_member(std::vector<MemberGroup>& groups, EditedCommand part, const UnityMember& member) {
   const auto group = std::ranges::find_if(
       groups, [&](const MemberGroup& other) { return compile_alike(other.part, part); });
   if (group == groups.end()) {
@@ -58,19 +57,19 @@ public:
       m_decision.notes.push_back(m_matcher.routing.reason);
     }
     const UnitySource unity = unity_source();
-    TRY_STATUS(unity.members.empty() ? decide_by_source(scratch) : decide_by_member(unity));
+    TRY_STATUS(unity.empty() ? decide_by_source(scratch) : decide_by_member(unity));
     m_decision.asked = std::move(m_matcher.asked);
     m_decision.summary = std::move(m_matcher.asked_summary);
     return std::move(m_decision);
   }
 
   Result<std::string> why_not(const Rule& rule) const {
-    std::vector<UnitySource::Member> members = unity_source().members;
+    const UnitySource members = unity_source();
     if (members.empty()) {
       return m_matcher.why_not(rule, {m_command, m_summary});
     }
     std::string reason;
-    for (const UnitySource::Member& member : members) {
+    for (const UnityMember& member : members) {
       reason = TRY(m_matcher.why_not(rule, {m_command, m_summary, 0, member.path}));
       if (reason.empty()) {
         break;
@@ -126,9 +125,8 @@ private:
 
   Status decide_by_member(const UnitySource& unity) {
     std::vector<MemberGroup> groups;
-    for (size_t i = 0; i < unity.members.size(); ++i) {
-      add_member(groups, TRY(m_matcher.edited({m_command, m_summary, 0, unity.members[i].path})),
-                 i);
+    for (const UnityMember& member : unity) {
+      add_member(groups, TRY(m_matcher.edited({m_command, m_summary, 0, member.path})), member);
     }
     const MatchInput whole = {m_command, m_summary};
     if (groups.size() == 1) {
@@ -142,9 +140,7 @@ private:
     }
     for (MemberGroup& group : groups) {
       TRY_STATUS(add_part(std::move(group.part), whole));
-      const std::string what_became_of_it = TRY(
-          make_unity_part(m_decision.parts.back(), m_decision.parts.size(), unity, group.members));
-      note(what_became_of_it);
+      note(TRY(make_unity_part(m_decision.parts.back(), m_decision.parts.size(), group.members)));
     }
     return success();
   }

@@ -2,7 +2,7 @@
 
 #include "planning/command/response_files.hpp"
 #include "planning/nvcc/rewrite.hpp"
-#include "planning/plan/unity_parts.hpp"
+#include "planning/plan/unity.hpp"
 #include "support/paths.hpp"
 
 #include <algorithm>

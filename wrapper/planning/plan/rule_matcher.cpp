@@ -15,15 +15,12 @@ const Source* source_of(const MatchInput& input) {
 
 // A glob such as **/Unity/unity_0_cxx.cxx means the whole batch, whereas **/*.cxx does not.
 bool names_unity_source(const Rule& rule, const std::string& path) {
-  for (const Condition* condition : rule.guard.conditions()) {
-    const auto names_it = [&](const std::string& glob) {
-      return contains(lower(glob), "unity") && path_glob_matches(glob, path);
-    };
-    if (condition->name() == "source" && std::ranges::any_of(condition->values, names_it)) {
-      return true;
-    }
-  }
-  return false;
+  const auto names_it = [&](const std::string& glob) {
+    return contains(lower(glob), "unity") && path_glob_matches(glob, path);
+  };
+  return std::ranges::any_of(rule.guard.conditions(), [&](const Condition* condition) {
+    return condition->name() == "source" && std::ranges::any_of(condition->values, names_it);
+  });
 }
 
 bool admits(const Rule& rule, const MatchContext& context, const MatchInput& input) {

@@ -73,23 +73,6 @@ bool fits_any(const Condition& condition, const std::string& actual) {
                              [&](const std::string& glob) { return matches(glob, actual); });
 }
 
-std::optional<std::string> fitting_variable(const Condition& condition, const Facts& facts) {
-  const std::optional<std::string> value(facts.find_variable(condition.variable));
-  if (!value || !fits_any(condition, *value)) {
-    return std::nullopt;
-  }
-  return condition.variable + "=" + *value;
-}
-
-std::optional<std::string> fitting_cache_entry(const Condition& condition, std::string_view cache) {
-  const std::string value = cmake_cache_value(cache, condition.variable);
-  const std::string_view truth = is_true_to_cmake(value) ? "true" : "false";
-  if (value.empty() || !(fits_any(condition, value) || has(condition.values, truth))) {
-    return std::nullopt;
-  }
-  return condition.variable + "=" + value;
-}
-
 const std::vector<Pattern>& patterns_of(const Condition& condition) {
   if (condition.parsed_flags.empty()) {
     condition.parsed_flags = std::vector<Pattern>(condition.values.begin(), condition.values.end());
@@ -136,10 +119,19 @@ bool Condition::holds(const MatchContext& context) const {
 
 std::optional<std::string> Condition::fitting_value(const MatchContext& context) const {
   if (key->kind == Kind::variable) {
-    return fitting_variable(*this, context.facts);
+    const std::optional<std::string> value(context.facts.find_variable(variable));
+    if (value && fits_any(*this, *value)) {
+      return variable + "=" + *value;
+    }
+    return std::nullopt;
   }
   if (key->kind == Kind::cache) {
-    return fitting_cache_entry(*this, context.evidence.cmake_cache);
+    const std::string value = cmake_cache_value(context.evidence.cmake_cache, variable);
+    const std::string_view truth = is_true_to_cmake(value) ? "true" : "false";
+    if (!value.empty() && (fits_any(*this, value) || has(values, truth))) {
+      return variable + "=" + value;
+    }
+    return std::nullopt;
   }
   if (key->kind == Kind::flag) {
     if (!holds(context)) {

@@ -56,12 +56,12 @@ private:
 
   // Those that a failure and its cases share.
   Fields fields_of(FailureCase& target) {
-    return {{"signatures", [&](const Node& n) { target.signatures = read_findable(n); }},
+    return {{"signatures", [&](const Node& n) { target.signatures = read_list(n); }},
             {"except", [&](const Node& n) { target.except = read_list(n); }},
             {"near", [&](const Node& n) { target.near = read_list(n); }},
             {"unless_near", [&](const Node& n) { target.unless_near = read_list(n); }},
             {"below", [&](const Node& n) { target.below = read_list(n); }},
-            {"mentions", [&](const Node& n) { target.mentions = read_findable(n); }},
+            {"mentions", [&](const Node& n) { target.mentions = read_list(n); }},
             {"where", [&](const Node& n) { target.where = read_tests(n); }},
             {"every", [&](const Node& n) { target.every = read_tests(n); }},
             {"same", &target.same},
@@ -98,19 +98,10 @@ private:
 
   std::vector<Regex> read_list(const Node& node) {
     std::vector<Regex> list;
+    const bool is_for_every_line = listed("signatures mentions", node.key);
     TableReader::each(node, [&](const Node& element) {
       list.push_back(read_regex(element, m_reader.string(element), Regex::LetterCase::ignored));
-    });
-    return list;
-  }
-
-  // Expressions that are looked for in every line of a log.
-  std::vector<Regex> read_findable(const Node& node) {
-    std::vector<Regex> list = read_list(node);
-    size_t index = 0;
-    TableReader::each(node, [&](const Node& element) {
-      const Regex& regex = list[index++];
-      if (!m_is_builtin && regex.occurs_in("")) {
+      if (is_for_every_line && !m_is_builtin && list.back().occurs_in("")) {
         m_reader.complain(element, "this needs no text to match, so it says nothing of a line");
       }
     });

@@ -34,26 +34,17 @@ constexpr auto k_gpu_marks = std::to_array<GpuMark>({
 
 // A link has the language of its driver, and nvcc, nvcc_wrapper and hipcc drive C++ links.
 Language language_of_link(const Command& command) {
-  if (command.driver == nullptr) {
-    return Language::none;
-  }
-  const Language language = command.driver->language;
-  if (language == Language::cuda || language == Language::hip) {
-    return Language::cxx;
-  }
-  return language;
+  const Language language = command.driver != nullptr ? command.driver->language : Language::none;
+  return language == Language::cuda || language == Language::hip ? Language::cxx : language;
 }
 
 // The file that the user wrote, where `path` is what a build tool has made of it.
-std::string original_source(std::string path, std::string_view directory, Facts& facts) {
+std::string original_source(const std::string& path, std::string_view directory, Facts& facts) {
   if (!is_ninja_fortran_intermediate(path) && !path.ends_with(".cudafe1.cpp")) {
     return path;
   }
   const std::string original = facts.preprocessed_from(path);
-  if (original.empty()) {
-    return path;
-  }
-  return absolute_path(directory, original);
+  return original.empty() ? path : absolute_path(directory, original);
 }
 
 } // namespace

@@ -182,12 +182,6 @@ private:
     }
   }
 
-  bool is_in_system_directory(std::string_view path) const {
-    return std::ranges::any_of(m_setup.system_directories, [&](const std::string& directory) {
-      return path.starts_with(directory + "/");
-    });
-  }
-
   // In the order of ld.so(8).
   Words candidates(const std::string& name, const Loaded& parent) {
     if (contains(name, "/")) {
@@ -200,7 +194,9 @@ private:
     add_candidates(paths, m_library_path, name);
     add_candidates(paths, directories_in(parent.elf.runpath, parent.path), name);
     for (const std::string& cached : cached_paths(m_cache, name, m_setup.subdirectories)) {
-      if (!parent.elf.skips_system_directories || !is_in_system_directory(cached)) {
+      const auto holds_it = [&](const std::string& place) { return lies_in(place, cached); };
+      if (!parent.elf.skips_system_directories ||
+          std::ranges::none_of(m_setup.system_directories, holds_it)) {
         paths.push_back(cached);
       }
     }

@@ -1,4 +1,5 @@
-// The options that every Unix compiler has. Each dialect ends with this table.
+// The options that are no one vendor's. Every Unix compiler has those of the first table, with
+// which each dialect ends.
 #include "planning/command/tables/table.hpp"
 
 namespace flagman::tables {
@@ -60,10 +61,24 @@ constexpr auto k_umbrellas = std::to_array<Umbrella>({
     {.options = "-g -g[1-3] -ggdb*", .overrides = "-g[0-3]"},
     {.options = "-f[pP][iI][cCeE] -fno-[pP][iI][cCeE]", .overrides = "-f[pP][iI][cCeE] -fno-[pP][iI][cCeE]"},
 });
+
+// Other vendors' options that GCC's table would misread, and that mean nothing else. They serve a
+// compiler that is not known, and the classic flang of AOCC and ROCm, which has Clang's banner.
+constexpr auto k_vendors_rows = std::to_array<Option>({
+    {.spellings = "-module> -module-dir> | -convert> | -tp=", .repeat = replaces},
+    {.spellings = "-real-size>", .sets = "real-size"},
+    {.spellings = "-integer-size>", .sets = "integer-size"},
+    {.spellings = "-r8", .sets = "real-size=64"},
+    {.spellings = "-i8", .sets = "integer-size=64"},
+    {"-fp-model= | -assume> | -check?"},
+    // Intel's processors, which are no language. Behind nvcc, the host compiler may be Intel's.
+    {.spellings = "-xA* -xB* -xC* -xE* -xG* -xH* -xI* -xK* -xM* -xR* -xS* -xT* -xhost -xcore*", .meaning = unknown},
+});
 // clang-format on
 
 } // namespace
 
 constinit const Table k_common = Index<k_rows>::table(k_umbrellas);
+constinit const Table k_any_vendor = Index<k_vendors_rows>::table();
 
 } // namespace flagman::tables
