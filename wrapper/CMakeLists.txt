@@ -72,7 +72,8 @@ file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(flagman ${cli_sources})
 target_link_libraries(flagman PRIVATE flagman_core)
 # LLVM's unused path functions name getpwnam. The linker drops them, but warns unless it is redirected.
-target_link_options(flagman PRIVATE "$<$<BOOL:${FLAGMAN_STATIC}>:-static;LINKER:--wrap=getpwnam,--wrap=getpwuid,--wrap=getpwnam_r,--wrap=getpwuid_r>")
+# With LLVM 19 one call stays, on the way that only a Windows path takes.
+target_link_options(flagman PRIVATE "$<$<BOOL:${FLAGMAN_STATIC}>:-static;LINKER:--wrap=getpwnam,--wrap=getpwuid,--wrap=getpwnam_r,--wrap=getpwuid_r,--defsym=__wrap_getpwuid_r=abort>")
 target_link_options(flagman PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc) # see cli/allocation.cpp
 set_target_properties(flagman PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 

@@ -275,6 +275,29 @@ def test_a_library_from_another_build_is_checked_by_that_builds_records(box):
     assert box.run("program/app").stdout == "10"
 
 
+def test_a_shared_library_is_stale_until_it_is_linked_again(box):
+    write_sources(box)
+    box.flagman("gcc", "-fPIC", "-c", "part.c")
+    box.flagman("gcc", "-shared", "part.o", "-o", "libpart.so")
+    edit_rules(box, rule("one", 'define = ["VALUE=1"]', source="*.c"))
+    link = ["gcc", "main.c", "./libpart.so", "-o", "app"]
+    for _ in ("in place", "removed"):
+        assert "part.o in libpart.so" in box.flagman(*link, status=1).stderr
+    box.flagman("gcc", "-fPIC", "-c", "part.c")
+    box.flagman(*link, status=1)
+    box.flagman("gcc", "-shared", "part.o", "-o", "libpart.so")
+    box.flagman(*link)
+    assert box.run("./app").stdout == "11"
+
+
+def test_a_home_that_cannot_be_written_matters_only_under_rules(box):
+    write_sources(box)
+    env = {"HOME": box.path / "main.c"}
+    assert box.flagman("gcc", "-c", "part.c", env=env).stderr == ""
+    box.rules(ONE)
+    assert "not recorded" in box.flagman("gcc", "-c", "part.c", env=env).stderr
+
+
 def test_record_sees_to_secondary_objects_and_to_a_links_own_rule(box):
     write_sources(box, MAKEFILE + ".SECONDARY:\n")
     box.flagman("record", "--", need("make"))

@@ -169,7 +169,13 @@ private:
 
   Status store_record() const {
     if (!m_place.journal.empty()) {
-      return append_record(m_place.journal, m_record);
+      Status stored = append_record(m_place.journal, m_record);
+      // Whoever has asked for neither records nor rules need not hear that HOME is read-only.
+      if (m_place.journal == kept_path(Kept::spare_journal) && m_record.rule_files.empty()) {
+        llvm::consumeError(std::move(stored));
+        return success();
+      }
+      return stored;
     }
     // Without the report the outer record only lacks detail, as under a wrapper that changes user.
     const std::optional<File> report =

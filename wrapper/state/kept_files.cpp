@@ -82,10 +82,9 @@ Status make_own_directory(const std::string& path) {
     return fail("{} is in the hands of another user", path);
   }
   // The cache holds the commands of all the user's builds, however private those are.
-  if (const std::string cache = user_cache();
-      !cache.empty() && path.starts_with(cache) && !is_directory(cache)) {
-    TRY_STATUS(create_directories(std::string(parent_path(cache))));
-    llvm::consumeError(create_private_directory(cache)); // another launch may have been first
+  if (lies_in(user_cache(), path) && !is_directory(path)) {
+    TRY_STATUS(create_directories(std::string(parent_path(path))));
+    llvm::consumeError(create_private_directory(path)); // another launch may have been first
   }
   return create_directories(path);
 }

@@ -9,8 +9,8 @@
 namespace flagman {
 namespace {
 
-// How far a file server's clock may be ahead of the host that compiled.
-constexpr double k_clock_skew_seconds = 60;
+// For a step that follows a link, and for a file server whose clock is ahead.
+constexpr double k_leeway_seconds = 60;
 
 size_t shared_length(std::string_view one, std::string_view other) {
   return static_cast<size_t>(std::ranges::mismatch(one, other).in1 - one.begin());
@@ -47,13 +47,15 @@ bool MadeFile::is_in_place() const {
   if (!status || status->type != FileStatus::Type::regular) {
     return false;
   }
-  if (output.stamp.empty()) {
-    const std::optional<Record> old = record();
-    return old && status->modified < old->start + old->wall_seconds + k_clock_skew_seconds;
+  if (output.stamp == status->stamp()) {
+    return true;
   }
-  // A build may strip or sign a program after the link, so a program is known by its path.
-  return output.stamp == status->stamp() || output.content.empty() ||
-         output.content == digest_of_file(output.path);
+  if (!output.content.empty()) {
+    return output.content == digest_of_file(output.path);
+  }
+  // Without a digest, as for a program that the build has stripped since, the date has to tell.
+  const std::optional<Record> maker = record();
+  return maker && status->modified < maker->start + maker->wall_seconds + k_leeway_seconds;
 }
 
 void MadeFiles::read(const std::string& journal) {
@@ -136,6 +138,18 @@ std::vector<const MadeFile*> MadeFiles::makers_of(const std::string& path) {
   }
   const bool is_object = listed(".o .obj", extension(path));
   return nearest_with(is_object ? digest_of_file(path) : "", path);
+}
+
+const MadeFile* MadeFiles::last_before(const std::string& path, double time) const {
+  const MadeFile* last = nullptr;
+  for (auto [match, end] = m_by_name.equal_range(file_name(path)); match != end; ++match) {
+    const MadeFile* file = match->second;
+    if (file->output.path == path && file->entry.start < time &&
+        (last == nullptr || last->entry.start < file->entry.start)) {
+      last = file;
+    }
+  }
+  return last;
 }
 
 std::vector<const MadeFile*> MadeFiles::makers_of_member(const std::string& archive,

@@ -39,6 +39,8 @@ public:
   std::vector<const MadeFile*> makers_of(const std::string& path);
   std::vector<const MadeFile*> makers_of_member(const std::string& archive, std::string_view name,
                                                 std::string_view content);
+  // The one that had last written to `path` at that time; null if none had.
+  const MadeFile* last_before(const std::string& path, double time) const;
 
 private:
   void add(MadeFile added);

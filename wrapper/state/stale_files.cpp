@@ -49,24 +49,25 @@ Status stop(std::string_view headline, const std::vector<StaleFile>& files,
   Words lines = {std::string(headline)};
   for (const StaleFile& file : std::span(files).first(std::min(files.size(), k_most_named))) {
     const std::string where =
-        file.archive.empty() ? "" : " in " + relative_path(directory, file.archive);
+        file.library.empty() ? "" : " in " + relative_path(directory, file.library);
     lines.push_back(formatted("  {}{}: {}", relative_path(directory, file.path), where, file.why));
   }
   if (files.size() > k_most_named) {
     lines.push_back(formatted("  and {} more", files.size() - k_most_named));
   }
   lines.emplace_back("Build again, and they are compiled anew.");
-  if (std::ranges::any_of(files, [](const StaleFile& file) { return !file.archive.empty(); })) {
-    lines.emplace_back("An archive that keeps them has to be deleted and made again.");
+  if (std::ranges::any_of(files, [](const StaleFile& file) { return !file.library.empty(); })) {
+    lines.emplace_back(
+        "A library that keeps them has to be made anew, by the build that it comes from.");
   }
   return fail_with(k_exit_findings, join(lines, "\n"));
 }
 
-// The archives in the build's own directory. One elsewhere has been installed.
-void date_archives(const std::vector<StaleFile>& files, const std::string& root) {
+// The libraries in the build's own directory. One elsewhere has been installed.
+void date_libraries(const std::vector<StaleFile>& files, const std::string& root) {
   for (const StaleFile& file : files) {
-    if (!file.archive.empty() && lies_in(root, file.archive)) {
-      date_back(file.archive);
+    if (!file.library.empty() && lies_in(root, file.library)) {
+      date_back(file.library);
     }
   }
 }
@@ -80,7 +81,7 @@ void remove_stale_files(const Sweep& sweep) {
   if (!files.empty() && sweep.cmake_root.empty()) {
     for (const auto& [program, inputs] : search.links()) {
       const std::vector<StaleFile> linked = search.among(inputs);
-      date_archives(linked, sweep.directory.empty() ? sweep.run.root : sweep.directory);
+      date_libraries(linked, sweep.directory.empty() ? sweep.run.root : sweep.directory);
       if (!linked.empty()) {
         date_back(program);
       }
@@ -149,7 +150,7 @@ Status check_before_link(const Record& record, const Words& inputs, const Sweep&
     return success();
   }
   const std::string root = sweep.run.root.empty() ? record.directory : sweep.run.root;
-  date_archives(files, root);
+  date_libraries(files, root);
   // The rest go too, or the next link would stop the next build.
   std::vector<StaleFile> others = search.in_build();
   std::erase_if(others, is_due_anyway);

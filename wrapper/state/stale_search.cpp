@@ -116,10 +116,8 @@ void StaleSearch::look_at(const std::string& path, std::set<std::string>& seen,
     makers = m_made.makers_of(real_path(path));
   }
   const bool is_linked = !makers.empty() && !is_object(makers.front()->output);
-  if (const std::optional<Record> link = is_linked ? makers.front()->record() : std::nullopt) {
-    for (const std::string& input : inputs_of(*link)) {
-      look_at(input, seen, found);
-    }
+  if (is_linked) {
+    look_into(*makers.front(), seen, found);
   }
   if (std::optional<StaleFile> stale = judge(makers)) {
     stale->path = is_linked ? stale->path : path;
@@ -134,7 +132,26 @@ void StaleSearch::look_at(const std::string& path, std::set<std::string>& seen,
       look_at(absolute_path(directory, member.name), seen, found);
     } else if (std::optional<StaleFile> stale =
                    judge(m_made.makers_of_member(path, member.name, member.bytes))) {
-      stale->archive = path;
+      stale->library = path;
+      found.push_back(std::move(*stale));
+    }
+  }
+}
+
+// A shared library holds its objects as they were at its link, whatever has become of them since.
+void StaleSearch::look_into(const MadeFile& library, std::set<std::string>& seen,
+                            std::vector<StaleFile>& found) {
+  const std::optional<Record> link = library.record();
+  for (const std::string& input : link ? inputs_of(*link) : Words{}) {
+    const MadeFile* then = m_made.last_before(input, library.entry.start);
+    // An object that is there, but is not the last one recorded, was not made through flagman.
+    const bool is_unknown =
+        then == nullptr || !is_object(then->output) ||
+        (then == m_made.newest().at(input) && file_status(input) && !then->is_in_place());
+    if (is_unknown) {
+      look_at(input, seen, found);
+    } else if (std::optional<StaleFile> stale = judge({then})) {
+      stale->library = library.output.path;
       found.push_back(std::move(*stale));
     }
   }

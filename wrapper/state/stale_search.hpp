@@ -8,11 +8,11 @@ namespace flagman {
 
 struct StaleFile {
   std::string path;
-  std::string archive; // that holds it, if that is where it was found
+  std::string library; // that holds it, if that is where it was found
   Record record;
   std::string why;
   bool is_object = true;
-  bool is_in_place = true; // rather than only in the archive
+  bool is_in_place = true; // rather than only in the library
 };
 
 class StaleSearch {
@@ -38,6 +38,8 @@ private:
   const std::string& why_stale(const MadeFile& file);
   Words inputs_of(const Record& record);
   void look_at(const std::string& path, std::set<std::string>& seen, std::vector<StaleFile>& found);
+  void look_into(const MadeFile& library, std::set<std::string>& seen,
+                 std::vector<StaleFile>& found);
   std::optional<StaleFile> judge(const std::vector<const MadeFile*>& makers);
 
   const Sweep& m_sweep;
