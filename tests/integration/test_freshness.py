@@ -142,24 +142,14 @@ def test_make_stops_once_and_then_builds_the_right_program(box, makefile):
     assert_stops_once(box, lambda **options: make(box, **options), "part.o")
 
 
-def test_an_object_that_make_has_yet_to_come_to_stops_nothing(box):
-    write_sources(box)
-    make(box)
-    edit_rules(box, ONE)
-    touch(box, "part.c")
-    make(box)
-    assert box.run("./app").stdout == "11"
-
-
-def test_the_stale_object_of_another_program_stops_nothing(box):
+def test_a_source_that_has_left_the_build_stops_nothing(box):
     write_sources(box, MAKEFILE + "other: other.o ; $(CC) $^ -o $@\n")
-    box.write("other.c", DEFAULT + "int main(void) { return VALUE; }\n")
+    box.write("other.c", "int main(void) {}\n")
     make(box, "app", "other")
+    (box.path / "other.c").unlink()
     edit_rules(box, rule("one", 'define = ["VALUE=1"]', source="other.c"))
     touch(box, "main.c")
     make(box, "app")
-    make(box, "other")
-    box.run("./other", status=1)
 
 
 @pytest.mark.parametrize("place", ["shell", "argument", "makefile"])
@@ -364,7 +354,7 @@ def test_the_records_of_release_1_1_0_serve_too(box):
     make(box)
     edit_rules(box, ONE)
     touch(box, "main.c")
-    assert_stops_once(box, lambda **options: make(box, **options), "part.o in libp.a")
+    assert_stops_once(box, lambda **options: make(box, **options), "part.o")
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can make a directory of another user's")

@@ -11,6 +11,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 TUTORIAL = ROOT / "docs/tutorial.md"
 # flagman passes these to itself, and no user sets them.
 INTERNAL_VARIABLES = {
+    "FLAGMAN_SWEPT",
     "FLAGMAN_BEHIND_CHAIN",
     "FLAGMAN_EXECUTABLE",
     "FLAGMAN_INVOCATION",

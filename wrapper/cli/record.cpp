@@ -35,7 +35,7 @@ void sweep_before(const Process& build, const std::string& directory, const std:
     sweep.directory = directory;
   }
   if (is_make_or_ninja(build.words.front())) {
-    sweep.run.shell = with_assignments(std::move(sweep.run.shell), build.words);
+    sweep.run.start_with(build.words);
   } else {
     sweep.shell = Freshness::Shell::unknown;
   }
@@ -75,7 +75,7 @@ Result<int> run(const Arguments& arguments) {
   if (outcome.signal != 0) {
     die_by_signal(outcome.signal);
   }
-  if (journal_state(journal) == before) {
+  if (outcome.succeeded() && journal_state(journal) == before) {
     report_warning(
         "nothing was recorded: the build was up to date, only configured, or names its compiler "
         "by a full path; clean it, and configure it under `flagman record` too");

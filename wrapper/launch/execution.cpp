@@ -62,6 +62,9 @@ private:
     m_record.freshness = footprint_of(m_request, m_plan, m_execution.policy, sweep.run,
                                       m_execution.invocation.stands_in_for, m_facts);
     m_record.freshness.journal = sweep.journal;
+    if (has_cache_in_front()) {
+      m_record.freshness.arrival.emplace_back(k_behind_cache);
+    }
     if (!dependency_file(decision.asked, decision.summary).empty()) {
       m_record.freshness.prerequisites = m_place.rule_files;
     }

@@ -170,6 +170,7 @@ private:
       return success();
     }
     BuildTree tree = find_build_tree(m_request.directory);
+    const bool is_journal_named = tree.journal.empty() || find_variable("FLAGMAN_RECORD_DIR");
     // The links that `record` made go on serving its build when they are used without it.
     if (const std::string_view home = parent_path(m_invocation.link_directory);
         tree.journal.empty() && file_name(home) == k_journal_name) {
@@ -186,7 +187,7 @@ private:
     if (!m_place.is_real_work) {
       return success();
     }
-    if (!tree.journal.empty() && !is_users_own(tree.journal)) {
+    if (is_journal_named && !tree.journal.empty() && !is_users_own(tree.journal)) {
       report_warning(
           formatted("{} is another user's, so this command is not recorded there", tree.journal));
       tree.journal.clear();

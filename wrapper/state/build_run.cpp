@@ -1,5 +1,6 @@
 #include "state/build_run.hpp"
 
+#include "planning/command/drivers.hpp"
 #include "support/paths.hpp"
 #include "support/process/process_tree.hpp"
 #include "support/workplace.hpp"
@@ -12,12 +13,12 @@ namespace {
 constexpr size_t k_widest_gap = 5;
 constexpr size_t k_most_ancestors = 40;
 
-std::optional<Ancestor> outermost_build_tool() {
-  std::optional<Ancestor> found;
+const Ancestor* outermost_build_tool(const std::vector<Ancestor>& above) {
+  const Ancestor* found = nullptr;
   size_t gap = 0;
-  for (Ancestor& ancestor : ancestors(k_most_ancestors)) {
+  for (const Ancestor& ancestor : above) {
     if (is_make_or_ninja(ancestor.name)) {
-      found = std::move(ancestor);
+      found = &ancestor;
       gap = 0;
     } else if (++gap > k_widest_gap) {
       break;
@@ -26,28 +27,50 @@ std::optional<Ancestor> outermost_build_tool() {
   return found;
 }
 
+// A script's command has the path that the shell found, so one on PATH is taken to have been named.
+std::string as_mpi_wrapper(const Ancestor& parent) {
+  const Driver* driver = find_driver(parent.name);
+  if (driver == nullptr || !driver->is_mpi_wrapper()) {
+    return "";
+  }
+  for (const std::string& word : parent.command()) {
+    if (const std::string_view name = file_name(word); name.starts_with(parent.name)) {
+      return find_program(name, variable("PATH"), true) == word ? std::string(name) : word;
+    }
+  }
+  return "";
+}
+
 } // namespace
 
 bool is_make_or_ninja(std::string_view program) {
   return listed("make gmake bmake ninja ninja-build samu", file_name(program));
 }
 
-Variables with_assignments(Variables variables, std::span<const std::string> words) {
-  for (auto& [name, value] : variables_in(words)) {
-    variables[name] = std::move(value);
+void BuildRun::start_with(std::span<const std::string> words) {
+  for (const auto& [name, value] : variables_in(words)) {
+    if (!name.starts_with('-')) {
+      variant = digest(formatted("{} {}={}", variant, name, value));
+      shell[name] = value;
+    }
   }
-  return variables;
 }
 
 BuildRun BuildRun::current() {
-  const std::optional<Ancestor> tool = outermost_build_tool();
-  const Words settings = tool ? tool->environment() : Words{};
-  if (!tool || settings.empty()) {
-    return {.id = variable(k_swept_variable), .shell = own_variables()};
+  const std::vector<Ancestor> above = ancestors(k_most_ancestors);
+  const Ancestor* tool = outermost_build_tool(above);
+  const Words settings = tool != nullptr ? tool->environment() : Words{};
+  BuildRun run = {.mpi_wrapper = above.empty() ? "" : as_mpi_wrapper(above.front())};
+  if (tool == nullptr || settings.empty()) {
+    run.id = variable(k_swept_variable);
+    run.shell = own_variables();
+    return run;
   }
-  return {.id = digest(formatted("{} {} {}", host_name(), tool->id, tool->started)),
-          .root = tool->directory(),
-          .shell = with_assignments(variables_in(settings), tool->command())};
+  run.id = digest(formatted("{} {} {}", host_name(), tool->id, tool->started));
+  run.root = tool->directory();
+  run.shell = variables_in(settings);
+  run.start_with(tool->command());
+  return run;
 }
 
 } // namespace flagman

@@ -15,16 +15,19 @@ inline constexpr std::string_view k_swept_variable = "FLAGMAN_SWEPT";
 struct BuildRun {
   std::string id;   // empty for a command that was typed, or that a script runs
   std::string root; // where make or Ninja works; empty without one
+  // A digest of make's NAME=VALUE words, with which one tree may hold several builds.
+  std::string variant;
   Variables shell;
+  std::string mpi_wrapper; // that has started this launch, as the build names it
 
   // The one that this process belongs to.
   static BuildRun current();
+
+  // Takes in the tool's command, such as `make CC=gcc`.
+  void start_with(std::span<const std::string> words);
 };
 
 // Whether the program goes by dates, and so leaves objects of an earlier run in place.
 bool is_make_or_ninja(std::string_view program);
-
-// `variables` as make has them when it is started with `words`, such as `make CC=gcc`.
-Variables with_assignments(Variables variables, std::span<const std::string> words);
 
 } // namespace flagman

@@ -101,7 +101,9 @@ BuildTree tree_around(std::string_view directory) {
        root = build_around(parent_path(root.directory), facts)) {
     if (root.is_cmakes) {
       BuildTree tree = cmake_tree(root.directory);
-      if (!is_users_own(join_path(root.directory, k_cmake_cache))) {
+      const std::optional<FileStatus> journal = file_status(tree.journal);
+      if (journal ? journal->owner != user_id()
+                  : !is_users_own(join_path(root.directory, k_cmake_cache))) {
         tree.journal.clear();
       }
       return tree;

@@ -1,13 +1,14 @@
 #include "state/footprint.hpp"
 
 #include "planning/toolchain/compile_variables.hpp"
+#include "state/outdating.hpp"
 #include "support/paths.hpp"
 
 namespace flagman {
 namespace {
 
-// These lead to the compiler and the rule files, or choose among flagman's ways to compile.
-constexpr std::string_view k_steering_variables = "PATH HOME XDG_CONFIG_HOME FLAGMAN_SPEED";
+// These lead to the compiler and the rule files.
+constexpr std::string_view k_steering_variables = "PATH HOME XDG_CONFIG_HOME";
 
 void add_variables_in(std::set<std::string>& names, std::string_view text) {
   for (std::string& name : variables_named_in(text)) {
@@ -43,15 +44,12 @@ void add_variables(Footprint& footprint, const Policy& policy, const BuildRun& r
 
 } // namespace
 
-std::string digest_of(const Plan& plan, const Policy& policy) {
+std::string digest_of(const Plan& plan) {
   Words parts;
   for (const Job& job : plan.jobs) {
     append(parts, job.words);
     for (const auto& [name, value] : job.environment) {
       parts.push_back(formatted("{}={}", name, value.value_or("")));
-    }
-    if (policy.speed.host_only && job.dialect == Dialect::nvcc) {
-      parts.emplace_back("host-only");
     }
   }
   const std::string text = join(parts, "\n");
@@ -107,7 +105,8 @@ Footprint footprint_of(const CompileRequest& request, const Plan& plan, const Po
                        const BuildRun& run, const std::string& called, LiveFacts& facts) {
   Footprint footprint = {.run = run.id,
                          .root = run.root,
-                         .plan = digest_of(plan, policy),
+                         .variant = run.variant,
+                         .plan = digest_of(plan),
                          .redirected_to = request.redirected_to};
   if (request.kokkos) {
     footprint.kokkos_launch = {request.kokkos->kokkos_compiler, request.kokkos->cxx_compiler};
@@ -124,6 +123,7 @@ Footprint footprint_of(const CompileRequest& request, const Plan& plan, const Po
     }
   };
   add_compiler(called);
+  add_compiler(run.mpi_wrapper);
   for (const EditedCommand& part : plan.decision.parts) {
     add_compiler(part.toolchain.compiler);
     add_compiler(part.toolchain.host.empty() ? "" : part.toolchain.host.front());
@@ -133,7 +133,9 @@ Footprint footprint_of(const CompileRequest& request, const Plan& plan, const Po
 }
 
 void add_outputs(Record& record, const CommandSummary& summary) {
-  for (const std::string& path : outputs_of(record)) {
+  // Some Fortran builds make their modules in a pass of their own.
+  const Words paths = summary.stage == Stage::syntax ? modules_of(record) : outputs_of(record);
+  for (const std::string& path : paths) {
     const FileStatus status = file_status(path).value_or(FileStatus{});
     if (status.type != FileStatus::Type::regular) {
       continue;

@@ -6,10 +6,12 @@
 #include "state/live_facts.hpp"
 #include "state/record.hpp"
 
+#include <set>
+
 namespace flagman {
 
 // Changes when the plan would run other words, or with other variables.
-std::string digest_of(const Plan& plan, const Policy& policy);
+std::string digest_of(const Plan& plan);
 
 // Changes when another compiler would run for this name, or with other hidden input.
 std::string digest_of_compiler(const std::string& program, LiveFacts& facts);

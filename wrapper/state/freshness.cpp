@@ -83,9 +83,16 @@ bool has_same_rules(const Record& record, const Policy& policy) {
                             &LoadedFile::digest);
 }
 
-void Freshness::compare_variables(const Footprint& before, const Footprint& now) {
+void Freshness::compare(const Record& earlier, const Record& present) {
+  const Footprint& before = earlier.freshness;
+  const Footprint& now = present.freshness;
   if (before.plan.empty() || m_run.root.empty()) {
     return;
+  }
+  const std::string& named = earlier.asked.front();
+  if (named != present.asked.front() && !present.is_link() &&
+      value_in(before.compilers, named) != value_in(now.compilers, present.asked.front())) {
+    m_replaced_compiler = named;
   }
   for (const Footprint* footprint : {&before, &now}) {
     for (const auto& [name, in_shell] : footprint->overridden) {
@@ -205,6 +212,9 @@ Words Freshness::changes(const Record& record, Shell shell, const Outlook& outlo
       changes.push_back(formatted("{} is another compiler, or has other settings", program));
     }
   }
+  if (shell == Shell::same && record.asked.front() == m_replaced_compiler && changes.empty()) {
+    changes.push_back(formatted("the build no longer compiles with {}", m_replaced_compiler));
+  }
   const bool is_exact = outlook.is_complete && can_be_replayed(record);
   const bool has_other_variables =
       std::ranges::any_of(outlook.changed, [&](const std::string& name) {
@@ -219,7 +229,7 @@ Words Freshness::changes(const Record& record, Shell shell, const Outlook& outlo
     return {take_failure(plan.takeError()).message};
   }
   append(changes, messages_of(*plan, Action::deny));
-  if (digest_of(*plan, policy) == footprint.plan) {
+  if (digest_of(*plan) == footprint.plan) {
     return changes;
   }
   append(changes, changed_edits(record, plan->rules, policy));
@@ -245,6 +255,9 @@ std::string Freshness::why_stale(const Record& record, Shell shell) {
   // No build will make an object again whose directory is gone.
   llvm::consumeError(
       place.workplace.enter([&] { found = changes(record, shell, outlook, place); }));
+  // These change with the way in, and what they lead to has been named.
+  std::erase_if(outlook.changed,
+                [](const auto& name) { return listed("PATH FLAGMAN_PROJECT", name); });
   if (!found.empty() && !outlook.changed.empty()) {
     found.push_back(formatted("the value of {} has changed", join(outlook.changed, ", ")));
   }

@@ -33,9 +33,9 @@ public:
 
   const BuildRun& run() const { return m_run; }
 
-  // A makefile's own variables can be seen only from its commands. Where it gives one command
-  // another value than `before`, it is taken to do so for all that had the old value.
-  void compare_variables(const Footprint& before, const Footprint& now);
+  // A makefile's own variables, and the compiler that it names, can be seen only from its commands.
+  // Where it gives one command others than earlier, it is taken to do so for all that had those.
+  void compare(const Record& earlier, const Record& present);
 
   // Empty when the record is fresh.
   std::string why_stale(const Record& record, Shell shell);
@@ -68,6 +68,7 @@ private:
                 ReplayPlace& place) const;
 
   BuildRun m_run;
+  std::string m_replaced_compiler;
   // By name, the digests of the value before and now.
   std::map<std::string, std::pair<std::string, std::string>, std::less<>> m_regiven;
   std::map<std::pair<std::string, VariableEdits>, ReplayPlace> m_places;

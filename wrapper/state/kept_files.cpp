@@ -18,6 +18,7 @@ struct KeptFile {
 constexpr auto k_kept_files = std::to_array<KeptFile>({
     {Kept::compiler_links, Home::journal, "bin"},
     {Kept::outer_build, Home::journal, "outer"},
+    {Kept::inner_journals, Home::journal, "inner"},
     {Kept::build_type, Home::journal, "config"},
     {Kept::sub_build_stamp, Home::journal, "rules.stamp"},
     {Kept::watched_rules, Home::journal, "watched"},

@@ -12,6 +12,7 @@ enum class Kept : uint8_t {
   // In a build's journal.
   compiler_links,
   outer_build,
+  inner_journals,
   build_type,
   sub_build_stamp,
   watched_rules,

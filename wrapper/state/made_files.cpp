@@ -9,7 +9,7 @@
 namespace flagman {
 namespace {
 
-// For a step that follows a link, and for a file server whose clock is ahead.
+// For a step that follows the command, and for a file server whose clock is ahead.
 constexpr double k_leeway_seconds = 60;
 
 size_t shared_length(std::string_view one, std::string_view other) {
@@ -44,18 +44,17 @@ std::optional<Record> MadeFile::record() const {
 
 bool MadeFile::is_in_place() const {
   const std::optional<FileStatus> status = file_status(output.path);
-  if (!status || status->type != FileStatus::Type::regular) {
-    return false;
-  }
-  if (output.stamp == status->stamp()) {
+  if (status && status->stamp() == output.stamp) {
     return true;
   }
-  if (!output.content.empty()) {
-    return output.content == digest_of_file(output.path);
-  }
-  // Without a digest, as for a program that the build has stripped since, the date has to tell.
-  const std::optional<Record> maker = record();
-  return maker && status->modified < maker->start + maker->wall_seconds + k_leeway_seconds;
+  return output.content.empty() ? has_its_date() : output.content == digest_of_file(output.path);
+}
+
+bool MadeFile::has_its_date() const {
+  const std::optional<FileStatus> status = file_status(output.path);
+  const std::optional<Record> maker = status ? record() : std::nullopt;
+  return status && maker && status->type == FileStatus::Type::regular &&
+         status->modified < maker->start + maker->wall_seconds + k_leeway_seconds;
 }
 
 void MadeFiles::read(const std::string& journal) {
@@ -75,7 +74,7 @@ void MadeFiles::read(const std::string& journal) {
     }
     const bool has_moved = footprint.journal != journal && file_name(journal) == k_journal_name;
     for (RecordedOutput& output : footprint.outputs) {
-      add(moved({std::move(output), entry, head.directory},
+      add(moved({std::move(output), entry, slot->first, head.directory},
                 has_moved ? parent_path(footprint.journal) : "", parent_path(journal)));
     }
   }
@@ -137,7 +136,12 @@ std::vector<const MadeFile*> MadeFiles::makers_of(const std::string& path) {
     return content.empty() ? std::vector{newest->second} : nearest_with(content, path);
   }
   const bool is_object = listed(".o .obj", extension(path));
-  return nearest_with(is_object ? digest_of_file(path) : "", path);
+  std::vector<const MadeFile*> found = nearest_with(is_object ? digest_of_file(path) : "", path);
+  if (found.empty() && newest != m_newest.end() && newest->second->has_its_date() &&
+      !newest->second->record().value_or(Record{}).freshness.run.empty()) {
+    found.push_back(newest->second);
+  }
+  return found;
 }
 
 const MadeFile* MadeFiles::last_before(const std::string& path, double time) const {
@@ -160,11 +164,12 @@ std::vector<const MadeFile*> MadeFiles::makers_of_member(const std::string& arch
   }
   const std::string wanted = digest(content);
   std::vector<const MadeFile*> found = nearest_with(wanted, archive);
+  // The object itself may be known by its date alone.
   for (auto [match, end] = m_by_name.equal_range(name); found.empty() && match != end; ++match) {
-    const MadeFile* file = match->second;
-    if (file->output.stamp.empty() && m_newest.at(file->output.path) == file &&
-        file->is_in_place() && digest_of_file(file->output.path) == wanted) {
-      found.push_back(file);
+    const std::string& path = match->second->output.path;
+    if (file_status(path).value_or(FileStatus{}).size == content.size() &&
+        digest_of_file(path) == wanted) {
+      return makers_of(path);
     }
   }
   return found;

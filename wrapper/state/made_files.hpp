@@ -1,7 +1,8 @@
 // Which recorded command made a file, or a member of an archive.
 //
 // A record counts only for the very bytes that its command wrote. So an object is known after it
-// has been moved or archived, and one that something else has written over is not.
+// has been moved or archived, and one that something else has written over is not. Only a step
+// of the build right after the command, such as `objcopy`, leaves the file that command's.
 #pragma once
 
 #include "state/journal_index.hpp"
@@ -13,6 +14,7 @@ namespace flagman {
 struct MadeFile {
   RecordedOutput output; // records before release 1.2 give only the path
   JournalIndex::Entry entry;
+  std::string_view journal;
   std::string directory; // of its command
   // For a build that has been moved or copied. The paths above are the new ones.
   std::string moved_from;
@@ -22,6 +24,8 @@ struct MadeFile {
   std::optional<Record> record() const;
   // Whether the file at its path is still the one that the command wrote.
   bool is_in_place() const;
+  // Whether the file there was last written around the time of the command.
+  bool has_its_date() const;
 };
 
 class MadeFiles {

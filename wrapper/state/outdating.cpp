@@ -24,23 +24,24 @@ std::string module_directory(const Record& record) {
   return record.directory;
 }
 
-// Where a makefile has `%.o %.mod: %.f90`, a module's users would otherwise read the old one. CMake
-// has them wait for the module's object.
-Words modules_of(const Record& record) {
-  Words modules;
-  if (record.language != name_of(Language::fortran) || !cmake_target_in(record.output).empty()) {
-    return modules;
+// libtool's makefiles go by a file that stands for the real one: x.lo for x.o and .libs/x.o,
+// libx.la for .libs/libx.so.1 and .libs/libx.a, and a script for a program. Empty when there is
+// none.
+std::string libtool_target_of(const std::string& path) {
+  const bool is_hidden = file_name(parent_path(path)) == ".libs";
+  const std::string_view directory = is_hidden ? parent_path(parent_path(path)) : parent_path(path);
+  std::string name(file_name(path));
+  if (extension(name) == ".o") {
+    name = with_extension(name, ".lo");
+  } else if (!is_hidden) {
+    return "";
+  } else if (extension(name) == ".a") {
+    name = with_extension(name, ".la");
+  } else if (contains(name, ".so")) {
+    name = name.substr(0, name.find(".so")) + ".la";
   }
-  for (const std::string& source : record.sources) {
-    const std::string text = lower(read_file_or_empty(absolute_path(record.directory, source)));
-    for (const std::string& line : split(without_bom(text), "\n;")) {
-      const Words words = split(line.substr(0, line.find('!')), " \t\r");
-      if (words.size() == 2 && words.front() == "module") {
-        modules.push_back(join_path(module_directory(record), words.back() + ".mod"));
-      }
-    }
-  }
-  return modules;
+  const std::string target = join_path(directory, name);
+  return is_regular_file(target) ? target : "";
 }
 
 } // namespace
@@ -52,43 +53,64 @@ bool is_object(const RecordedOutput& output) {
   return !output.content.empty();
 }
 
-bool writes_modules(const Record& record) {
-  return !modules_of(record).empty();
-}
-
-bool is_dated_back(const std::string& path) {
-  return file_status(path).value_or(FileStatus{}).modified == k_long_ago;
+Words modules_of(const Record& record) {
+  Words modules;
+  if (record.language != name_of(Language::fortran)) {
+    return modules;
+  }
+  for (const std::string& source : record.sources) {
+    const std::string text = lower(read_file_or_empty(absolute_path(record.directory, source)));
+    int conditions = 0; // inside one, it may be a stub for a library's module of that name
+    for (const std::string& line : split(without_bom(text), "\n;")) {
+      const Words words = split(line.substr(0, line.find('!')), " \t\r");
+      const std::string joined = join(words, "");
+      if (joined.starts_with("#if") || joined.starts_with("#endif")) {
+        conditions += joined.starts_with("#if") ? 1 : -1;
+      } else if (words.size() == 2 && words.front() == "module" && conditions == 0) {
+        modules.push_back(join_path(module_directory(record), words.back() + ".mod"));
+      }
+    }
+  }
+  return modules;
 }
 
 bool date_back(const std::string& path) {
-  if (is_dated_back(path)) {
+  const std::optional<FileStatus> status = file_status(path);
+  if (!status || status->modified == k_long_ago) {
     return false;
   }
   debug("dating {} back", path);
+  llvm::consumeError(touch_file(libtool_target_of(path), k_long_ago));
   return !llvm::errorToBool(touch_file(path, k_long_ago));
 }
 
-bool remove_object(const std::string& path, const Record& record) {
-  const auto exists = [&](const std::string& source) {
-    const bool is_derived = is_ninja_fortran_intermediate(source);
-    return is_derived || is_regular_file(absolute_path(record.directory, source));
-  };
-  if (!is_users_own(path)) {
+bool remove_output(const std::string& path) {
+  if (!is_regular_file(path) || !is_users_own(path)) {
     return false;
   }
-  if (!std::ranges::all_of(record.sources, exists)) {
-    return date_back(path);
-  }
   debug("removing {}", path);
-  std::ranges::for_each(modules_of(record), remove_file);
-  // Ninja would compile the text again that was preprocessed with the old macros.
-  for (const std::string& source : record.sources) {
-    if (is_ninja_fortran_intermediate(source)) {
-      remove_file(absolute_path(record.directory, source));
-    }
-  }
+  remove_file(libtool_target_of(path));
   remove_file(path);
   return true;
+}
+
+bool remove_object(const std::string& path, const Record& record) {
+  Words companions;
+  for (const std::string& source : record.sources) {
+    std::string absolute = absolute_path(record.directory, source);
+    if (is_ninja_fortran_intermediate(source)) {
+      companions.push_back(std::move(absolute)); // it was preprocessed with the old macros
+    } else if (!is_regular_file(absolute)) {
+      return date_back(path);
+    }
+  }
+  // Where a makefile has `%.o %.mod: %.f90`, a module's users would otherwise read the old one.
+  // CMake has them wait for the module's object.
+  if (cmake_target_in(record.output).empty()) {
+    append(companions, modules_of(record));
+  }
+  std::ranges::for_each(companions, remove_output);
+  return remove_output(path);
 }
 
 } // namespace flagman

@@ -8,12 +8,13 @@ namespace flagman {
 // Whether a compiler can make it again from a source, unlike a program or a library.
 bool is_object(const RecordedOutput& output);
 
-// Whether the compile also wrote Fortran modules that the build tool would leave as they are.
-bool writes_modules(const Record& record);
+// The files of the Fortran modules that the command's sources surely define.
+Words modules_of(const Record& record);
 
-bool is_dated_back(const std::string& path);
 // Dates a file 1970. False if it was so already.
 bool date_back(const std::string& path);
+// False if it is gone already, or is another user's.
+bool remove_output(const std::string& path);
 
 // Removes an object with what was made along with it. One whose source is gone is only dated back,
 // since nothing may be able to make it again.

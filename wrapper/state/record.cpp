@@ -81,7 +81,8 @@ void write_made(JsonWriter& json, const Footprint& footprint) {
 void read_circumstances(JsonReader& json, Footprint& footprint) {
   // clang-format off
   read_object(json,
-      "run", footprint.run, "root", footprint.root, "prerequisites", footprint.prerequisites,
+      "run", footprint.run, "root", footprint.root, "variant", footprint.variant,
+      "prerequisites", footprint.prerequisites,
       "compilers", [&] { read_variables(json, footprint.compilers); },
       "variables", [&] { read_variables(json, footprint.variables); },
       "overridden", [&] { read_variables(json, footprint.overridden); },
@@ -97,6 +98,7 @@ void write_circumstances(JsonWriter& json, const Footprint& footprint) {
   json.verbatim([&] {
     json.field_unless_empty("run", footprint.run);
     json.field_unless_empty("root", footprint.root);
+    json.field_unless_empty("variant", footprint.variant);
     json.field_unless_empty("prerequisites", footprint.prerequisites);
     write_variables(json, "compilers", footprint.compilers);
     write_variables(json, "variables", footprint.variables);

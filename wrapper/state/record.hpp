@@ -31,11 +31,13 @@ struct RecordedOutput {
 
 inline constexpr std::string_view k_as_own_wrapper = "as-nvcc-wrapper";
 inline constexpr std::string_view k_from_nvcc = "from-nvcc";
+inline constexpr std::string_view k_behind_cache = "behind-cache";
 
 // What it takes to tell whether the outputs are stale. Records before release 1.2 have none.
 struct Footprint {
   std::string run;     // see BuildRun
   std::string root;    // likewise
+  std::string variant; // likewise
   std::string journal; // as it was named then, which shows that a build has been moved or copied
   std::string plan;    // a digest
   std::vector<RecordedOutput> outputs;
@@ -48,7 +50,7 @@ struct Footprint {
   Variables overridden;
   Variables given; // the build's own values, where the record may keep them and does not already
 
-  // The rest of the CompileRequest.
+  // How the command arrived.
   Words arrival;
   Words kokkos_launch;
   std::string redirected_to;

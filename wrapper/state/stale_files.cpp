@@ -1,6 +1,5 @@
 #include "state/stale_files.hpp"
 
-#include "planning/cmake/cmake.hpp"
 #include "planning/cmake/cmake_project.hpp"
 #include "state/outdating.hpp"
 #include "state/stale_search.hpp"
@@ -12,30 +11,38 @@
 namespace flagman {
 namespace {
 
+using Kind = StaleFile::Kind;
+
 constexpr size_t k_most_named = 8;
 constexpr size_t k_swept_runs_bytes = 4096;
 
 // Whether the build tool has a reason of its own to make it in this run.
 bool is_due_anyway(const StaleFile& file) {
   const double made = file_status(file.path).value_or(FileStatus{}).modified;
-  const auto is_newer = [&](const std::string& path, bool if_missing) {
-    const std::optional<FileStatus> status =
-        file_status(absolute_path(file.record.directory, path));
-    return status ? status->modified > made : if_missing;
+  const auto date_of = [&](const std::string& path) -> std::optional<double> {
+    const auto status = file_status(absolute_path(file.record.directory, path));
+    return status ? std::optional(status->modified) : std::nullopt;
   };
-  // One that is dated back has been marked, and a make that came to it earlier has not seen that.
-  return !is_dated_back(file.path) &&
-         (std::ranges::any_of(file.record.sources,
-                              [&](const std::string& path) { return is_newer(path, false); }) ||
-          std::ranges::any_of(file.record.freshness.prerequisites,
-                              [&](const std::string& path) { return is_newer(path, true); }));
+  const auto is_edited = [&](const std::string& path) { return date_of(path) > made; };
+  const auto is_gone = [&](const std::string& path) { return !date_of(path); };
+  const Words& rule_files = file.record.freshness.prerequisites;
+  return std::ranges::any_of(file.record.sources, is_edited) ||
+         std::ranges::any_of(rule_files, is_edited) || std::ranges::any_of(rule_files, is_gone);
 }
 
-void outdate(const std::vector<StaleFile>& files, const Sweep& sweep) {
+// Libraries outside `root` belong to another build.
+void outdate(const StaleFiles& files, const Sweep& sweep, const std::string& root) {
   bool has_changed = false;
   for (const StaleFile& file : files) {
-    if (file.is_in_place) {
-      has_changed |= file.is_object ? remove_object(file.path, file.record) : date_back(file.path);
+    if (file.kind == Kind::object) {
+      has_changed |= remove_object(file.path, file.record);
+    } else if (file.kind != Kind::absent) {
+      has_changed |= date_back(file.path);
+    }
+    // `ar r` keeps a member that is no longer made, and `lib.a(x.o)` goes by the member's own date.
+    if (lies_in(root, file.library)) {
+      has_changed |=
+          file.is_library_derived ? remove_output(file.library) : date_back(file.library);
     }
   }
   if (has_changed && !sweep.cmake_root.empty()) {
@@ -44,9 +51,9 @@ void outdate(const std::vector<StaleFile>& files, const Sweep& sweep) {
   }
 }
 
-Status stop(std::string_view headline, const std::vector<StaleFile>& files,
-            const std::string& directory) {
-  Words lines = {std::string(headline)};
+Status stop(std::string_view holder, const StaleFiles& files, const std::string& directory) {
+  Words lines = {formatted("{} {}, made under other rules or with another compiler:", holder,
+                           counted(files.size(), "stale object"))};
   for (const StaleFile& file : std::span(files).first(std::min(files.size(), k_most_named))) {
     const std::string where =
         file.library.empty() ? "" : " in " + relative_path(directory, file.library);
@@ -55,19 +62,23 @@ Status stop(std::string_view headline, const std::vector<StaleFile>& files,
   if (files.size() > k_most_named) {
     lines.push_back(formatted("  and {} more", files.size() - k_most_named));
   }
-  lines.emplace_back("Build again, and they are compiled anew.");
-  if (std::ranges::any_of(files, [](const StaleFile& file) { return !file.library.empty(); })) {
-    lines.emplace_back(
-        "A library that keeps them has to be made anew, by the build that it comes from.");
+  if (std::ranges::count(files, Kind::object, &StaleFile::kind) > 0) {
+    lines.emplace_back("The objects have been removed. Build again, and they are compiled anew.");
+  } else {
+    lines.emplace_back("Build again. If that does not make them anew, clean the build that they "
+                       "come from, and run it.");
   }
   return fail_with(k_exit_findings, join(lines, "\n"));
 }
 
-// The libraries in the build's own directory. One elsewhere has been installed.
-void date_libraries(const std::vector<StaleFile>& files, const std::string& root) {
-  for (const StaleFile& file : files) {
-    if (!file.library.empty() && lies_in(root, file.library)) {
-      date_back(file.library);
+// A build that runs another, as CMake does an ExternalProject, may link what that one has
+// installed.
+void tell_outer_build(const Sweep& sweep) {
+  const std::string outer = nearest_journal(sweep.run.root);
+  if (outer != sweep.journal && lies_in(parent_path(outer), sweep.journal)) {
+    const std::string links = kept_path(Kept::inner_journals, outer);
+    if (!llvm::errorToBool(make_own_directory(links))) {
+      llvm::consumeError(replace_link(join_path(links, digest(sweep.journal)), sweep.journal));
     }
   }
 }
@@ -76,18 +87,21 @@ void date_libraries(const std::vector<StaleFile>& files, const std::string& root
 
 void remove_stale_files(const Sweep& sweep) {
   StaleSearch search(sweep);
-  const std::vector<StaleFile> files = search.in_build();
-  // Make takes no notice of a missing object that is .SECONDARY, so its program is dated as well.
+  StaleFiles files = search.in_build();
+  // Make takes no notice of a missing object that is .SECONDARY, or that only an archive needs.
   if (!files.empty() && sweep.cmake_root.empty()) {
     for (const auto& [program, inputs] : search.links()) {
-      const std::vector<StaleFile> linked = search.among(inputs);
-      date_libraries(linked, sweep.directory.empty() ? sweep.run.root : sweep.directory);
+      StaleFiles linked = search.among(inputs);
       if (!linked.empty()) {
         date_back(program);
       }
+      std::erase_if(linked, [&](const StaleFile& file) {
+        return !lies_in(sweep.run.root, file.library.empty() ? file.path : file.library);
+      });
+      append(files, linked);
     }
   }
-  outdate(files, sweep);
+  outdate(files, sweep, sweep.run.root);
 }
 
 void remove_unrecorded_objects(const std::string& journal, const std::string& cmake_root) {
@@ -97,8 +111,8 @@ void remove_unrecorded_objects(const std::string& journal, const std::string& cm
   for (const CMakeProject::Product& product : project.products()) {
     if (!product.is_link && looks_like_input(product.input) && is_regular_file(product.output) &&
         made.makers_of(product.output).empty()) {
-      debug("removing {}, which has no record", product.output);
-      remove_file(product.output);
+      debug("{} has no record", product.output);
+      remove_output(product.output);
     }
   }
 }
@@ -115,29 +129,24 @@ Status check_before_compile(const Record& record, const Sweep& sweep) {
   if (swept.find(run)) {
     return success();
   }
-  StaleSearch search(sweep, record);
-  std::vector<StaleFile> files = search.in_build();
+  tell_outer_build(sweep);
+  StaleFiles files = StaleSearch(sweep, record).in_build();
   std::erase_if(files, is_due_anyway);
-  std::vector<StaleFile> unchecked;
-  const std::set<std::string> checked = files.empty() ? std::set<std::string>() : search.checked();
+  outdate(files, sweep, sweep.run.root);
+
+  // No link's check will do instead. A code generator or a plugin need not be linked again.
   CMakeProjects projects;
-  for (const StaleFile& file : files) {
+  std::erase_if(files, [&](const StaleFile& file) {
     const CMakeProject* project = projects.around(file.record.directory);
-    const bool is_dropped = project != nullptr && project->has_dropped(file.path);
-    if (file.is_object && !checked.contains(file.path) && !is_dropped) {
-      unchecked.push_back(file);
-    }
-  }
-  if (!unchecked.empty()) {
-    outdate(files, sweep);
-    return stop(formatted("the build has {}, made under other rules or with another compiler:",
-                          counted(unchecked.size(), "stale object")),
-                unchecked, record.directory);
-  }
-  for (const StaleFile& file : files) {
-    if (!writes_modules(file.record)) {
-      date_back(file.path);
-    }
+    const auto exists = [&](const std::string& source) {
+      return is_regular_file(absolute_path(file.record.directory, source)) ||
+             is_ninja_fortran_intermediate(source);
+    };
+    return file.kind == Kind::absent || std::ranges::none_of(file.record.sources, exists) ||
+           (project != nullptr && project->has_dropped(file.path));
+  });
+  if (!files.empty()) {
+    return stop("the build has", files, record.directory);
   }
   swept.store(run, "");
   return success();
@@ -145,20 +154,17 @@ Status check_before_compile(const Record& record, const Sweep& sweep) {
 
 Status check_before_link(const Record& record, const Words& inputs, const Sweep& sweep) {
   StaleSearch search(sweep, record);
-  const std::vector<StaleFile> files = search.among(inputs);
+  const StaleFiles files = search.among(inputs);
   if (files.empty()) {
-    return success();
+    // A program that is compiled and linked in one step may be all that this run makes.
+    return record.sources.empty() ? success() : check_before_compile(record, sweep);
   }
-  const std::string root = sweep.run.root.empty() ? record.directory : sweep.run.root;
-  date_libraries(files, root);
   // The rest go too, or the next link would stop the next build.
-  std::vector<StaleFile> others = search.in_build();
-  std::erase_if(others, is_due_anyway);
-  outdate(others, sweep);
-  outdate(files, sweep);
-  return stop(formatted("{} would hold {}, made under other rules or with another compiler:",
-                        record.output, counted(files.size(), "stale object")),
-              files, record.directory);
+  StaleFiles all = search.in_build();
+  std::erase_if(all, is_due_anyway);
+  append(all, files);
+  outdate(all, sweep, sweep.run.root.empty() ? record.directory : sweep.run.root);
+  return stop(record.output + " would hold", files, record.directory);
 }
 
 } // namespace flagman

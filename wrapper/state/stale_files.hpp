@@ -1,12 +1,13 @@
 // Keeps stale files out of a program. There are three moments to do so:
 //
 //   Before the build tool looks   They are removed, and the build makes them again.
-//   At a run's first compile      They are dated 1970, for a make that has yet to come to them. If
-//                                 they could reach a program unchecked, the build stops.
+//   At a run's first compile      They are removed too. The build tool may have passed them
+//   already,
+//                                 so the build stops, unless it is about to make them anyway.
 //   At a link                     If any is among its inputs, the build stops.
 //
-// Whatever stops a build has also removed the objects, so that the next one succeeds. Programs and
-// archives are only ever dated, since the user may need them meanwhile.
+// Whatever stops a build has removed the objects, so that the next one succeeds. A program is only
+// dated 1970, since the user may need it meanwhile.
 #pragma once
 
 #include "state/build_tree.hpp"

@@ -8,102 +8,128 @@
 #include "support/paths.hpp"
 
 namespace flagman {
+namespace {
+
+bool is_made_by_hand(const Record& record) {
+  return record.freshness.run.empty() && !record.freshness.plan.empty();
+}
+
+} // namespace
 
 StaleSearch::StaleSearch(const Sweep& sweep)
-    : m_sweep(sweep), m_made(sweep.run.root), m_freshness(sweep.run) {
+    : m_sweep(sweep), m_variants{sweep.run.variant}, m_made(sweep.run.root),
+      m_freshness(sweep.run) {
   m_made.read(sweep.journal);
+  const std::string inner = kept_path(Kept::inner_journals, sweep.journal);
+  for (const std::string& name : list_directory(inner)) {
+    m_made.read(link_target(join_path(inner, name)).value_or(""));
+  }
+  // The build may have begun without a journal.
+  if (sweep.cmake_root.empty()) {
+    m_made.read(kept_path(Kept::spare_journal));
+  }
 }
 
 StaleSearch::StaleSearch(const Sweep& sweep, const Record& record) : StaleSearch(sweep) {
   m_own_outputs = outputs_of(record);
   for (const std::string& path : m_own_outputs) {
-    const auto last = m_made.newest().find(path);
-    if (last == m_made.newest().end()) {
-      continue;
-    }
-    if (const std::optional<Record> before = last->second->record()) {
-      m_freshness.compare_variables(before->freshness, record.freshness);
+    const MadeFile* last = m_made.last_before(path, now());
+    if (const std::optional<Record> before = last != nullptr ? last->record() : std::nullopt) {
+      m_freshness.compare(*before, record);
+      m_variants.insert(before->freshness.variant);
     }
   }
 }
 
 Freshness::Shell StaleSearch::shell_for(const Record& record) const {
   const Footprint& footprint = record.freshness;
-  const bool is_of_cmake_build = lies_in(m_sweep.cmake_root, record.directory);
+  if (m_sweep.shell == Freshness::Shell::unknown || lies_in(m_sweep.cmake_root, record.directory)) {
+    return m_sweep.shell;
+  }
+  if (!m_is_link && !m_variants.contains(footprint.variant)) {
+    return Freshness::Shell::unknown;
+  }
   // A record from before release 1.2 does not say where make was started.
   const bool has_same_root = footprint.plan.empty() ? lies_in(m_sweep.run.root, record.directory)
                                                     : footprint.root == m_sweep.run.root;
-  if (is_of_cmake_build || has_same_root || m_sweep.shell == Freshness::Shell::unknown) {
-    return m_sweep.shell;
+  return has_same_root ? Freshness::Shell::same : Freshness::Shell::foreign;
+}
+
+bool StaleSearch::is_in_reach(const MadeFile& file) const {
+  if (!m_sweep.directory.empty()) {
+    return lies_in(m_sweep.directory, file.directory);
   }
-  return Freshness::Shell::foreign;
-}
-
-bool StaleSearch::is_in_build(const Record& record) const {
-  const bool is_by_hand = record.freshness.run.empty() && !record.freshness.plan.empty();
-  return !is_by_hand && is_in_reach(record.directory);
-}
-
-bool StaleSearch::is_in_reach(std::string_view directory) const {
-  return m_sweep.directory.empty() || lies_in(m_sweep.directory, directory);
+  return file.journal == m_sweep.journal || lies_in(parent_path(m_sweep.journal), file.directory);
 }
 
 const std::string& StaleSearch::why_stale(const MadeFile& file) {
-  const auto [verdict, is_new] = m_verdicts.try_emplace(file.entry.line.data());
-  if (!is_new) {
-    return verdict->second;
+  const auto [reason, is_new] = m_reasons.try_emplace(file.entry.line.data());
+  if (const std::optional<Record> record = is_new ? file.record() : std::nullopt) {
+    reason->second = m_freshness.why_stale(*record, shell_for(*record));
   }
-  if (const std::optional<Record> record = file.record()) {
-    verdict->second = m_freshness.why_stale(*record, shell_for(*record));
+  if (is_new && !reason->second.empty()) {
+    debug("{} is stale: {}", file.output.path, reason->second);
   }
-  if (!verdict->second.empty()) {
-    debug("{} is stale: {}", file.output.path, verdict->second);
-  }
-  return verdict->second;
+  return reason->second;
 }
 
-// The bytes are fresh if any command that made them is.
 std::optional<StaleFile> StaleSearch::judge(const std::vector<const MadeFile*>& makers) {
-  const auto is_fresh = [&](const MadeFile* file) { return why_stale(*file).empty(); };
-  if (makers.empty() || std::ranges::any_of(makers, is_fresh)) {
+  if (makers.empty() || why_stale(*makers.front()).empty()) {
     return std::nullopt;
   }
   const MadeFile& file = *makers.front();
-  return StaleFile{.path = file.output.path,
-                   .record = file.record().value_or(Record{}),
-                   .why = why_stale(file),
-                   .is_object = is_object(file.output),
-                   .is_in_place = file.is_in_place()};
+  StaleFile stale = {.path = file.output.path,
+                     .kind = is_object(file.output) ? StaleFile::Kind::object
+                                                    : StaleFile::Kind::program,
+                     .record = file.record().value_or(Record{}),
+                     .why = why_stale(file)};
+  // A hit in a cache in front leaves no record, so an earlier command may stand behind these bytes.
+  const auto is_fresh = [&](const MadeFile* other) { return why_stale(*other).empty(); };
+  if (has(stale.record.freshness.arrival, k_behind_cache) &&
+      std::ranges::any_of(makers, is_fresh)) {
+    return std::nullopt;
+  }
+  if (!has(m_made.makers_of(stale.path), &file)) {
+    stale.kind = StaleFile::Kind::absent;
+  }
+  return stale;
 }
 
-std::vector<StaleFile> StaleSearch::in_build() {
-  std::vector<StaleFile> found;
+StaleFiles StaleSearch::in_build() {
+  m_is_link = false;
+  m_reasons.clear();
+  StaleFiles found;
   for (const auto& [path, file] : m_made.newest()) {
-    if (has(m_own_outputs, path) || !is_in_reach(file->directory)) {
+    if (has(m_own_outputs, path) || !is_in_reach(*file)) {
       continue;
     }
-    std::optional<StaleFile> stale = judge(m_made.makers_of(path));
-    if (stale && is_in_build(stale->record)) {
-      stale->path = path;
+    const std::vector<const MadeFile*> makers = m_made.makers_of(path);
+    std::optional<StaleFile> stale = judge(makers.empty() ? std::vector{file} : makers);
+    if (stale && stale->path == path && !is_made_by_hand(stale->record)) {
       found.push_back(std::move(*stale));
     }
   }
-  debug("looked at the {} of {}", counted(m_made.newest().size(), "output"), m_sweep.journal);
+  debug("looked at the outputs of {}", m_sweep.journal);
   return found;
 }
 
-Words StaleSearch::inputs_of(const Record& record) {
-  CompileRequest request = request_of(record);
-  if (record.runs.size() == 1) {
-    request.words = record.as_run(); // with the libraries that rules added
+Words StaleSearch::inputs_of(const MadeFile& linked) {
+  const std::optional<Record> record = linked.record();
+  if (!record) {
+    return {};
   }
-  return link_inputs(parse_request(request, m_facts), record.directory, m_facts);
+  CompileRequest request = request_of(*record);
+  if (record->runs.size() == 1) {
+    request.words = record->as_run(); // with the libraries that rules added
+  }
+  return link_inputs(parse_request(request, m_facts), record->directory, m_facts);
 }
 
-void StaleSearch::look_at(const std::string& path, std::set<std::string>& seen,
-                          std::vector<StaleFile>& found) {
-  if (!seen.insert(path).second) {
-    return;
+const StaleFiles& StaleSearch::look_at(const std::string& path) {
+  const auto [entry, is_new] = m_inputs.try_emplace(path);
+  StaleFiles& found = entry->second;
+  if (!is_new) {
+    return found;
   }
   // A library may come from another build, which has records of its own.
   const std::string directory(parent_path(path));
@@ -111,87 +137,99 @@ void StaleSearch::look_at(const std::string& path, std::set<std::string>& seen,
     const std::string journal = nearest_journal(directory);
     m_made.read(journal.empty() ? kept_path(Kept::spare_journal) : journal);
   }
-  std::vector<const MadeFile*> makers = m_made.makers_of(path);
-  if (makers.empty() && contains(file_name(path), ".so")) {
-    makers = m_made.makers_of(real_path(path));
+  std::vector<const MadeFile*> makers =
+      m_made.makers_of(contains(file_name(path), ".so") ? real_path(path) : path);
+  if (makers.empty() && !file_status(path) && m_made.newest().contains(path)) {
+    makers = {m_made.newest().at(path)};
   }
-  const bool is_linked = !makers.empty() && !is_object(makers.front()->output);
-  if (is_linked) {
-    look_into(*makers.front(), seen, found);
+  if (makers.empty()) {
+    found = look_into_archive(path);
+  } else if (!is_object(makers.front()->output)) {
+    found = look_into_linked(*makers.front());
   }
   if (std::optional<StaleFile> stale = judge(makers)) {
-    stale->path = is_linked ? stale->path : path;
-    stale->is_in_place = true;
+    if (is_object(makers.front()->output) && real_path(stale->path) != real_path(path)) {
+      stale->path = path;
+      stale->kind = StaleFile::Kind::copy;
+    }
     found.push_back(std::move(*stale));
   }
-
-  const std::optional<MappedFile> file =
-      makers.empty() ? optional_of(MappedFile::open(path)) : std::nullopt;
-  for (const ArchiveMember& member : archive_members(file ? file->bytes() : "")) {
-    if (member.bytes.size() != member.size) {
-      look_at(absolute_path(directory, member.name), seen, found);
-    } else if (std::optional<StaleFile> stale =
-                   judge(m_made.makers_of_member(path, member.name, member.bytes))) {
-      stale->library = path;
-      found.push_back(std::move(*stale));
-    }
-  }
+  return found;
 }
 
 // A shared library holds its objects as they were at its link, whatever has become of them since.
-void StaleSearch::look_into(const MadeFile& library, std::set<std::string>& seen,
-                            std::vector<StaleFile>& found) {
-  const std::optional<Record> link = library.record();
-  for (const std::string& input : link ? inputs_of(*link) : Words{}) {
+StaleFiles StaleSearch::look_into_linked(const MadeFile& library) {
+  StaleFiles found;
+  for (const std::string& input : inputs_of(library)) {
     const MadeFile* then = m_made.last_before(input, library.entry.start);
     // An object that is there, but is not the last one recorded, was not made through flagman.
-    const bool is_unknown =
-        then == nullptr || !is_object(then->output) ||
-        (then == m_made.newest().at(input) && file_status(input) && !then->is_in_place());
-    if (is_unknown) {
-      look_at(input, seen, found);
+    if (then == nullptr || !is_object(then->output) ||
+        (then == m_made.newest().at(input) && file_status(input) && !then->is_in_place())) {
+      append(found, look_at(input));
     } else if (std::optional<StaleFile> stale = judge({then})) {
       stale->library = library.output.path;
       found.push_back(std::move(*stale));
     }
   }
+  return found;
 }
 
-std::vector<StaleFile> StaleSearch::among(const Words& inputs) {
-  std::set<std::string> seen;
-  std::vector<StaleFile> found;
-  for (const std::string& input : inputs) {
-    look_at(input, seen, found);
+StaleFiles StaleSearch::look_into_archive(const std::string& path) {
+  const std::optional<MappedFile> file = optional_of(MappedFile::open(path));
+  StaleFiles found;
+  bool is_derived = true;
+  for (const ArchiveMember& member : archive_members(file ? file->bytes() : "")) {
+    if (member.bytes.size() != member.size) { // as in a thin archive
+      append(found, look_at(absolute_path(parent_path(path), member.name)));
+      continue;
+    }
+    const std::vector<const MadeFile*> makers =
+        m_made.makers_of_member(path, member.name, member.bytes);
+    is_derived = is_derived && !makers.empty();
+    std::optional<StaleFile> stale = judge(makers);
+    if (!stale) {
+      continue;
+    }
+    // One that another build has installed is meant to stay as it is, whatever that build does
+    // next.
+    const std::string& root = stale->record.freshness.root;
+    if (shell_for(stale->record) == Freshness::Shell::same ||
+        lies_in(root.empty() ? stale->record.directory : root, path)) {
+      stale->library = path;
+      found.push_back(std::move(*stale));
+    }
   }
-  debug("checked {} of the link", counted(seen.size(), "input"));
+  for (StaleFile& stale : found) {
+    stale.is_library_derived |=
+        is_derived && stale.library == path && !is_made_by_hand(stale.record);
+  }
+  return found;
+}
+
+StaleFiles StaleSearch::among(const Words& inputs) {
+  m_is_link = !m_own_outputs.empty();
+  StaleFiles found;
+  std::set<std::string> seen;
+  for (const std::string& input : inputs) {
+    for (const StaleFile& file : look_at(input)) {
+      if (seen.insert(file.path + file.library).second) {
+        found.push_back(file);
+      }
+    }
+  }
+  debug("checked the link's {}", counted(inputs.size(), "input"));
   return found;
 }
 
 std::map<std::string, Words> StaleSearch::links() {
   std::map<std::string, Words> links;
   for (const auto& [path, file] : m_made.newest()) {
-    const std::optional<Record> record = is_object(file->output) ? std::nullopt : file->record();
-    if (record && is_in_build(*record) && file->is_in_place()) {
-      links[path] = inputs_of(*record);
+    if (!is_object(file->output) && is_in_reach(*file) && file->is_in_place() &&
+        !is_made_by_hand(file->record().value_or(Record{}))) {
+      links[path] = inputs_of(*file);
     }
   }
   return links;
-}
-
-std::set<std::string> StaleSearch::checked() {
-  Words inputs;
-  for (const auto& [output, its_inputs] : links()) {
-    // A program that loads this library need not be linked again when the library is.
-    if (contains(file_name(output), ".so")) {
-      return {};
-    }
-    append(inputs, its_inputs);
-  }
-  std::set<std::string> paths;
-  for (const StaleFile& file : among(inputs)) {
-    paths.insert(file.path);
-  }
-  return paths;
 }
 
 } // namespace flagman

@@ -7,13 +7,21 @@
 namespace flagman {
 
 struct StaleFile {
+  enum class Kind : uint8_t {
+    object,  // where its command wrote it
+    program, // or shared library
+    copy,    // of an object, made by the build or by the user
+    absent,  // only the library has it, or nothing does
+  };
+
   std::string path;
-  std::string library; // that holds it, if that is where it was found
+  Kind kind = Kind::object;
   Record record;
   std::string why;
-  bool is_object = true;
-  bool is_in_place = true; // rather than only in the library
+  std::string library;             // that holds it, if that is where it was found
+  bool is_library_derived = false; // it is an archive of recorded objects alone
 };
+using StaleFiles = std::vector<StaleFile>;
 
 class StaleSearch {
 public:
@@ -21,34 +29,34 @@ public:
   // For the launch that is about to run the command of `record`, whose own outputs do not count.
   StaleSearch(const Sweep& sweep, const Record& record);
 
-  // Objects, preprocessed sources and programs. What was made by hand is left out.
-  std::vector<StaleFile> in_build();
+  // The newest output of each path, absent ones too. What was made by hand is left out.
+  StaleFiles in_build();
   // The objects that a link of these files takes in, also through archives and shared libraries.
-  std::vector<StaleFile> among(const Words& inputs);
-
+  StaleFiles among(const Words& inputs);
   // The inputs of each program and shared library that the build has linked through flagman.
   std::map<std::string, Words> links();
-  // The stale objects that such a link will stop at before any program can run their code.
-  std::set<std::string> checked();
 
 private:
   Freshness::Shell shell_for(const Record& record) const;
-  bool is_in_build(const Record& record) const;
-  bool is_in_reach(std::string_view directory) const;
+  bool is_in_reach(const MadeFile& file) const;
   const std::string& why_stale(const MadeFile& file);
-  Words inputs_of(const Record& record);
-  void look_at(const std::string& path, std::set<std::string>& seen, std::vector<StaleFile>& found);
-  void look_into(const MadeFile& library, std::set<std::string>& seen,
-                 std::vector<StaleFile>& found);
   std::optional<StaleFile> judge(const std::vector<const MadeFile*>& makers);
+  Words inputs_of(const MadeFile& linked);
+  const StaleFiles& look_at(const std::string& path);
+  StaleFiles look_into_linked(const MadeFile& library);
+  StaleFiles look_into_archive(const std::string& path);
 
   const Sweep& m_sweep;
   Words m_own_outputs;
+  // Objects of other variants get other variables, unless a link takes them in.
+  std::set<std::string> m_variants;
+  bool m_is_link = false;
   MadeFiles m_made;
   std::set<std::string> m_searched_directories;
   Freshness m_freshness;
   LiveFacts m_facts;
-  std::unordered_map<const char*, std::string> m_verdicts; // by the record's line
+  std::unordered_map<const char*, std::string> m_reasons; // by the record's line
+  std::map<std::string, StaleFiles> m_inputs;
 };
 
 } // namespace flagman

@@ -36,7 +36,7 @@ constexpr std::string_view k_doubtful_parts =
     "webhook login";
 // A name that ends in one of these says something about a secret, and does not hold it.
 constexpr std::string_view k_harmless_last_parts =
-    "file path dir size length len bits count type max min h";
+    "file path dir size length len bits count type max min h plugin";
 // These name values that look random and are public.
 constexpr std::string_view k_public_last_parts = "hash sha commit rev revision version id seed";
 // How the tokens of GitHub, GitLab, Slack, AWS, Google and others start. The last starts any JWT.

@@ -330,8 +330,7 @@ Status write_cure(const Bisection& bisection) {
     if (is_ninja_fortran_intermediate(output)) {
       remove_file(output);
     } else if (is_regular_file(output)) {
-      // An object with the date that a sweep gives would stop a build whose links are not checked.
-      TRY_STATUS(touch_file(output, k_trial_output_time));
+      TRY_STATUS(touch_file(output, k_outdated_time));
     }
   }
   return success();

@@ -56,7 +56,7 @@ Result<std::string_view> why_ccache_is_blind(const Ancestor& ccache, const Decis
       !contains(settings.value("prefix_command_cpp"), "flagman")) {
     return "has it as its prefix_command";
   }
-  if (settings.is_turned_off("run_second_cpp")) {
+  if (settings.value("run_second_cpp") == "false") {
     return "";
   }
   const bool has_depend_mode =

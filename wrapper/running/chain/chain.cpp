@@ -83,13 +83,23 @@ Status set_up_ccache(Job& job, Workspace& workspace) {
   const auto is_partial = [](const std::string& word) { return contains(word, "-MMD"); };
   const bool lists_all_headers = !job.dependency_file.empty() && job.language != Language::hip &&
                                  std::ranges::none_of(job.words, is_partial);
-  if (!job.dependency_file.empty() && !lists_all_headers) {
-    turn(job, "DEPEND", false);
-  }
   if (job.language == Language::hip || has_hidden_passes(job)) {
     turn(job, "CPP2", true); // the text from -E cannot be compiled in place of the source
   }
+  const CcacheSettings settings = TRY(ccache_settings(job, workspace.facts));
+  const bool uses_depend_mode = lists_all_headers && settings.is_turned_on("depend_mode") &&
+                                settings.value("direct_mode") == "true";
+  if (!uses_depend_mode) {
+    turn(job, "DEPEND", false);
+  }
+  // Without preprocessing, ccache misses a new header that hides another, or that __has_include
+  // now finds. Whoever has asked for that speed has accepted this.
   std::string key = hidden_inputs(job, workspace.facts);
+  if (!uses_depend_mode && has_hidden_passes(job)) {
+    key += TRY(digest_passes(job, workspace));
+  } else if (!uses_depend_mode && !settings.is_turned_on("direct_mode")) {
+    turn(job, "DIRECT", false);
+  }
   if (key.empty() && std::ranges::none_of(job.chain.words, is_distributor)) {
     return success();
   }
@@ -97,16 +107,6 @@ Status set_up_ccache(Job& job, Workspace& workspace) {
   const auto is_setting = [](const std::string& word) { return contains(word, "="); };
   if (std::any_of(std::ranges::find(words, cache_of(job)), words.end(), is_setting)) {
     return fail("the settings on its command line would outrank flagman's");
-  }
-  const CcacheSettings settings = TRY(ccache_settings(job, workspace.facts));
-  if (has_hidden_passes(job)) {
-    // nvcc's dependency file covers all passes at no extra cost.
-    if (lists_all_headers && has(job.words, "-MD") && !settings.is_turned_off("depend_mode") &&
-        !settings.is_turned_off("direct_mode")) {
-      turn(job, "DEPEND", true);
-    } else {
-      key += TRY(digest_passes(job, workspace));
-    }
   }
   set_prefix(job, settings, workspace.facts);
   return add_key(job, key, "CCACHE_EXTRAFILES", settings.value("extra_files_to_hash"), workspace);
@@ -195,8 +195,8 @@ std::string CcacheSettings::value(std::string_view key) const {
   return std::string(first_line(llvm::StringRef(listing).split(formatted(") {} = ", key)).second));
 }
 
-bool CcacheSettings::is_turned_off(std::string_view key) const {
-  return value(key) == "false" && !contains(listing, formatted("(default) {} = ", key));
+bool CcacheSettings::is_turned_on(std::string_view key) const {
+  return value(key) == "true" && !contains(listing, formatted("(default) {} = ", key));
 }
 
 Result<CcacheSettings> ccache_settings(const Job& job, LiveFacts& facts) {

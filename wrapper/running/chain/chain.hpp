@@ -26,8 +26,8 @@ struct CcacheSettings {
   static Result<CcacheSettings> ask(const std::string& path, const VariableEdits& environment);
   // Empty for a key that this release lacks.
   std::string value(std::string_view key) const;
-  // Whether a file or a variable has turned it off.
-  bool is_turned_off(std::string_view key) const;
+  // Whether a file or a variable has turned it on.
+  bool is_turned_on(std::string_view key) const;
 };
 
 // Those of the ccache in the job's chain.

@@ -68,6 +68,9 @@ std::string_view objection_to(std::string_view name, const Job& job, LiveFacts& 
   if (job.language == Language::fortran) {
     return "it does not handle Fortran's modules";
   }
+  if (job.language == Language::assembler) {
+    return "it does not see what the assembler includes";
+  }
   if (has_any(words, k_module_words)) {
     return "it does not handle C++'s modules";
   }
