@@ -204,10 +204,7 @@ def test_an_external_project_under_launchers_alone_is_checked(box):
     box.build()
     box.env.update(CHOICE=1)
     touch(box, "sub/main.c")
-    assert "part.c.o" in box.build(status=1).stdout
-    if box.build(status=None).returncode != 0:
-        box.build()
-    assert box.run("build/app").stdout == "11"
+    assert_stops_once(box, box.build, "part.c.o", program="build/app")
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "nvcc"])

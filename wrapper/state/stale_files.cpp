@@ -83,23 +83,40 @@ void tell_outer_build(const Sweep& sweep) {
   }
 }
 
+// Make takes no notice of a missing object that is .SECONDARY, or that only an archive needs.
+void outdate_links(StaleSearch& search, const Sweep& sweep) {
+  for (const auto& [program, inputs] : search.links()) {
+    StaleFiles linked = search.among(inputs);
+    if (!linked.empty()) {
+      date_back(program);
+    }
+    for (StaleFile& file : linked) {
+      if (file.kind != Kind::copy || !lies_in(sweep.run.root, file.path)) {
+        file.kind = Kind::absent; // only its library is left to see to
+      }
+    }
+    outdate(linked, sweep, sweep.run.root);
+  }
+}
+
+// Whether the build has to stop for it. No link's check will do instead, since a code generator or
+// a plugin need not be linked again.
+bool may_be_used(const StaleFile& file, CMakeProjects& projects) {
+  const auto exists = [&](const std::string& source) {
+    return is_regular_file(absolute_path(file.record.directory, source));
+  };
+  const CMakeProject* project = projects.around(file.record.directory);
+  return file.kind != Kind::absent && std::ranges::any_of(file.record.sources, exists) &&
+         (project == nullptr || !project->has_dropped(file.path));
+}
+
 } // namespace
 
 void remove_stale_files(const Sweep& sweep) {
   StaleSearch search(sweep);
-  StaleFiles files = search.in_build();
-  // Make takes no notice of a missing object that is .SECONDARY, or that only an archive needs.
+  const StaleFiles files = search.in_build();
   if (!files.empty() && sweep.cmake_root.empty()) {
-    for (const auto& [program, inputs] : search.links()) {
-      StaleFiles linked = search.among(inputs);
-      if (!linked.empty()) {
-        date_back(program);
-      }
-      std::erase_if(linked, [&](const StaleFile& file) {
-        return !lies_in(sweep.run.root, file.library.empty() ? file.path : file.library);
-      });
-      append(files, linked);
-    }
+    outdate_links(search, sweep);
   }
   outdate(files, sweep, sweep.run.root);
 }
@@ -121,40 +138,45 @@ Status check_before_compile(const Record& record, const Sweep& sweep) {
   if (sweep.run.root.empty()) {
     return success();
   }
-  SmallCache swept(kept_path(Kept::swept_runs, sweep.journal), k_swept_runs_bytes);
   std::string run = sweep.run.id;
   for (const LoadedFile& file : record.rule_files) {
     run += file.digest; // they may be edited while the build runs
   }
-  if (swept.find(run)) {
+  const auto swept = [&] {
+    return SmallCache(kept_path(Kept::swept_runs, sweep.journal), k_swept_runs_bytes);
+  };
+  if (swept().find(run)) {
     return success();
   }
   tell_outer_build(sweep);
-  StaleFiles files = StaleSearch(sweep, record).in_build();
+  StaleSearch search(sweep, record);
+  StaleFiles files = search.in_build();
   std::erase_if(files, is_due_anyway);
-  outdate(files, sweep, sweep.run.root);
-
-  // No link's check will do instead. A code generator or a plugin need not be linked again.
-  CMakeProjects projects;
-  std::erase_if(files, [&](const StaleFile& file) {
-    const CMakeProject* project = projects.around(file.record.directory);
-    const auto exists = [&](const std::string& source) {
-      return is_regular_file(absolute_path(file.record.directory, source)) ||
-             is_ninja_fortran_intermediate(source);
-    };
-    return file.kind == Kind::absent || std::ranges::none_of(file.record.sources, exists) ||
-           (project != nullptr && project->has_dropped(file.path));
-  });
-  if (!files.empty()) {
-    return stop("the build has", files, record.directory);
+  // Another launch may have passed meanwhile, and be writing one of these.
+  if (swept().find(run)) {
+    return success();
   }
-  swept.store(run, "");
-  return success();
+  const Words own_outputs = outputs_of(record);
+  const auto is_own = [&](const StaleFile& file) { return has(own_outputs, file.path); };
+  CMakeProjects projects;
+  StaleFiles in_use;
+  std::ranges::copy_if(files, std::back_inserter(in_use), [&](const StaleFile& file) {
+    return !is_own(file) && may_be_used(file, projects);
+  });
+  if (in_use.empty()) {
+    swept().store(run, "");
+    std::erase_if(files, is_own);
+    outdate(files, sweep, sweep.run.root);
+    return success();
+  }
+  outdate_links(search, sweep);
+  outdate(files, sweep, sweep.run.root);
+  return stop("the build has", in_use, record.directory);
 }
 
 Status check_before_link(const Record& record, const Words& inputs, const Sweep& sweep) {
   StaleSearch search(sweep, record);
-  const StaleFiles files = search.among(inputs);
+  const StaleFiles files = search.in_link(inputs);
   if (files.empty()) {
     // A program that is compiled and linked in one step may be all that this run makes.
     return record.sources.empty() ? success() : check_before_compile(record, sweep);

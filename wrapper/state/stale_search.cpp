@@ -31,8 +31,7 @@ StaleSearch::StaleSearch(const Sweep& sweep)
 }
 
 StaleSearch::StaleSearch(const Sweep& sweep, const Record& record) : StaleSearch(sweep) {
-  m_own_outputs = outputs_of(record);
-  for (const std::string& path : m_own_outputs) {
+  for (const std::string& path : outputs_of(record)) {
     const MadeFile* last = m_made.last_before(path, now());
     if (const std::optional<Record> before = last != nullptr ? last->record() : std::nullopt) {
       m_freshness.compare(*before, record);
@@ -100,7 +99,7 @@ StaleFiles StaleSearch::in_build() {
   m_reasons.clear();
   StaleFiles found;
   for (const auto& [path, file] : m_made.newest()) {
-    if (has(m_own_outputs, path) || !is_in_reach(*file)) {
+    if (!is_in_reach(*file)) {
       continue;
     }
     const std::vector<const MadeFile*> makers = m_made.makers_of(path);
@@ -206,8 +205,12 @@ StaleFiles StaleSearch::look_into_archive(const std::string& path) {
   return found;
 }
 
+StaleFiles StaleSearch::in_link(const Words& inputs) {
+  m_is_link = true;
+  return among(inputs);
+}
+
 StaleFiles StaleSearch::among(const Words& inputs) {
-  m_is_link = !m_own_outputs.empty();
   StaleFiles found;
   std::set<std::string> seen;
   for (const std::string& input : inputs) {

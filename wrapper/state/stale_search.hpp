@@ -26,13 +26,15 @@ using StaleFiles = std::vector<StaleFile>;
 class StaleSearch {
 public:
   explicit StaleSearch(const Sweep& sweep);
-  // For the launch that is about to run the command of `record`, whose own outputs do not count.
+  // For the launch that is about to run the command of `record`.
   StaleSearch(const Sweep& sweep, const Record& record);
 
   // The newest output of each path, absent ones too. What was made by hand is left out.
   StaleFiles in_build();
   // The objects that a link of these files takes in, also through archives and shared libraries.
   StaleFiles among(const Words& inputs);
+  // The same for the link that is about to run, whatever variant they were made for.
+  StaleFiles in_link(const Words& inputs);
   // The inputs of each program and shared library that the build has linked through flagman.
   std::map<std::string, Words> links();
 
@@ -47,7 +49,6 @@ private:
   StaleFiles look_into_archive(const std::string& path);
 
   const Sweep& m_sweep;
-  Words m_own_outputs;
   // Objects of other variants get other variables, unless a link takes them in.
   std::set<std::string> m_variants;
   bool m_is_link = false;
