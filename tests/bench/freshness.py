@@ -29,7 +29,7 @@ def write_build(directory: Path, count: int) -> None:
     for source in sources:
         (directory / source.parent).mkdir(parents=True, exist_ok=True)
         (directory / source).touch()
-    (directory / "objects").write_text("\n".join(str(path.with_suffix(".o")) for path in sources))
+    (directory / "objects").write_text(" ".join(str(path.with_suffix(".o")) for path in sources))
     options = compile_words()
     (directory / "Makefile").write_text(
         "MAKEFLAGS += -rs\napp: $(file <objects) ; g++ @objects -o app\nlink: ; g++ @objects -o app\n"
