@@ -108,19 +108,18 @@ std::string Ancestor::directory() const {
   return link_target(formatted("/proc/{}/cwd", id)).value_or("");
 }
 
+// Several parts of a launch ask, and each look at /proc costs more than what they do with it.
 std::vector<Ancestor> ancestors(size_t limit) {
-  std::vector<Ancestor> found;
-  for (int id = getppid(); id > 0 && found.size() < limit;) {
-    const std::optional<ProcessEntry> entry = entry_of(id);
-    if (!entry) {
-      break;
+  static std::vector<Ancestor> known;
+  static int next = getppid();
+  while (next > 0 && known.size() < limit) {
+    const std::optional<ProcessEntry> entry = entry_of(next);
+    if (entry && entry->name != k_keeper_name) {
+      known.push_back({next, entry->name, entry->started});
     }
-    if (entry->name != k_keeper_name) {
-      found.push_back({id, entry->name, entry->started});
-    }
-    id = entry->parent;
+    next = entry ? entry->parent : 0;
   }
-  return found;
+  return {known.begin(), known.begin() + static_cast<ptrdiff_t>(std::min(limit, known.size()))};
 }
 
 std::vector<int> end_descendants(int signal, std::span<const int> spared,
