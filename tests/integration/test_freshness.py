@@ -357,6 +357,17 @@ def test_the_records_of_release_1_1_0_serve_too(box):
     assert_stops_once(box, lambda **options: make(box, **options), "part.o")
 
 
+def test_dependency_files_of_release_1_1_0_still_spare_the_stop(box):
+    write_sources(box, MAKEFILE + "CFLAGS = -MMD\n-include *.d\n")
+    box.start_recording()
+    box.rules("")
+    make(box)
+    as_release_1_1_0_wrote(box)
+    edit_rules(box, ONE)
+    make(box)
+    assert box.run("./app").stdout == "11"
+
+
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can make a directory of another user's")
 @pytest.mark.parametrize("lure", [".flagman", "CMakeCache.txt", "variable"])
 def test_no_record_goes_to_another_user(box, lure):

@@ -50,7 +50,7 @@ TEST_CASE("a path lies in a directory by whole names") {
   CHECK(lies_in("/w", "/w"));
   CHECK(lies_in("/w", "/w/a/b.o"));
   CHECK(lies_in("/", "/w"));
-  CHECK_FALSE(lies_in("/w", "/work/a.o"));
+  CHECK_FALSE(lies_in("/w", "/ws/a.o"));
   CHECK_FALSE(lies_in("", "/w"));
 }
 

@@ -25,8 +25,13 @@ bool is_due_anyway(const StaleFile& file) {
   };
   const auto is_edited = [&](const std::string& path) { return date_of(path) > made; };
   const auto is_gone = [&](const std::string& path) { return !date_of(path); };
-  const Words& rule_files = file.record.freshness.prerequisites;
-  return std::ranges::any_of(file.record.sources, is_edited) ||
+  const Record& record = file.record;
+  Words rule_files = record.freshness.prerequisites;
+  // Releases before 1.2 named them all in any dependency file, and did not record that.
+  if (record.freshness.plan.empty() && (has(record.asked, "-MD") || has(record.asked, "-MMD"))) {
+    std::ranges::transform(record.rule_files, std::back_inserter(rule_files), &LoadedFile::path);
+  }
+  return std::ranges::any_of(record.sources, is_edited) ||
          std::ranges::any_of(rule_files, is_edited) || std::ranges::any_of(rule_files, is_gone);
 }
 
