@@ -76,6 +76,12 @@ function(_flagman_watch_rules)
     return()
   endif()
 
+  # With no manifest to renew, nothing runs first, and dependency files have to name the rule files.
+  if(CMAKE_SUPPRESS_REGENERATION)
+    file(REMOVE "${CMAKE_BINARY_DIR}/.flagman/watched")
+    return()
+  endif()
+
   # Ninja looks at every file before it runs any command, unless that command serves its own
   # manifest. So the manifest gets an input that waits for flagman_rules and never changes.
   set(gate "${CMAKE_BINARY_DIR}/CMakeFiles/flagman-gate")

@@ -384,6 +384,34 @@ def test_no_record_goes_to_another_user(box, lure):
     assert ("another user's" in result.stderr) == (lure == "variable")
 
 
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can make a directory of another user's")
+@pytest.mark.parametrize("way", ["record", "module", "launcher"])
+def test_a_build_in_a_teams_directory_has_a_journal_of_its_own(box, way):
+    write_sources(box, directory="team")
+    write_project(box, "add_executable(app main.c part.c)", "C", "team")
+    box.rules("", "team/flagman.toml")
+    os.chown(box.path / "team", 65534, -1)
+    words = ["flagman", "record", "--", "make"] if way == "record" else ["ninja"]
+    if way != "record":
+        options = ["-DCMAKE_C_COMPILER_LAUNCHER=flagman"] if way == "launcher" else []
+        box.cmake(*options, source="team", build="team", module=way == "module")
+    box.run(*words, cwd="team")
+    edit_rules(box, ONE, name="team/flagman.toml")
+    box.run(*words, cwd="team")
+    assert box.run("team/app").stdout == "11" and box.records("team")
+
+
+def test_a_ninja_that_never_runs_cmake_again_follows_the_rules(box):
+    write_sources(box)
+    write_project(box, "add_executable(app main.c part.c)", "C")
+    box.rules("")
+    box.cmake("-DCMAKE_SUPPRESS_REGENERATION=ON")
+    box.build()
+    edit_rules(box, ONE)
+    box.build()
+    assert box.run("build/app").stdout == "11"
+
+
 def test_the_debug_log_has_each_decision_and_no_secret(box):
     write_sources(box)
     box.flagman("gcc", "-c", "part.c")

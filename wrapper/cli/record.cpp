@@ -12,6 +12,7 @@ namespace {
 
 // Only compilers that exist get a link, or a configure step would find compilers that do not.
 Status link_compilers(const std::string& directory, const std::string& search_path) {
+  TRY_STATUS(create_directories(std::string(parent_path(directory)))); // also in a team's directory
   TRY_STATUS(make_own_directory(directory));
   for (const std::string& place : split(search_path, ":")) {
     for (const std::string& name : place == directory ? Words{} : list_directory(place)) {

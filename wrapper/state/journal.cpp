@@ -230,7 +230,10 @@ Status append_record(const std::string& journal, const Record& record) {
   for (int attempt = 0; attempt < k_attempts; ++attempt) {
     std::optional<File> file = optional_of(File::open(path, File::Mode::append));
     if (!file) {
-      TRY_STATUS(make_own_directory(journal));
+      // A build's directory may be a team's. The journal that the user makes in it is the user's
+      // own.
+      const bool is_spare = journal == kept_path(Kept::spare_journal);
+      TRY_STATUS(is_spare ? make_own_directory(journal) : create_directories(journal));
       file = TRY(File::open(path, File::Mode::append));
     }
     TRY_STATUS(file->write(line));

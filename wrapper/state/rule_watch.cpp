@@ -42,7 +42,7 @@ Status sweep_if_rules_changed(const std::string& cmake_root, const std::string& 
   const bool is_due =
       !source_root.empty() || watched.empty() || std::ranges::any_of(watched, has_changed);
   // Whoever installs a build may not be its owner.
-  if (!is_due || !is_users_own(cmake_root)) {
+  if (!is_due || !is_users_own(join_path(cmake_root, k_journal_name))) {
     debug("no rule file of {} has changed", cmake_root);
     return success();
   }
