@@ -57,6 +57,14 @@ def test_record_gets_the_rule_into_the_program(box, makefile):
     assert box.run("./app").stdout == "11"
 
 
+def test_an_output_that_the_shell_has_just_emptied_is_not_stale(box):
+    """Under Ninja, flang's preprocessed sources are written so."""
+    write_sources(box, MAKEFILE + "again: ; : > part.o && $(CC) -c main.c\n")
+    make(box)
+    edit_rules(box, ONE)
+    make(box, "again")
+
+
 def test_an_object_behind_a_stamp_is_named(box):
     write_sources(
         box, "app: stamp main.o ; $(CC) main.o part.o -o $@\nstamp: ; $(CC) -c part.c && touch $@\n"

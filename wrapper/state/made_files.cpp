@@ -52,7 +52,8 @@ bool MadeFile::is_in_place() const {
 
 bool MadeFile::has_its_date() const {
   const std::optional<FileStatus> status = file_status(output.path);
-  const std::optional<Record> maker = status ? record() : std::nullopt;
+  // An empty one is about to be written, by a command whose output the shell has redirected.
+  const std::optional<Record> maker = status && status->size > 0 ? record() : std::nullopt;
   return status && maker && status->type == FileStatus::Type::regular &&
          status->modified < maker->start + maker->wall_seconds + k_leeway_seconds;
 }
