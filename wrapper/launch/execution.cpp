@@ -174,7 +174,7 @@ private:
     if (!m_place.journal.empty()) {
       Status stored = append_record(m_place.journal, m_record);
       // Whoever has asked for neither records nor rules need not hear that HOME is read-only.
-      if (m_place.journal == kept_path(Kept::spare_journal) && m_record.rule_files.empty()) {
+      if (is_spare_journal(m_place.journal) && m_record.rule_files.empty()) {
         llvm::consumeError(std::move(stored));
         return success();
       }

@@ -16,14 +16,35 @@ void add_variables_in(std::set<std::string>& names, std::string_view text) {
   }
 }
 
+void add_variables_outside_options(std::set<std::string>& names, const Policy& policy) {
+  for (const Rule& rule : policy.rules) {
+    for (const auto& [name, text] : rule.environment) {
+      add_variables_in(names, text);
+    }
+    for (const Condition* condition : rule.guard.conditions()) {
+      if (condition->key->kind == ConditionKey::Kind::variable) {
+        names.insert(condition->variable);
+      }
+      for (std::string& name : split(condition->key->reads.variables, " ")) {
+        names.insert(std::move(name));
+      }
+    }
+  }
+  for (const Sign& sign : policy.machine.profile.gpu_from) {
+    for (const auto& [name, glob] : sign.variables) {
+      names.insert(name);
+    }
+  }
+}
+
 void add_variables(Footprint& footprint, const Policy& policy, const BuildRun& run) {
-  std::set<std::string> names = variables_read_by(policy);
   // Their values show in the commands, so a record tells nothing new by keeping them.
   std::set<std::string> may_be_kept = variables_in_options(policy);
   for (const std::string& name : split(k_steering_variables, " ")) {
-    names.insert(name);
     may_be_kept.insert(name);
   }
+  std::set<std::string> names = may_be_kept;
+  add_variables_outside_options(names, policy);
   for (const CompileVariable& known : compile_variables()) {
     if (find_variable(known.name) || run.shell.contains(known.name)) {
       names.emplace(known.name);
@@ -80,24 +101,7 @@ std::set<std::string> variables_in_options(const Policy& policy) {
 
 std::set<std::string> variables_read_by(const Policy& policy) {
   std::set<std::string> names = variables_in_options(policy);
-  for (const Rule& rule : policy.rules) {
-    for (const auto& [name, text] : rule.environment) {
-      add_variables_in(names, text);
-    }
-    for (const Condition* condition : rule.guard.conditions()) {
-      if (condition->key->kind == ConditionKey::Kind::variable) {
-        names.insert(condition->variable);
-      }
-      for (std::string& name : split(condition->key->reads.variables, " ")) {
-        names.insert(std::move(name));
-      }
-    }
-  }
-  for (const Sign& sign : policy.machine.profile.gpu_from) {
-    for (const auto& [name, glob] : sign.variables) {
-      names.insert(name);
-    }
-  }
+  add_variables_outside_options(names, policy);
   return names;
 }
 

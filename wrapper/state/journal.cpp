@@ -36,8 +36,7 @@ std::string host_file_stem() {
 }
 
 size_t record_limit(const std::string& journal) {
-  const bool is_spare = journal == kept_path(Kept::spare_journal);
-  size_t mebibytes = is_spare ? k_spare_record_limit : k_default_record_limit;
+  size_t mebibytes = is_spare_journal(journal) ? k_spare_record_limit : k_default_record_limit;
   llvm::to_integer(variable("FLAGMAN_RECORD_LIMIT"), mebibytes, 10);
   return std::max<size_t>(mebibytes, 1) * k_mebibyte;
 }
@@ -120,7 +119,7 @@ Status write_newest(const std::string& journal, const Words& names, const std::s
   JournalIndex index;
   TRY_STATUS(add_files(index, journal, names));
   const File file = TRY(File::open(path, File::Mode::replace));
-  const bool is_spare = journal == kept_path(Kept::spare_journal);
+  const bool is_spare = is_spare_journal(journal);
   for (const JournalIndex::Entry& entry : index.newest()) {
     if (is_worth_keeping(entry.line, is_spare)) {
       TRY_STATUS(file.write(std::string(entry.line) + '\n'));
@@ -210,6 +209,10 @@ Result<JournalIndex> index_journal(const std::string& journal) {
   }
 }
 
+bool is_spare_journal(const std::string& journal) {
+  return journal == kept_path(Kept::spare_journal);
+}
+
 Words journal_files(const std::string& journal) {
   Words names = list_directory(journal);
   std::erase_if(names, [](const std::string& name) { return !name.ends_with(".jsonl"); });
@@ -232,8 +235,8 @@ Status append_record(const std::string& journal, const Record& record) {
     if (!file) {
       // A build's directory may be a team's. The journal that the user makes in it is the user's
       // own.
-      const bool is_spare = journal == kept_path(Kept::spare_journal);
-      TRY_STATUS(is_spare ? make_own_directory(journal) : create_directories(journal));
+      TRY_STATUS(is_spare_journal(journal) ? make_own_directory(journal)
+                                           : create_directories(journal));
       file = TRY(File::open(path, File::Mode::append));
     }
     TRY_STATUS(file->write(line));

@@ -24,6 +24,8 @@ constexpr size_t k_default_record_limit = 64;
 // For the journal in the user's cache, which serves all the builds that have none.
 constexpr size_t k_spare_record_limit = 8;
 
+bool is_spare_journal(const std::string& journal);
+
 // The names of the files that hold its records.
 Words journal_files(const std::string& journal);
 
