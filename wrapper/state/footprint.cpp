@@ -1,7 +1,7 @@
 #include "state/footprint.hpp"
 
 #include "planning/toolchain/compile_variables.hpp"
-#include "state/outdating.hpp"
+#include "state/fortran_modules.hpp"
 #include "support/paths.hpp"
 
 namespace flagman {
@@ -138,7 +138,8 @@ Footprint footprint_of(const CompileRequest& request, const Plan& plan, const Po
 
 void add_outputs(Record& record, const CommandSummary& summary) {
   // Some Fortran builds make their modules in a pass of their own.
-  const Words paths = summary.stage == Stage::syntax ? modules_of(record) : outputs_of(record);
+  const Words paths =
+      summary.stage == Stage::syntax ? modules_of(record).files : outputs_of(record);
   for (const std::string& path : paths) {
     const FileStatus status = file_status(path).value_or(FileStatus{});
     if (status.type != FileStatus::Type::regular) {

@@ -1,6 +1,7 @@
 #include "state/outdating.hpp"
 
 #include "planning/cmake/cmake.hpp"
+#include "state/fortran_modules.hpp"
 #include "state/kept_files.hpp"
 #include "support/debug_log.hpp"
 #include "support/files.hpp"
@@ -10,19 +11,6 @@
 
 namespace flagman {
 namespace {
-
-// Ninja takes 0 for a missing file.
-constexpr int k_long_ago = 1;
-
-std::string module_directory(const Record& record) {
-  const Command command = Command::parse(record.as_run(), record.toolchain.compiler.dialect);
-  for (const char* option : {"-J", "-module", "-module-dir", "-qmoddir="}) {
-    if (const Argument* chosen = command.find_last(option)) {
-      return absolute_path(record.directory, chosen->value);
-    }
-  }
-  return record.directory;
-}
 
 // libtool's makefiles go by a file that stands for the real one: x.lo for x.o and .libs/x.o,
 // libx.la for .libs/libx.so.1 and .libs/libx.a, and a script for a program. Empty when there is
@@ -53,35 +41,14 @@ bool is_object(const RecordedOutput& output) {
   return !output.content.empty();
 }
 
-Words modules_of(const Record& record) {
-  Words modules;
-  if (record.language != name_of(Language::fortran)) {
-    return modules;
-  }
-  for (const std::string& source : record.sources) {
-    const std::string text = lower(read_file_or_empty(absolute_path(record.directory, source)));
-    int conditions = 0; // inside one, it may be a stub for a library's module of that name
-    for (const std::string& line : split(without_bom(text), "\n;")) {
-      const Words words = split(line.substr(0, line.find('!')), " \t\r");
-      const std::string joined = join(words, "");
-      if (joined.starts_with("#if") || joined.starts_with("#endif")) {
-        conditions += joined.starts_with("#if") ? 1 : -1;
-      } else if (words.size() == 2 && words.front() == "module" && conditions == 0) {
-        modules.push_back(join_path(module_directory(record), words.back() + ".mod"));
-      }
-    }
-  }
-  return modules;
-}
-
 bool date_back(const std::string& path) {
   const std::optional<FileStatus> status = file_status(path);
-  if (!status || status->modified == k_long_ago) {
+  if (!status || status->modified == k_outdated_time) {
     return false;
   }
   debug("dating {} back", path);
-  llvm::consumeError(touch_file(libtool_target_of(path), k_long_ago));
-  return !llvm::errorToBool(touch_file(path, k_long_ago));
+  llvm::consumeError(touch_file(libtool_target_of(path), k_outdated_time));
+  return !llvm::errorToBool(touch_file(path, k_outdated_time));
 }
 
 bool remove_output(const std::string& path) {
@@ -107,7 +74,7 @@ bool remove_object(const std::string& path, const Record& record) {
   // Where a makefile has `%.o %.mod: %.f90`, a module's users would otherwise read the old one.
   // CMake has them wait for the module's object.
   if (cmake_target_in(record.output).empty()) {
-    append(companions, modules_of(record));
+    append(companions, modules_of(record).files);
   }
   std::ranges::for_each(companions, remove_output);
   return remove_output(path);

@@ -5,11 +5,11 @@
 
 namespace flagman {
 
+// In seconds since the epoch, for a file that is to be made again. Ninja takes 0 for a missing one.
+constexpr int k_outdated_time = 1;
+
 // Whether a compiler can make it again from a source, unlike a program or a library.
 bool is_object(const RecordedOutput& output);
-
-// The files of the Fortran modules that the command's sources surely define.
-Words modules_of(const Record& record);
 
 // Dates a file 1970. False if it was so already.
 bool date_back(const std::string& path);

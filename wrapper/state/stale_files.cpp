@@ -155,7 +155,8 @@ Status check_before_compile(const Record& record, const Sweep& sweep) {
   }
   tell_outer_build(sweep);
   StaleSearch search(sweep, record);
-  StaleFiles files = search.in_build();
+  const StaleFiles all = search.in_build();
+  StaleFiles files = all;
   std::erase_if(files, is_due_anyway);
   // Another launch may have passed meanwhile, and be writing one of these.
   if (swept().find(run)) {
@@ -175,7 +176,7 @@ Status check_before_compile(const Record& record, const Sweep& sweep) {
     return success();
   }
   outdate_links(search, sweep);
-  outdate(files, sweep, sweep.run.root);
+  outdate(all, sweep, sweep.run.root); // a stale module that stayed would stop its users again
   return stop("the build has", in_use, record.directory);
 }
 

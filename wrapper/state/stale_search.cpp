@@ -1,17 +1,37 @@
 #include "state/stale_search.hpp"
 
+#include "planning/cmake/cmake.hpp"
 #include "planning/toolchain/archive.hpp"
 #include "planning/toolchain/link_inputs.hpp"
+#include "state/fortran_modules.hpp"
 #include "state/outdating.hpp"
 #include "state/recorder.hpp"
 #include "support/debug_log.hpp"
 #include "support/paths.hpp"
+
+#include <algorithm>
 
 namespace flagman {
 namespace {
 
 bool is_made_by_hand(const Record& record) {
   return record.freshness.run.empty() && !record.freshness.plan.empty();
+}
+
+StaleFile stale_file(const MadeFile& file, std::string why) {
+  return {.path = file.output.path,
+          .kind = is_object(file.output) ? StaleFile::Kind::object : StaleFile::Kind::program,
+          .record = file.record().value_or(Record{}),
+          .why = std::move(why)};
+}
+
+// As when the user has removed the object, so that a new rule would reach it.
+bool has_left_a_module(const StaleFile& file, const Words& module_files) {
+  const auto is_its_own = [&](const std::string& path) {
+    const std::optional<FileStatus> status = file_status(path);
+    return status && status->modified <= file.record.start + file.record.wall_seconds;
+  };
+  return std::ranges::any_of(module_files, is_its_own) && !file_status(file.path);
 }
 
 } // namespace
@@ -77,11 +97,7 @@ std::optional<StaleFile> StaleSearch::judge(const std::vector<const MadeFile*>& 
     return std::nullopt;
   }
   const MadeFile& file = *makers.front();
-  StaleFile stale = {.path = file.output.path,
-                     .kind = is_object(file.output) ? StaleFile::Kind::object
-                                                    : StaleFile::Kind::program,
-                     .record = file.record().value_or(Record{}),
-                     .why = why_stale(file)};
+  StaleFile stale = stale_file(file, why_stale(file));
   // A hit in a cache in front leaves no record, so an earlier command may stand behind these bytes.
   const auto is_fresh = [&](const MadeFile* other) { return why_stale(*other).empty(); };
   if (has(stale.record.freshness.arrival, k_behind_cache) &&
@@ -108,8 +124,50 @@ StaleFiles StaleSearch::in_build() {
       found.push_back(std::move(*stale));
     }
   }
+  add_module_users(found);
   debug("looked at the outputs of {}", m_sweep.journal);
   return found;
+}
+
+// Many a Fortran makefile only lists its objects in a working order, and so would leave a module's
+// users as they are. CMake knows them, and spares them if the module comes out the same.
+void StaleSearch::add_module_users(StaleFiles& found) {
+  std::set<std::string> paths;
+  Words stale_modules;
+  for (StaleFile& file : found) {
+    paths.insert(file.path);
+    const FortranModules modules =
+        cmake_target_in(file.record.output).empty() ? modules_of(file.record) : FortranModules{};
+    if (has_left_a_module(file, modules.files)) {
+      file.kind = StaleFile::Kind::object;
+    }
+    if (file.kind == StaleFile::Kind::object) {
+      append(stale_modules, modules.defined);
+    }
+  }
+  if (stale_modules.empty()) {
+    return;
+  }
+  std::multimap<std::string, std::pair<const MadeFile*, Words>> users; // with what they define
+  for (const auto& [path, file] : m_made.newest()) {
+    const std::optional<Record> record = is_in_reach(*file) ? file->record() : std::nullopt;
+    if (record && !is_made_by_hand(*record) && has(m_made.makers_of(path), file)) {
+      const FortranModules modules = modules_of(*record);
+      for (const std::string& name : modules.used) {
+        users.emplace(name, std::pair(file, modules.defined));
+      }
+    }
+  }
+  for (size_t i = 0; i < stale_modules.size(); ++i) {
+    for (auto [user, end] = users.equal_range(stale_modules[i]); user != end; ++user) {
+      const auto& [file, defined] = user->second;
+      if (paths.insert(file->output.path).second) {
+        found.push_back(stale_file(*file, formatted("it uses the stale module {}", user->first)));
+        debug("{} is stale: {}", found.back().path, found.back().why);
+        append(stale_modules, defined);
+      }
+    }
+  }
 }
 
 Words StaleSearch::inputs_of(const MadeFile& linked) {

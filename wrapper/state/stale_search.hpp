@@ -43,6 +43,7 @@ private:
   bool is_in_reach(const MadeFile& file) const;
   const std::string& why_stale(const MadeFile& file);
   std::optional<StaleFile> judge(const std::vector<const MadeFile*>& makers);
+  void add_module_users(StaleFiles& found);
   Words inputs_of(const MadeFile& linked);
   const StaleFiles& look_at(const std::string& path);
   StaleFiles look_into_linked(const MadeFile& library);

@@ -13,15 +13,14 @@
 
 #include "inspecting/bisect/backup.hpp"
 #include "running/supervisor/supervisor.hpp"
+#include "state/outdating.hpp"
 
 namespace flagman {
 
 inline constexpr std::string_view k_trial_variable = "FLAGMAN_TRIAL";
 
-// Seconds since the epoch. Ninja takes 0 for a missing file. What is to be made from a trial's
-// output is dated earlier still, or make would see no reason to make it.
-constexpr int k_trial_output_time = 2;
-constexpr int k_outdated_time = 1;
+// Later than an outdated file, or make would see no reason to make that from a trial's output.
+constexpr int k_trial_output_time = k_outdated_time + 1;
 
 // The owner's directory, and what lies in it.
 struct TrialPaths {
