@@ -26,6 +26,10 @@ Status link_compilers(const std::string& directory, const std::string& search_pa
   return success();
 }
 
+bool is_dry_run(const Words& words) {
+  return is_make_or_ninja(words.front()) && (has(words, "-n") || has(words, "--dry-run"));
+}
+
 // Only make and Ninja are known to pass their variables on as they are.
 void sweep_before(const Process& build, const std::string& directory, const std::string& journal) {
   Sweep sweep = {.journal = journal, .run = {.root = directory, .shell = own_variables()}};
@@ -68,7 +72,7 @@ Result<int> run(const Arguments& arguments) {
   if (build.path.empty()) {
     return fail_with(k_exit_not_found, formatted("cannot find {}", words.front()));
   }
-  if (!variable_is_on("FLAGMAN_DISABLE")) {
+  if (!variable_is_on("FLAGMAN_DISABLE") && !is_dry_run(words)) {
     sweep_before(build, directory, journal);
   }
   const std::string before = journal_state(journal);
