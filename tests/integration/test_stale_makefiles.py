@@ -46,8 +46,9 @@ def test_a_library_of_libtools_is_made_again(box, kind):
         "ARFLAGS = rU\napp: main.o libp.a ; $(CC) $^ -o $@\nlibp.a: libp.a(part.o)\n",
         "app: main.o libp.a ; $(CC) $^ -o $@\nlibp.a: ; $(MAKE) part.o && ar rc $@ part.o\n",
         MAKEFILE + "%.o: %.c ; $(CC) -g -c $< && objcopy --strip-debug $@\n",
+        MAKEFILE + ".SUFFIXES:\n%.i: %.c ; $(CC) -E $< > $@\n%.o: %.i ; $(CC) -c $<\n",
     ],
-    ids=["member rule", "library without prerequisites", "objcopy"],
+    ids=["member rule", "library without prerequisites", "objcopy", "preprocessed"],
 )
 def test_record_gets_the_rule_into_the_program(box, makefile):
     write_sources(box, makefile)

@@ -2,7 +2,7 @@
 
 import pytest
 from harness import need
-from projects import edit_rules, rule
+from projects import as_release_1_1_0_wrote, edit_rules, rule
 from test_freshness import assert_stops_once, touch
 from test_stale_makefiles import record
 
@@ -25,6 +25,9 @@ USES = {
     "broken.f90": "use ki&\n  &nds",
     "openmp.f90": "!$ use kinds",
     "fixed.f": "      use\n     & kinds",
+    "numbered.f": "c by Smith &\n      use\n     1kinds",
+    "labelled.F90": "/* a comment */ 10 use kinds",
+    "macro.F90": '#define USES "Uses.inc"\n#include USES',
     "included.f90": "include 'Uses.inc'",
     "preprocessed.F90": '#include "Uses.inc"',
     "indirect.f90": "use middle",
@@ -77,7 +80,7 @@ def test_under_a_launcher_alone_the_build_stops_once(box, cause):
         (box.path / cause).unlink()
     else:
         touch(box, cause)
-    assert_stops_once(box, build, "main.o: it uses the stale module kinds", expected="8\n")
+    assert_stops_once(box, build, "main.o: it was compiled with a stale kinds.mod", expected="8\n")
 
 
 def test_a_module_that_has_left_the_build_stops_it_only_once(box):
@@ -93,3 +96,125 @@ def test_a_module_that_has_left_the_build_stops_it_only_once(box):
     assert_stops_once(box, build, "main.o", expected="4\n")
     touch(box, "other.f90")
     assert "main.f90" not in build().stdout
+
+
+ORDERED = "app: kinds.o middle.o main.o ; $(FC) $^ -o $@\n"
+COMPILE = "%.o: %.F90 ; $(FC) -c $<\n"
+PREPROCESS = "%.f90: %.F90 ; $(FC) -E -P $< > $@\n%.o: %.f90 ; $(FC) -c $<\n"
+MAKEFILES = {
+    "order only": "app: main.o middle.o kinds.o ; $(FC) $^ -o $@\n"
+    "main.o: | middle.o\nmiddle.o: | kinds.o\n" + COMPILE,
+    "source removed": ORDERED + "%.o: %.F90 ; cp $< $*.F; $(FC) -ffree-form -c $*.F; rm $*.F\n",
+    "source preprocessed": ORDERED + ".SUFFIXES:\n" + PREPROCESS,
+    "source preprocessed and kept": ORDERED + ".SUFFIXES:\n.SECONDARY:\n" + PREPROCESS,
+    "objects moved": ORDERED + "%.o: %.F90 ; $(FC) -c $< -o new.$@ && mv new.$@ $@\n",
+    "modules moved": ORDERED
+    + "%.o: %.F90 ; mkdir -p m; $(FC) -Im -c $< && (mv *.mod m || true) 2>/dev/null\n",
+    "only in archives": "app: k.a m.a main.o ; $(FC) main.o m.a k.a -o $@\n"
+    "k.a: kinds.F90 ; $(FC) -c $< && ar rc $@ kinds.o && rm kinds.o\n"
+    "m.a: middle.F90 ; $(FC) -c $< && ar rc $@ middle.o && rm middle.o\n" + COMPILE,
+    "changed sources only": "app: kinds.F90 middle.F90 main.F90\n"
+    "\t$(FC) -c $?\n\t$(FC) kinds.o middle.o main.o -o $@\n",
+}
+
+
+def write_chain(box, makefile, library=".", program="."):
+    """The program prints the VALUE of kinds.F90, which it gets through another module."""
+    need("gfortran")
+    text = "module kinds\ninteger, parameter :: k = VALUE\nend module\n"
+    box.write(f"{library}/kinds.F90", "#ifndef VALUE\n#define VALUE 0\n#endif\n" + text)
+    box.write(f"{program}/middle.F90", "module middle\nuse kinds\nend module\n")
+    box.write(f"{program}/main.F90", "use middle\nprint '(i1)', k\nend\n")
+    box.write(f"{program}/Makefile", "FC = gfortran\n" + makefile)
+
+
+def set_value(box, value, source="kinds.F*"):
+    edit_rules(box, rule("value", f'define = ["VALUE={value}"]', source=source))
+
+
+def assert_right_after_one_stop_at_most(box, build, value, program="./app"):
+    first = build(status=None)
+    if first.returncode != 0:
+        assert "stale object" in first.stderr
+        build()
+    assert box.run(program).stdout == f"{value}\n"
+
+
+@pytest.mark.parametrize("way", ["record", "launcher"])
+@pytest.mark.parametrize("style", MAKEFILES)
+def test_a_rule_reaches_a_modules_users_in_any_makefile(box, style, way):
+    def build(**options):
+        if way == "record":
+            return record(box, **options)
+        return box.run(need("make"), "FC=flagman gfortran", **options)
+
+    write_chain(box, MAKEFILES[style])
+    build()
+    for value in (1, 2, 1):
+        set_value(box, value)
+        touch(box, "main.F90")
+        assert_right_after_one_stop_at_most(box, build, value)
+    touch(box, "main.F90")
+    assert "middle.F90" not in build().stdout
+
+
+@pytest.mark.parametrize("is_cleaned", [False, True])
+def test_a_module_of_another_build_counts(box, is_cleaned):
+    program = "app: middle.o main.o ; $(FC) $^ -o $@\n%.o: %.F90 ; $(FC) -I../lib -c $<\n"
+    write_chain(box, program, "lib", "program")
+    box.write("lib/Makefile", "kinds.o: ; gfortran -c kinds.F90\nclean: ; rm *.o *.mod\n")
+    for value in (1, 2):
+        set_value(box, value)
+        if is_cleaned and value == 2:
+            box.run("make", "clean", cwd="lib")
+        record(box, cwd="lib")
+        record(box, cwd="program")
+        assert box.run("program/app").stdout == f"{value}\n"
+
+
+def test_a_module_that_something_else_has_written_since_is_left_alone(box):
+    write_chain(box, ORDERED.replace("kinds.o", "$(KINDS).o") + COMPILE)
+    box.run("cp", "kinds.F90", "stub.F90")
+    record(box, "KINDS=stub")
+    record(box, "KINDS=kinds")
+    set_value(box, 1, "stub.F90")
+    assert_right_after_one_stop_at_most(box, lambda **more: record(box, "KINDS=kinds", **more), 0)
+    box.write("kinds.mod", "the user's own")
+    set_value(box, 1)
+    record(box, "main.F90")
+    assert (box.path / "kinds.mod").read_text() == "the user's own"
+
+
+def test_a_module_inside_a_condition_is_made_again_with_its_object(box):
+    """gfortran does not write a module that has come out the same, so it seems another's."""
+
+    def build(**options):
+        return box.run(need("make"), "FC=flagman gfortran", **options)
+
+    write_chain(box, ORDERED + COMPILE)
+    box.write("kinds.F90", "#if 1\n" + (box.path / "kinds.F90").read_text() + "#endif\n")
+    build()
+    edit_rules(box, rule("fast", 'add = ["-O1"]', source="kinds.F90"))
+    for name in ("kinds.F90", "middle.F90", "main.F90"):
+        touch(box, name)
+    assert_right_after_one_stop_at_most(box, build, 0)
+    touch(box, "main.F90")
+    build()
+
+
+def test_a_module_that_release_1_1_0_recorded_is_not_read_again(box):
+    known = "main.o: middle.mod\nmiddle.o middle.mod: kinds.mod\n%.o %.mod: %.F90 ; $(FC) -c $<\n"
+    write_chain(box, "app: main.o middle.o kinds.o ; $(FC) $^ -o $@\n" + known)
+    record(box)
+    as_release_1_1_0_wrote(box)
+    set_value(box, 1)
+    record(box)
+    assert box.run("./app").stdout == "1\n"
+
+
+def test_a_dry_run_under_record_removes_nothing(box):
+    write_chain(box, ORDERED + COMPILE)
+    record(box)
+    set_value(box, 1)
+    record(box, "-n")
+    assert box.exists("kinds.o") and box.exists("kinds.mod")

@@ -63,6 +63,17 @@ void add_variables(Footprint& footprint, const Policy& policy, const BuildRun& r
   }
 }
 
+void add_inputs(Record& record, Words paths) {
+  for (const std::string& source : record.sources) {
+    if (is_fortran_source(source) || listed(".i .ii .s", extension(source))) {
+      paths.push_back(absolute_path(record.directory, source));
+    }
+  }
+  for (const std::string& path : paths) {
+    record.freshness.inputs[relative_path(record.directory, path)] = digest_of_file(path);
+  }
+}
+
 } // namespace
 
 std::string digest_of(const Plan& plan) {
@@ -138,8 +149,14 @@ Footprint footprint_of(const CompileRequest& request, const Plan& plan, const Po
 
 void add_outputs(Record& record, const CommandSummary& summary) {
   // Some Fortran builds make their modules in a pass of their own.
-  const Words paths =
-      summary.stage == Stage::syntax ? modules_of(record).files : outputs_of(record);
+  Words paths = summary.stage == Stage::syntax ? Words{} : outputs_of(record);
+  if (summary.stage == Stage::preprocess && paths.empty()) { // as in gfortran -E a.F90 > a.f90
+    paths = {link_target("/proc/self/fd/1").value_or("")};
+    std::erase_if(paths, std::not_fn(looks_like_input));
+  }
+  const ModuleFiles modules = module_files_of(record);
+  append(paths, modules.written);
+  add_inputs(record, modules.read);
   for (const std::string& path : paths) {
     const FileStatus status = file_status(path).value_or(FileStatus{});
     if (status.type != FileStatus::Type::regular) {
@@ -147,7 +164,7 @@ void add_outputs(Record& record, const CommandSummary& summary) {
     }
     RecordedOutput output = {.path = path, .stamp = status.stamp()};
     // A program may have gigabytes, and is no member of an archive.
-    if (summary.stage != Stage::link) {
+    if (summary.stage != Stage::link || is_module_file(path)) {
       output.content = digest_of_file(path);
     }
     record.freshness.outputs.push_back(std::move(output));

@@ -1,5 +1,6 @@
 #include "state/fortran_modules.hpp"
 
+#include "planning/cmake/cmake.hpp"
 #include "planning/command/includes.hpp"
 #include "support/files.hpp"
 #include "support/paths.hpp"
@@ -20,91 +21,102 @@ std::string module_directory(const Command& command, const std::string& director
   return directory;
 }
 
-// Without comments, and with continued lines joined.
-Words statements_in(std::string_view text) {
-  std::string joined;
+Words lines_of_code(std::string_view text) {
+  std::string code;
   for (const std::string& line : split(without_bom(text), "\r\n")) {
     llvm::StringRef rest = trim(line);
     rest.consume_front("!$ "); // with OpenMP, this is code
-    const std::string_view code = trim(rest.split('!').first);
-    joined.append(code).append(code.empty() ? "" : "\n");
+    code.append(trim(rest.split('!').first)).append("\n");
   }
-  // In fixed form only the second line is marked.
-  for (const char* seam : {"&\n&", "\n&"}) {
-    joined = replace_all(joined, seam, "");
-  }
-  return split(replace_all(joined, "&\n", " "), "\n;");
+  return split(replace_all(code, "&\n&", ""), "\n;");
 }
 
-class ModuleReader {
-public:
-  explicit ModuleReader(const Record& record) {
-    const Command command = Command::parse(record.as_run(), record.toolchain.compiler.dialect);
-    m_module_directory = module_directory(command, record.directory);
-    m_include_directories = include_directories(command, record.directory);
-    m_include_directories.push_back(record.directory);
-    for (const std::string& source : record.sources) {
-      const std::string path = absolute_path(record.directory, source);
-      m_include_directories.emplace_back(parent_path(path));
-      read_source(path);
-    }
-  }
+// The names of modules, in lower case.
+struct ModuleNames {
+  Words directories; // of included files
+  std::set<std::string> used;
+  std::map<std::string, bool> defined; // true inside an #if
+  std::set<std::string> seen_files;
+  int conditions = 0;
 
-  FortranModules take() && { return std::move(m_modules); }
-
-private:
-  void read_source(const std::string& path) {
-    if (!m_read.insert(path).second) {
+  void read(const std::string& path) {
+    if (!seen_files.insert(path).second) {
       return;
     }
-    for (const std::string& statement : statements_in(read_file_or_empty(path))) {
-      const Words words = split(lower(statement), " \t,:()'\"");
-      if (words.size() > 1 && words.front() == "include") {
-        read_included({split(statement, "'\"").back(), true}, path);
-      } else if (statement.starts_with('#')) {
-        const std::string directive = join(words, "");
-        m_conditions += directive.starts_with("#if") ? 1 : 0;
-        m_conditions -= directive.starts_with("#endif") ? 1 : 0;
-        read_included(read_include(statement), path);
-      } else if (words.size() > 1) {
-        read_statement(words);
+    // Two words, since `non_intrinsic`, a parent or a continued line's mark may come first.
+    int names_to_come = 0;
+    for (const std::string& line : lines_of_code(read_file_or_empty(path))) {
+      const Words words = split(lower(line), " \t,:()&$*+/'\"");
+      for (const std::string& word : words) {
+        if (names_to_come-- > 0) {
+          used.emplace(llvm::StringRef(word).ltrim("0123456789"));
+        }
+        names_to_come = listed("use submodule", word) ? 2 : names_to_come;
+      }
+      const std::string joined = join(words, "");
+      conditions += (joined.starts_with("#if") ? 1 : 0) - (joined.starts_with("#endif") ? 1 : 0);
+      if (joined.starts_with("submodule") || (words.size() == 2 && words.front() == "module")) {
+        defined.emplace(words.back(), conditions > 0);
+      }
+      // Fortran's own include, and a macro that may be the name in an #include.
+      const Words quoted = split(line, "'\"");
+      const bool may_name_file = joined.starts_with("include") || joined.starts_with("#define");
+      const Include include =
+          may_name_file && quoted.size() == 2 ? Include{quoted.back(), true} : read_include(line);
+      if (!include.name.empty()) {
+        read(find_included(include, path, directories, is_regular_file));
       }
     }
   }
-
-  void read_included(const Include& include, const std::string& includer) {
-    if (!include.name.empty()) {
-      read_source(find_included(include, includer, m_include_directories, is_regular_file));
-    }
-  }
-
-  void read_statement(const Words& words) {
-    if (words[0] == "use") {
-      m_modules.used.push_back(words[1] == "non_intrinsic" && words.size() > 2 ? words[2]
-                                                                               : words[1]);
-    } else if (words[0] == "submodule") { // submodule (ancestor:parent) name
-      append(m_modules.used, std::span(words).subspan(1, words.size() - 2));
-      m_modules.defined.push_back(words.back());
-    } else if (words[0] == "module" && words.size() == 2) {
-      m_modules.defined.push_back(words[1]);
-      if (m_conditions == 0) {
-        m_modules.files.push_back(join_path(m_module_directory, words[1] + ".mod"));
-      }
-    }
-  }
-
-  std::string m_module_directory;
-  Words m_include_directories;
-  std::set<std::string> m_read;
-  int m_conditions = 0; // inside one, a module may be a stub for a library's of that name
-  FortranModules m_modules;
 };
 
 } // namespace
 
-FortranModules modules_of(const Record& record) {
-  return record.language == name_of(Language::fortran) ? ModuleReader(record).take()
-                                                       : FortranModules{};
+bool is_module_file(std::string_view path) {
+  return listed(".mod .smod", extension(path));
+}
+
+ModuleFiles module_files_of(const Record& record) {
+  if (record.language != name_of(Language::fortran) || record.step != Step::compile ||
+      !cmake_target_in(record.output).empty()) {
+    return {};
+  }
+  const Command command = Command::parse(record.as_run(), record.toolchain.compiler.dialect);
+  const std::string own_directory = module_directory(command, record.directory);
+  ModuleNames names = {.directories = include_directories(command, record.directory)};
+  append(names.directories, Words{own_directory, record.directory});
+  for (const std::string& directory : split(variable("CPATH"), ":")) {
+    names.directories.push_back(absolute_path(record.directory, directory));
+  }
+  for (const std::string& source : record.sources) {
+    const std::string path = absolute_path(record.directory, source);
+    names.directories.emplace_back(parent_path(path));
+    names.read(path);
+  }
+  ModuleFiles files;
+  if (names.used.empty() && names.defined.empty()) {
+    return files;
+  }
+  // Listed, since Cray's compiler writes NAME.mod, and a submodule's file is ancestor@name.smod.
+  for (const std::string& directory :
+       std::set(names.directories.begin(), names.directories.end())) {
+    for (const std::string& file : list_directory(directory)) {
+      if (!is_module_file(file)) {
+        continue;
+      }
+      const std::string name = lower(with_extension(file.substr(file.find('@') + 1), ""));
+      const std::string path = absolute_path(directory, file);
+      const auto defined = names.defined.find(name);
+      // Inside an #if it may be a stub for a library's module of that name.
+      if (defined != names.defined.end() && directory == own_directory &&
+          (!defined->second || file_status(path).value_or(FileStatus{}).modified >= record.start)) {
+        files.written.push_back(path);
+      } else if (names.used.contains(name)) {
+        files.read.push_back(path);
+      }
+    }
+  }
+  return files;
 }
 
 } // namespace flagman

@@ -1,18 +1,19 @@
-// The modules that a recorded command's Fortran sources define and use, read without a compiler.
+// The module files that a Fortran compile has written and read, found by the names in its sources.
 #pragma once
 
 #include "state/record.hpp"
 
 namespace flagman {
 
-// All names are in lower case. A source is not preprocessed, so it may seem to name more modules
-// than it does.
-struct FortranModules {
-  Words defined;
-  Words used;
-  Words files; // of the modules that are surely defined
+bool is_module_file(std::string_view path);
+
+// Absolute paths. No source is preprocessed, so `read` may hold more than the compiler needed.
+struct ModuleFiles {
+  Words written;
+  Words read;
 };
 
-FortranModules modules_of(const Record& record);
+// None for a target of CMake's, which knows a module's users, and spares them where it can.
+ModuleFiles module_files_of(const Record& record);
 
 } // namespace flagman

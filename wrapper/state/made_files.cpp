@@ -1,6 +1,7 @@
 #include "state/made_files.hpp"
 
 #include "state/footprint.hpp"
+#include "state/fortran_modules.hpp"
 #include "state/journal.hpp"
 #include "support/paths.hpp"
 
@@ -138,7 +139,8 @@ std::vector<const MadeFile*> MadeFiles::makers_of(const std::string& path) {
   }
   const bool is_object = listed(".o .obj", extension(path));
   std::vector<const MadeFile*> found = nearest_with(is_object ? digest_of_file(path) : "", path);
-  if (found.empty() && newest != m_newest.end() && newest->second->has_its_date() &&
+  if (found.empty() && newest != m_newest.end() && !is_module_file(path) &&
+      newest->second->has_its_date() &&
       !newest->second->record().value_or(Record{}).freshness.run.empty()) {
     found.push_back(newest->second);
   }

@@ -43,13 +43,14 @@ public:
   std::vector<const MadeFile*> makers_of(const std::string& path);
   std::vector<const MadeFile*> makers_of_member(const std::string& archive, std::string_view name,
                                                 std::string_view content);
+  // The same for a digest, and for the path that is nearest to `place`.
+  std::vector<const MadeFile*> nearest_with(const std::string& content, const std::string& place);
   // The one that had last written to `path` at that time; null if none had.
   const MadeFile* last_before(const std::string& path, double time) const;
 
 private:
   void add(MadeFile added);
   void add_copy_in_root(const MadeFile& file);
-  std::vector<const MadeFile*> nearest_with(const std::string& content, const std::string& place);
 
   std::string m_root;
   std::map<std::string, JournalIndex> m_journals;

@@ -71,10 +71,13 @@ bool remove_object(const std::string& path, const Record& record) {
       return date_back(path);
     }
   }
-  // Where a makefile has `%.o %.mod: %.f90`, a module's users would otherwise read the old one.
-  // CMake has them wait for the module's object.
-  if (cmake_target_in(record.output).empty()) {
-    append(companions, modules_of(record).files);
+  // Only its object's rule makes a module again.
+  if (is_module_file(path) && extension(record.output) == ".o") {
+    companions.push_back(absolute_path(record.directory, record.output));
+  }
+  // A record from before release 1.2 does not list its modules among its outputs.
+  if (record.freshness.plan.empty()) {
+    append(companions, module_files_of(record).written);
   }
   std::ranges::for_each(companions, remove_output);
   return remove_output(path);

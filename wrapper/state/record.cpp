@@ -83,6 +83,7 @@ void read_circumstances(JsonReader& json, Footprint& footprint) {
   read_object(json,
       "run", footprint.run, "root", footprint.root, "variant", footprint.variant,
       "prerequisites", footprint.prerequisites,
+      "inputs", [&] { read_variables(json, footprint.inputs); },
       "compilers", [&] { read_variables(json, footprint.compilers); },
       "variables", [&] { read_variables(json, footprint.variables); },
       "overridden", [&] { read_variables(json, footprint.overridden); },
@@ -100,6 +101,7 @@ void write_circumstances(JsonWriter& json, const Footprint& footprint) {
     json.field_unless_empty("root", footprint.root);
     json.field_unless_empty("variant", footprint.variant);
     json.field_unless_empty("prerequisites", footprint.prerequisites);
+    write_variables(json, "inputs", footprint.inputs);
     write_variables(json, "compilers", footprint.compilers);
     write_variables(json, "variables", footprint.variables);
     write_variables(json, "overridden", footprint.overridden);

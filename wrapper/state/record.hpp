@@ -41,6 +41,7 @@ struct Footprint {
   std::string journal; // as it was named then, which shows that a build has been moved or copied
   std::string plan;    // a digest
   std::vector<RecordedOutput> outputs;
+  Variables inputs;    // by path, a digest of each module or source that a compiler may have made
   Words prerequisites; // the rule files that its dependency file names
 
   // Digests, by name: of the compilers, of the variables that bear on the command, and of the

@@ -1,6 +1,7 @@
 #include "state/stale_files.hpp"
 
 #include "planning/cmake/cmake_project.hpp"
+#include "state/fortran_modules.hpp"
 #include "state/outdating.hpp"
 #include "state/stale_search.hpp"
 #include "support/debug_log.hpp"
@@ -18,7 +19,10 @@ constexpr size_t k_swept_runs_bytes = 4096;
 
 // Whether the build tool has a reason of its own to make it in this run.
 bool is_due_anyway(const StaleFile& file) {
-  const double made = file_status(file.path).value_or(FileStatus{}).modified;
+  // A module that has come out the same keeps its old date.
+  const Words outputs = is_module_file(file.path) ? outputs_of(file.record) : Words{};
+  const double made =
+      file_status(outputs.empty() ? file.path : outputs.front()).value_or(FileStatus{}).modified;
   const auto date_of = [&](const std::string& path) -> std::optional<double> {
     const auto status = file_status(absolute_path(file.record.directory, path));
     return status ? std::optional(status->modified) : std::nullopt;
@@ -31,7 +35,8 @@ bool is_due_anyway(const StaleFile& file) {
   if (record.freshness.plan.empty() && (has(record.asked, "-MD") || has(record.asked, "-MMD"))) {
     std::ranges::transform(record.rule_files, std::back_inserter(rule_files), &LoadedFile::path);
   }
-  return std::ranges::any_of(record.sources, is_edited) ||
+  // Of several sources, a recipe with $? compiles only the edited ones.
+  return (!record.sources.empty() && std::ranges::all_of(record.sources, is_edited)) ||
          std::ranges::any_of(rule_files, is_edited) || std::ranges::any_of(rule_files, is_gone);
 }
 
@@ -56,7 +61,10 @@ void outdate(const StaleFiles& files, const Sweep& sweep, const std::string& roo
   }
 }
 
-Status stop(std::string_view holder, const StaleFiles& files, const std::string& directory) {
+Status stop(std::string_view holder, StaleFiles files, const std::string& directory) {
+  if (!std::ranges::all_of(files, is_module_file, &StaleFile::path)) {
+    std::erase_if(files, [](const StaleFile& file) { return is_module_file(file.path); });
+  }
   Words lines = {formatted("{} {}, made under other rules or with another compiler:", holder,
                            counted(files.size(), "stale object"))};
   for (const StaleFile& file : std::span(files).first(std::min(files.size(), k_most_named))) {
@@ -140,7 +148,8 @@ void remove_unrecorded_objects(const std::string& journal, const std::string& cm
 }
 
 Status check_before_compile(const Record& record, const Sweep& sweep) {
-  if (sweep.run.root.empty()) {
+  // A stop would leave an empty file where the shell sends the output, which make takes for made.
+  if (sweep.run.root.empty() || (record.step == Step::preprocess && record.output.empty())) {
     return success();
   }
   std::string run = sweep.run.id;
@@ -163,7 +172,10 @@ Status check_before_compile(const Record& record, const Sweep& sweep) {
     return success();
   }
   const Words own_outputs = outputs_of(record);
-  const auto is_own = [&](const StaleFile& file) { return has(own_outputs, file.path); };
+  const auto is_own = [&](const StaleFile& file) {
+    return has(own_outputs, file.path) ||
+           (is_module_file(file.path) && file.record.key() == record.key());
+  };
   CMakeProjects projects;
   StaleFiles in_use;
   std::ranges::copy_if(files, std::back_inserter(in_use), [&](const StaleFile& file) {
@@ -188,7 +200,7 @@ Status check_before_link(const Record& record, const Words& inputs, const Sweep&
     return record.sources.empty() ? success() : check_before_compile(record, sweep);
   }
   // The rest go too, or the next link would stop the next build.
-  StaleFiles all = search.in_build();
+  StaleFiles all = search.in_build(/*is_stopping=*/true);
   std::erase_if(all, is_due_anyway);
   append(all, files);
   outdate(all, sweep, sweep.run.root.empty() ? record.directory : sweep.run.root);

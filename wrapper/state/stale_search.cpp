@@ -1,9 +1,8 @@
 #include "state/stale_search.hpp"
 
-#include "planning/cmake/cmake.hpp"
 #include "planning/toolchain/archive.hpp"
 #include "planning/toolchain/link_inputs.hpp"
-#include "state/fortran_modules.hpp"
+#include "state/footprint.hpp"
 #include "state/outdating.hpp"
 #include "state/recorder.hpp"
 #include "support/debug_log.hpp"
@@ -16,22 +15,6 @@ namespace {
 
 bool is_made_by_hand(const Record& record) {
   return record.freshness.run.empty() && !record.freshness.plan.empty();
-}
-
-StaleFile stale_file(const MadeFile& file, std::string why) {
-  return {.path = file.output.path,
-          .kind = is_object(file.output) ? StaleFile::Kind::object : StaleFile::Kind::program,
-          .record = file.record().value_or(Record{}),
-          .why = std::move(why)};
-}
-
-// As when the user has removed the object, so that a new rule would reach it.
-bool has_left_a_module(const StaleFile& file, const Words& module_files) {
-  const auto is_its_own = [&](const std::string& path) {
-    const std::optional<FileStatus> status = file_status(path);
-    return status && status->modified <= file.record.start + file.record.wall_seconds;
-  };
-  return std::ranges::any_of(module_files, is_its_own) && !file_status(file.path);
 }
 
 } // namespace
@@ -82,14 +65,57 @@ bool StaleSearch::is_in_reach(const MadeFile& file) const {
 }
 
 const std::string& StaleSearch::why_stale(const MadeFile& file) {
-  const auto [reason, is_new] = m_reasons.try_emplace(file.entry.line.data());
+  const auto [entry, is_new] = m_reasons.try_emplace(file.entry.line.data());
+  std::string& reason = entry->second;
   if (const std::optional<Record> record = is_new ? file.record() : std::nullopt) {
-    reason->second = m_freshness.why_stale(*record, shell_for(*record));
+    reason = m_freshness.why_stale(*record, shell_for(*record));
+    if (const std::string input = reason.empty() ? stale_input_of(*record) : ""; !input.empty()) {
+      reason = formatted("it was compiled with a stale {}", input);
+    }
   }
-  if (is_new && !reason->second.empty()) {
-    debug("{} is stale: {}", file.output.path, reason->second);
+  if (is_new && !reason.empty()) {
+    debug("{} is stale: {}", file.output.path, reason);
   }
-  return reason->second;
+  return reason;
+}
+
+// Make does not miss a preprocessed source, and many a makefile does not know a module's users. An
+// input counts only if it has changed or is about to, or no new compile would end the staleness.
+std::string StaleSearch::stale_input_of(const Record& record) {
+  for (const auto& [name, content] : record.freshness.inputs) {
+    const std::string path = absolute_path(record.directory, name);
+    read_journal_for(path);
+    const std::vector<const MadeFile*> makers = m_made.nearest_with(content, path);
+    const auto is_stale = [&](const MadeFile* maker) { return !why_stale(*maker).empty(); };
+    if (!makers.empty() && std::ranges::all_of(makers, is_stale) &&
+        (digest_of_file(path) != content || is_to_be_remade(*makers.front(), path))) {
+      return name;
+    }
+  }
+  return "";
+}
+
+// The build may have moved or copied `input` to `read_at`. A copy that another build has
+// installed stays as it is.
+bool StaleSearch::is_to_be_remade(const MadeFile& input, const std::string& read_at) {
+  // One that has been dated back may have left the build, so it is no reason to stop once more.
+  const auto is_pending = [&](const std::string& path) {
+    const std::vector<const MadeFile*> makers = m_made.makers_of(path);
+    return !makers.empty() && makers.front()->entry.start == input.entry.start &&
+           (m_is_stopping || file_status(path).value_or(FileStatus{}).modified != k_outdated_time);
+  };
+  return (input.output.path == read_at || is_in_reach(input)) &&
+         (is_pending(input.output.path) ||
+          std::ranges::any_of(outputs_of(input.record().value_or(Record{})), is_pending));
+}
+
+// A library or a module may come from another build, which has records of its own.
+void StaleSearch::read_journal_for(const std::string& path) {
+  const std::string directory(parent_path(path));
+  if (!m_made.newest().contains(path) && m_searched_directories.insert(directory).second) {
+    const std::string journal = nearest_journal(directory);
+    m_made.read(journal.empty() ? kept_path(Kept::spare_journal) : journal);
+  }
 }
 
 std::optional<StaleFile> StaleSearch::judge(const std::vector<const MadeFile*>& makers) {
@@ -97,7 +123,11 @@ std::optional<StaleFile> StaleSearch::judge(const std::vector<const MadeFile*>& 
     return std::nullopt;
   }
   const MadeFile& file = *makers.front();
-  StaleFile stale = stale_file(file, why_stale(file));
+  StaleFile stale = {.path = file.output.path,
+                     .kind = is_object(file.output) ? StaleFile::Kind::object
+                                                    : StaleFile::Kind::program,
+                     .record = file.record().value_or(Record{}),
+                     .why = why_stale(file)};
   // A hit in a cache in front leaves no record, so an earlier command may stand behind these bytes.
   const auto is_fresh = [&](const MadeFile* other) { return why_stale(*other).empty(); };
   if (has(stale.record.freshness.arrival, k_behind_cache) &&
@@ -110,7 +140,8 @@ std::optional<StaleFile> StaleSearch::judge(const std::vector<const MadeFile*>& 
   return stale;
 }
 
-StaleFiles StaleSearch::in_build() {
+StaleFiles StaleSearch::in_build(bool is_stopping) {
+  m_is_stopping = is_stopping;
   m_is_link = false;
   m_reasons.clear();
   StaleFiles found;
@@ -124,50 +155,8 @@ StaleFiles StaleSearch::in_build() {
       found.push_back(std::move(*stale));
     }
   }
-  add_module_users(found);
   debug("looked at the outputs of {}", m_sweep.journal);
   return found;
-}
-
-// Many a Fortran makefile only lists its objects in a working order, and so would leave a module's
-// users as they are. CMake knows them, and spares them if the module comes out the same.
-void StaleSearch::add_module_users(StaleFiles& found) {
-  std::set<std::string> paths;
-  Words stale_modules;
-  for (StaleFile& file : found) {
-    paths.insert(file.path);
-    const FortranModules modules =
-        cmake_target_in(file.record.output).empty() ? modules_of(file.record) : FortranModules{};
-    if (has_left_a_module(file, modules.files)) {
-      file.kind = StaleFile::Kind::object;
-    }
-    if (file.kind == StaleFile::Kind::object) {
-      append(stale_modules, modules.defined);
-    }
-  }
-  if (stale_modules.empty()) {
-    return;
-  }
-  std::multimap<std::string, std::pair<const MadeFile*, Words>> users; // with what they define
-  for (const auto& [path, file] : m_made.newest()) {
-    const std::optional<Record> record = is_in_reach(*file) ? file->record() : std::nullopt;
-    if (record && !is_made_by_hand(*record) && has(m_made.makers_of(path), file)) {
-      const FortranModules modules = modules_of(*record);
-      for (const std::string& name : modules.used) {
-        users.emplace(name, std::pair(file, modules.defined));
-      }
-    }
-  }
-  for (size_t i = 0; i < stale_modules.size(); ++i) {
-    for (auto [user, end] = users.equal_range(stale_modules[i]); user != end; ++user) {
-      const auto& [file, defined] = user->second;
-      if (paths.insert(file->output.path).second) {
-        found.push_back(stale_file(*file, formatted("it uses the stale module {}", user->first)));
-        debug("{} is stale: {}", found.back().path, found.back().why);
-        append(stale_modules, defined);
-      }
-    }
-  }
 }
 
 Words StaleSearch::inputs_of(const MadeFile& linked) {
@@ -188,12 +177,7 @@ const StaleFiles& StaleSearch::look_at(const std::string& path) {
   if (!is_new) {
     return found;
   }
-  // A library may come from another build, which has records of its own.
-  const std::string directory(parent_path(path));
-  if (!m_made.newest().contains(path) && m_searched_directories.insert(directory).second) {
-    const std::string journal = nearest_journal(directory);
-    m_made.read(journal.empty() ? kept_path(Kept::spare_journal) : journal);
-  }
+  read_journal_for(path);
   std::vector<const MadeFile*> makers =
       m_made.makers_of(contains(file_name(path), ".so") ? real_path(path) : path);
   if (makers.empty() && !file_status(path) && m_made.newest().contains(path)) {

@@ -30,7 +30,8 @@ public:
   StaleSearch(const Sweep& sweep, const Record& record);
 
   // The newest output of each path, absent ones too. What was made by hand is left out.
-  StaleFiles in_build();
+  // A build that stops in any case can afford to make more files again.
+  StaleFiles in_build(bool is_stopping = false);
   // The objects that a link of these files takes in, also through archives and shared libraries.
   StaleFiles among(const Words& inputs);
   // The same for the link that is about to run, whatever variant they were made for.
@@ -42,8 +43,10 @@ private:
   Freshness::Shell shell_for(const Record& record) const;
   bool is_in_reach(const MadeFile& file) const;
   const std::string& why_stale(const MadeFile& file);
+  std::string stale_input_of(const Record& record);
+  bool is_to_be_remade(const MadeFile& input, const std::string& read_at);
+  void read_journal_for(const std::string& path);
   std::optional<StaleFile> judge(const std::vector<const MadeFile*>& makers);
-  void add_module_users(StaleFiles& found);
   Words inputs_of(const MadeFile& linked);
   const StaleFiles& look_at(const std::string& path);
   StaleFiles look_into_linked(const MadeFile& library);
@@ -53,6 +56,7 @@ private:
   // Objects of other variants get other variables, unless a link takes them in.
   std::set<std::string> m_variants;
   bool m_is_link = false;
+  bool m_is_stopping = false;
   MadeFiles m_made;
   std::set<std::string> m_searched_directories;
   Freshness m_freshness;
