@@ -183,6 +183,28 @@ def test_builds_that_share_a_tree_leave_each_other_alone(box):
     box.run("make", "-q", "B=one")
 
 
+@pytest.mark.parametrize("option", ["-C ", "-C", "--directory="])
+def test_build_directories_side_by_side_leave_each_other_alone(box, option):
+    box.rules(FROM_VARIABLE)
+    for name, value in (("one", 1), ("two", 2), ("two", 3)):
+        if not box.exists(name):
+            write_sources(box, directory=name)
+        record(box, *(option + name).split(), env={"CHOICE": value})
+    assert box.run("two/app").stdout == "33"
+    box.run("make", "-q", "-C", "one")
+
+
+def test_a_copy_of_an_archive_is_never_removed(box):
+    write_sources(box, "install: part.o ; ar rc libp.a $^ && cp libp.a ../prefix\n", "library")
+    write_sources(box, "app: main.o ; $(CC) $^ prefix/libp.a -o $@\ndeps: ; $(MAKE) -C library\n")
+    (box.path / "prefix").mkdir()
+    record(box, "deps", "app")
+    edit_rules(box, ONE)
+    assert "clean the build" in record(box, status=2).stderr and box.exists("prefix/libp.a")
+    record(box, "deps", "app")
+    assert box.run("./app").stdout == "11"
+
+
 def test_an_installed_library_is_taken_as_it_is(box):
     write_sources(box, "libp.a: part.o ; ar rc $@ $^ && cp $@ ..\n", "library")
     make(box, cwd="library")

@@ -172,6 +172,32 @@ def test_a_module_of_another_build_counts(box, is_cleaned):
         assert box.run("program/app").stdout == f"{value}\n"
 
 
+@pytest.mark.parametrize("has_journal", [False, True])
+@pytest.mark.parametrize("recipe", ["-J../prefix", "&& cp kinds.mod ../prefix"])
+def test_an_installed_module_is_taken_as_it_is(box, recipe, has_journal):
+    program = "app: middle.o main.o ; $(FC) $^ -o $@\n%.o: %.F90 ; $(FC) -I../prefix -c $<\n"
+    write_chain(box, program, "lib", "program")
+    box.write("lib/Makefile", f"kinds.o: ; $(FC) -c kinds.F90 {recipe}\n")
+    (box.path / "prefix").mkdir()
+    if has_journal:
+        box.start_recording()
+    set_value(box, "${CHOICE}")
+    for directory, choice in (("lib", 1), ("program", 2)):
+        box.run("make", "FC=flagman gfortran", cwd=directory, env={"CHOICE": choice})
+    assert box.run("program/app").stdout == "1\n"
+
+
+def test_a_module_that_two_variants_share_is_made_again_by_either(box):
+    variant = "$B.app: $B.kinds.o $B.middle.o $B.main.o ; $(FC) $^ -o $@\n"
+    write_chain(box, variant + "$B.%.o: %.F90 ; $(FC) -$B -c $< -o $@\n")
+    record(box, "B=O1")
+    record(box, "B=g")
+    edit_rules(box, rule("checks", 'add = ["-fcheck=all"]', flag="-g"))
+    touch(box, "main.F90")
+    record(box, "B=O1")
+    assert box.run("./O1.app").stdout == "0\n"
+
+
 def test_a_module_that_something_else_has_written_since_is_left_alone(box):
     write_chain(box, ORDERED.replace("kinds.o", "$(KINDS).o") + COMPILE)
     box.run("cp", "kinds.F90", "stub.F90")

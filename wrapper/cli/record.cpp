@@ -30,6 +30,17 @@ bool is_dry_run(const Words& words) {
   return is_make_or_ninja(words.front()) && (has(words, "-n") || has(words, "--dry-run"));
 }
 
+std::string directory_of_run(const Words& words, std::string directory) {
+  for (size_t i = 1; i < words.size(); ++i) {
+    llvm::StringRef word = words[i];
+    if (listed("-C --directory", words[i - 1]) || word.consume_front("-C") ||
+        word.consume_front("--directory=")) {
+      directory = real_path(absolute_path(directory, word));
+    }
+  }
+  return directory;
+}
+
 // Only make and Ninja are known to pass their variables on as they are.
 void sweep_before(const Process& build, const std::string& directory, const std::string& journal) {
   Sweep sweep = {.journal = journal, .run = {.root = directory, .shell = own_variables()}};
@@ -41,6 +52,7 @@ void sweep_before(const Process& build, const std::string& directory, const std:
   }
   if (is_make_or_ninja(build.words.front())) {
     sweep.run.start_with(build.words);
+    sweep.run.root = directory_of_run(build.words, directory);
   } else {
     sweep.shell = Freshness::Shell::unknown;
   }

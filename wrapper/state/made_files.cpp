@@ -147,12 +147,20 @@ std::vector<const MadeFile*> MadeFiles::makers_of(const std::string& path) {
   return found;
 }
 
+std::vector<const MadeFile*> MadeFiles::writers_of(const std::string& path) const {
+  std::vector<const MadeFile*> writers;
+  for (auto [match, end] = m_by_name.equal_range(file_name(path)); match != end; ++match) {
+    if (match->second->output.path == path) {
+      writers.push_back(match->second);
+    }
+  }
+  return writers;
+}
+
 const MadeFile* MadeFiles::last_before(const std::string& path, double time) const {
   const MadeFile* last = nullptr;
-  for (auto [match, end] = m_by_name.equal_range(file_name(path)); match != end; ++match) {
-    const MadeFile* file = match->second;
-    if (file->output.path == path && file->entry.start < time &&
-        (last == nullptr || last->entry.start < file->entry.start)) {
+  for (const MadeFile* file : writers_of(path)) {
+    if (file->entry.start < time && (last == nullptr || last->entry.start < file->entry.start)) {
       last = file;
     }
   }

@@ -45,6 +45,8 @@ public:
                                                 std::string_view content);
   // The same for a digest, and for the path that is nearest to `place`.
   std::vector<const MadeFile*> nearest_with(const std::string& content, const std::string& place);
+  // All that have ever written to `path`, in no order.
+  std::vector<const MadeFile*> writers_of(const std::string& path) const;
   // The one that had last written to `path` at that time; null if none had.
   const MadeFile* last_before(const std::string& path, double time) const;
 

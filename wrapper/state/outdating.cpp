@@ -71,10 +71,6 @@ bool remove_object(const std::string& path, const Record& record) {
       return date_back(path);
     }
   }
-  // Only its object's rule makes a module again.
-  if (is_module_file(path) && extension(record.output) == ".o") {
-    companions.push_back(absolute_path(record.directory, record.output));
-  }
   // A record from before release 1.2 does not list its modules among its outputs.
   if (record.freshness.plan.empty()) {
     append(companions, module_files_of(record).written);

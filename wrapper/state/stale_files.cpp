@@ -75,7 +75,10 @@ Status stop(std::string_view holder, StaleFiles files, const std::string& direct
   if (files.size() > k_most_named) {
     lines.push_back(formatted("  and {} more", files.size() - k_most_named));
   }
-  if (std::ranges::count(files, Kind::object, &StaleFile::kind) > 0) {
+  const auto is_sure_to_be_made = [](const StaleFile& file) {
+    return file.kind == Kind::object && file.library.empty();
+  };
+  if (std::ranges::all_of(files, is_sure_to_be_made)) {
     lines.emplace_back("The objects have been removed. Build again, and they are compiled anew.");
   } else {
     lines.emplace_back("Build again. If that does not make them anew, clean the build that they "

@@ -3,6 +3,7 @@
 #include "planning/toolchain/archive.hpp"
 #include "planning/toolchain/link_inputs.hpp"
 #include "state/footprint.hpp"
+#include "state/fortran_modules.hpp"
 #include "state/outdating.hpp"
 #include "state/recorder.hpp"
 #include "support/debug_log.hpp"
@@ -54,7 +55,19 @@ Freshness::Shell StaleSearch::shell_for(const Record& record) const {
   // A record from before release 1.2 does not say where make was started.
   const bool has_same_root = footprint.plan.empty() ? lies_in(m_sweep.run.root, record.directory)
                                                     : footprint.root == m_sweep.run.root;
-  return has_same_root ? Freshness::Shell::same : Freshness::Shell::foreign;
+  if (has_same_root) {
+    return Freshness::Shell::same;
+  }
+  // A build beside this one has variables of its own, until a link takes its objects in.
+  return m_is_link || lies_in(m_sweep.run.root, record.directory) ? Freshness::Shell::foreign
+                                                                  : Freshness::Shell::unknown;
+}
+
+// What another build has installed is meant to stay as it is, whatever that build does next.
+bool StaleSearch::is_installed(const Record& maker, const std::string& path) const {
+  const std::string& root = maker.freshness.root;
+  return shell_for(maker) != Freshness::Shell::same &&
+         !lies_in(root.empty() ? maker.directory : root, path);
 }
 
 bool StaleSearch::is_in_reach(const MadeFile& file) const {
@@ -95,8 +108,7 @@ std::string StaleSearch::stale_input_of(const Record& record) {
   return "";
 }
 
-// The build may have moved or copied `input` to `read_at`. A copy that another build has
-// installed stays as it is.
+// The build may have moved or copied `input` to `read_at`.
 bool StaleSearch::is_to_be_remade(const MadeFile& input, const std::string& read_at) {
   // One that has been dated back may have left the build, so it is no reason to stop once more.
   const auto is_pending = [&](const std::string& path) {
@@ -104,9 +116,9 @@ bool StaleSearch::is_to_be_remade(const MadeFile& input, const std::string& read
     return !makers.empty() && makers.front()->entry.start == input.entry.start &&
            (m_is_stopping || file_status(path).value_or(FileStatus{}).modified != k_outdated_time);
   };
-  return (input.output.path == read_at || is_in_reach(input)) &&
-         (is_pending(input.output.path) ||
-          std::ranges::any_of(outputs_of(input.record().value_or(Record{})), is_pending));
+  const Record maker = input.record().value_or(Record{});
+  return !is_installed(maker, read_at) &&
+         (is_pending(input.output.path) || std::ranges::any_of(outputs_of(maker), is_pending));
 }
 
 // A library or a module may come from another build, which has records of its own.
@@ -152,10 +164,32 @@ StaleFiles StaleSearch::in_build(bool is_stopping) {
     const std::vector<const MadeFile*> makers = m_made.makers_of(path);
     std::optional<StaleFile> stale = judge(makers.empty() ? std::vector{file} : makers);
     if (stale && stale->path == path && !is_made_by_hand(stale->record)) {
+      if (is_module_file(path) && stale->kind == StaleFile::Kind::object) {
+        append(found, fresh_objects_behind(path));
+      }
       found.push_back(std::move(*stale));
     }
   }
   debug("looked at the outputs of {}", m_sweep.journal);
+  return found;
+}
+
+// Only an object's rule makes a module again, and a debug and a release build may share one.
+StaleFiles StaleSearch::fresh_objects_behind(const std::string& module) {
+  std::set<std::string> objects;
+  for (const MadeFile* writer : m_made.writers_of(module)) {
+    const Words outputs = outputs_of(writer->record().value_or(Record{}));
+    objects.insert(outputs.begin(), outputs.end());
+  }
+  StaleFiles found;
+  for (const std::string& path : objects) {
+    const std::vector<const MadeFile*> makers = m_made.makers_of(path);
+    if (!makers.empty() && is_object(makers.front()->output) && !judge(makers)) {
+      found.push_back({.path = path,
+                       .record = makers.front()->record().value_or(Record{}),
+                       .why = formatted("it comes with a stale {}", file_name(module))});
+    }
+  }
   return found;
 }
 
@@ -228,21 +262,18 @@ StaleFiles StaleSearch::look_into_archive(const std::string& path) {
         m_made.makers_of_member(path, member.name, member.bytes);
     is_derived = is_derived && !makers.empty();
     std::optional<StaleFile> stale = judge(makers);
-    if (!stale) {
-      continue;
-    }
-    // One that another build has installed is meant to stay as it is, whatever that build does
-    // next.
-    const std::string& root = stale->record.freshness.root;
-    if (shell_for(stale->record) == Freshness::Shell::same ||
-        lies_in(root.empty() ? stale->record.directory : root, path)) {
+    if (stale && !is_installed(stale->record, path)) {
       stale->library = path;
       found.push_back(std::move(*stale));
     }
   }
   for (StaleFile& stale : found) {
+    // Anywhere else it may be a copy, which only `make install` would bring back.
+    const bool is_original = lies_in(m_sweep.cmake_root, path) ||
+                             parent_path(path) == stale.record.directory ||
+                             parent_path(path) == parent_path(stale.path);
     stale.is_library_derived |=
-        is_derived && stale.library == path && !is_made_by_hand(stale.record);
+        is_derived && is_original && stale.library == path && !is_made_by_hand(stale.record);
   }
   return found;
 }

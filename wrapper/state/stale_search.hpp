@@ -19,7 +19,7 @@ struct StaleFile {
   Record record;
   std::string why;
   std::string library;             // that holds it, if that is where it was found
-  bool is_library_derived = false; // it is an archive of recorded objects alone
+  bool is_library_derived = false; // it is an archive of recorded objects alone, and no copy
 };
 using StaleFiles = std::vector<StaleFile>;
 
@@ -41,12 +41,14 @@ public:
 
 private:
   Freshness::Shell shell_for(const Record& record) const;
+  bool is_installed(const Record& maker, const std::string& path) const;
   bool is_in_reach(const MadeFile& file) const;
   const std::string& why_stale(const MadeFile& file);
   std::string stale_input_of(const Record& record);
   bool is_to_be_remade(const MadeFile& input, const std::string& read_at);
   void read_journal_for(const std::string& path);
   std::optional<StaleFile> judge(const std::vector<const MadeFile*>& makers);
+  StaleFiles fresh_objects_behind(const std::string& module);
   Words inputs_of(const MadeFile& linked);
   const StaleFiles& look_at(const std::string& path);
   StaleFiles look_into_linked(const MadeFile& library);
