@@ -43,10 +43,15 @@ def test_what_ignores_signals_or_has_lost_its_parent_ends_too(box):
     wait_until(lambda: processes_in(box.path) == [])
 
 
-def test_killing_the_group_ends_what_has_left_it(box):
-    box.script("cc", "setsid sleep 600 & sleep 600")
+@pytest.mark.parametrize("program_ends_first", [False, True])
+def test_killing_the_group_ends_what_has_left_it(box, program_ends_first):
+    box.script("cc", "echo $$ > program; setsid sleep 600 & exec sleep 600")
     with box.start(box.executable, "./cc", "-c", "a.c", preexec_fn=os.setpgrp) as launch:
         wait_until(lambda: processes_in(box.path).count("sleep") == 2)
+        if program_ends_first:
+            launch.send_signal(signal.SIGSTOP)
+            os.kill(int(box.read("program")), signal.SIGKILL)
+            wait_until(lambda: "job-keeper" not in processes_in(box.path))
         os.killpg(launch.pid, signal.SIGKILL)
     wait_until(lambda: processes_in(box.path) == [])
 

@@ -29,10 +29,10 @@ Result<Process> Workspace::process_for(const Job& job) const {
   const Words& words = job.words_to_start();
   Process process = {
       .path = facts.locate(words.front()), .words = words, .environment = job.environment};
-  process.clean_up_orphaned = [this,
-                               temporary = temporary_directory()](const std::vector<int>& stopped) {
+  process.clean_up_orphaned = [this, temporary = temporary_directory()](
+                                  const std::vector<int>& stopped, bool is_flagman_gone) {
     remove_nvccs_files(temporary, stopped);
-    if (m_has_scratch) {
+    if (m_has_scratch && is_flagman_gone) {
       remove_tree(settings.scratch_directory);
     }
   };

@@ -120,13 +120,17 @@ std::optional<int> wait_for_program(int program_id, int flagman_id) {
   if (start.program_id < 0) {
     _exit(0);
   }
-  if (const std::optional<int> status = wait_for_program(start.program_id, flagman_id)) {
-    send(reports, *status);
-    _exit(0);
+  const std::optional<int> status = wait_for_program(start.program_id, flagman_id);
+  // A SIGKILL for the whole group may end the program a moment before it ends flagman.
+  if (!status || (WIFSIGNALED(*status) && WTERMSIG(*status) == SIGKILL)) {
+    std::vector<int> stopped = end_descendants(SIGTERM);
+    stopped.push_back(start.program_id);
+    if (process.clean_up_orphaned) {
+      process.clean_up_orphaned(stopped, getppid() != flagman_id);
+    }
   }
-  const std::vector<int> stopped = end_descendants(SIGTERM);
-  if (process.clean_up_orphaned) {
-    process.clean_up_orphaned(stopped);
+  if (status) {
+    send(reports, *status);
   }
   _exit(0);
 }

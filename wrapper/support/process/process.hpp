@@ -27,8 +27,8 @@ struct Process {
   VariableEdits environment;
   Capture capture = Capture::nothing;
   double time_limit = 0; // seconds, after which it is killed; 0 for none
-  // Removes the child's files if flagman is killed outright. It is given the processes that ended.
-  std::function<void(const std::vector<int>& stopped)> clean_up_orphaned;
+  // Removes the child's files if it or flagman is killed outright, given the processes that ended.
+  std::function<void(const std::vector<int>& stopped, bool is_flagman_gone)> clean_up_orphaned;
 };
 
 struct Outcome {
