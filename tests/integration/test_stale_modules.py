@@ -1,5 +1,7 @@
 """A rule on a Fortran module reaches its users, also where the makefile does not know them."""
 
+from functools import partial
+
 import pytest
 from harness import need
 from projects import as_release_1_1_0_wrote, edit_rules, rule
@@ -32,6 +34,10 @@ USES = {
     "preprocessed.F90": '#include "Uses.inc"',
     "indirect.f90": "use middle",
 }
+
+
+def make_alone(box, **options):
+    return box.run(need("make"), "FC=flagman gfortran", **options)
 
 
 def write_makefile(box, sources):
@@ -70,9 +76,7 @@ def test_each_way_to_use_a_module_counts_and_nothing_else(box):
 
 @pytest.mark.parametrize("cause", ["other.f90", "kinds.f90", "kinds.o"])
 def test_under_a_launcher_alone_the_build_stops_once(box, cause):
-    def build(**options):
-        return box.run(need("make"), "FC=flagman gfortran", **options)
-
+    build = partial(make_alone, box)
     write_pair(box)
     build()
     edit_rules(box, EIGHT)
@@ -84,9 +88,7 @@ def test_under_a_launcher_alone_the_build_stops_once(box, cause):
 
 
 def test_a_module_that_has_left_the_build_stops_it_only_once(box):
-    def build(**options):
-        return box.run(need("make"), "FC=flagman gfortran", **options)
-
+    build = partial(make_alone, box)
     write_pair(box)
     build()
     box.write("successor.f90", KINDS)
@@ -143,11 +145,7 @@ def assert_right_after_one_stop_at_most(box, build, value, program="./app"):
 @pytest.mark.parametrize("way", ["record", "launcher"])
 @pytest.mark.parametrize("style", MAKEFILES)
 def test_a_rule_reaches_a_modules_users_in_any_makefile(box, style, way):
-    def build(**options):
-        if way == "record":
-            return record(box, **options)
-        return box.run(need("make"), "FC=flagman gfortran", **options)
-
+    build = partial(record if way == "record" else make_alone, box)
     write_chain(box, MAKEFILES[style])
     build()
     for value in (1, 2, 1):
@@ -183,7 +181,7 @@ def test_an_installed_module_is_taken_as_it_is(box, recipe, has_journal):
         box.start_recording()
     set_value(box, "${CHOICE}")
     for directory, choice in (("lib", 1), ("program", 2)):
-        box.run("make", "FC=flagman gfortran", cwd=directory, env={"CHOICE": choice})
+        make_alone(box, cwd=directory, env={"CHOICE": choice})
     assert box.run("program/app").stdout == "1\n"
 
 
@@ -213,10 +211,7 @@ def test_a_module_that_something_else_has_written_since_is_left_alone(box):
 
 def test_a_module_inside_a_condition_is_made_again_with_its_object(box):
     """gfortran does not write a module that has come out the same, so it seems another's."""
-
-    def build(**options):
-        return box.run(need("make"), "FC=flagman gfortran", **options)
-
+    build = partial(make_alone, box)
     write_chain(box, ORDERED + COMPILE)
     box.write("kinds.F90", "#if 1\n" + (box.path / "kinds.F90").read_text() + "#endif\n")
     build()

@@ -1,6 +1,7 @@
 #include "running/supervisor/dependency_file.hpp"
 
 #include "planning/command/quoting.hpp"
+#include "state/fortran_modules.hpp"
 #include "support/files.hpp"
 #include "support/paths.hpp"
 
@@ -23,8 +24,7 @@ size_t end_of_objects_rule(std::string_view text) {
       end = text.find('\n', end + 1);
     }
     const Words targets = split(text.substr(start, colon - start), " \n\\");
-    const bool is_for_modules = std::ranges::all_of(
-        targets, [](const std::string& name) { return listed(".mod .smod", extension(name)); });
+    const bool is_for_modules = std::ranges::all_of(targets, is_module_file);
     if (!is_for_modules || text.find(':', end) == std::string_view::npos) {
       return std::min(end, text.size());
     }
