@@ -30,6 +30,9 @@ USES = {
     "numbered.f": "c by Smith &\n      use\n     1kinds",
     "labelled.F90": "/* a comment */ 10 use kinds",
     "macro.F90": '#define USES "Uses.inc"\n#include USES',
+    "named.F90": "#define NAME kinds\nuse NAME",
+    "pasted.F90": "# define PASTE(a, b) a/**/b\nuse &\nPASTE(ki,nds)",
+    "given.F90": "use GIVEN",
     "included.f90": "include 'Uses.inc'",
     "preprocessed.F90": '#include "Uses.inc"',
     "indirect.f90": "use middle",
@@ -42,7 +45,10 @@ def make_alone(box, **options):
 
 def write_makefile(box, sources):
     objects = " ".join(name.split(".")[0] + ".o" for name in sources)
-    rules = [f"%.o: %.{kind} ; $(FC) -fopenmp -Iinc -c $<\n" for kind in ("f", "f90", "F90")]
+    rules = [
+        f"%.o: %.{kind} ; $(FC) -fopenmp -Iinc -DGIVEN=kinds -c $<\n"
+        for kind in ("f", "f90", "F90")
+    ]
     box.write("Makefile", f"app: {objects} ; $(FC) $^ -o $@\n" + "".join(rules))
 
 
@@ -103,12 +109,16 @@ def test_a_module_that_has_left_the_build_stops_it_only_once(box):
 ORDERED = "app: kinds.o middle.o main.o ; $(FC) $^ -o $@\n"
 COMPILE = "%.o: %.F90 ; $(FC) -c $<\n"
 PREPROCESS = "%.f90: %.F90 ; $(FC) -E -P $< > $@\n%.o: %.f90 ; $(FC) -c $<\n"
+PIPED = PREPROCESS.replace("-P $<", "-P $< | grep . | sed 's/  */ /'")
 MAKEFILES = {
     "order only": "app: main.o middle.o kinds.o ; $(FC) $^ -o $@\n"
     "main.o: | middle.o\nmiddle.o: | kinds.o\n" + COMPILE,
     "source removed": ORDERED + "%.o: %.F90 ; cp $< $*.F; $(FC) -ffree-form -c $*.F; rm $*.F\n",
     "source preprocessed": ORDERED + ".SUFFIXES:\n" + PREPROCESS,
     "source preprocessed and kept": ORDERED + ".SUFFIXES:\n.SECONDARY:\n" + PREPROCESS,
+    "source piped": ORDERED + ".SUFFIXES:\n" + PIPED,
+    "source piped and kept": ORDERED + ".SUFFIXES:\n.SECONDARY:\n" + PIPED,
+    "module named by a macro": ORDERED + "%.o: %.F90 ; $(FC) -Dkinds=renamed -MD -MP -c $< -o $@\n",
     "objects moved": ORDERED + "%.o: %.F90 ; $(FC) -c $< -o new.$@ && mv new.$@ $@\n",
     "modules moved": ORDERED
     + "%.o: %.F90 ; mkdir -p m; $(FC) -Im -c $< && (mv *.mod m || true) 2>/dev/null\n",

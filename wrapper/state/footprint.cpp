@@ -3,6 +3,7 @@
 #include "planning/toolchain/compile_variables.hpp"
 #include "state/fortran_modules.hpp"
 #include "support/paths.hpp"
+#include "support/process/process_tree.hpp"
 
 namespace flagman {
 namespace {
@@ -40,9 +41,8 @@ void add_variables_outside_options(std::set<std::string>& names, const Policy& p
 void add_variables(Footprint& footprint, const Policy& policy, const BuildRun& run) {
   // Their values show in the commands, so a record tells nothing new by keeping them.
   std::set<std::string> may_be_kept = variables_in_options(policy);
-  for (const std::string& name : split(k_steering_variables, " ")) {
-    may_be_kept.insert(name);
-  }
+  std::ranges::copy(split(k_steering_variables, " "),
+                    std::inserter(may_be_kept, may_be_kept.end()));
   std::set<std::string> names = may_be_kept;
   add_variables_outside_options(names, policy);
   for (const CompileVariable& known : compile_variables()) {
@@ -151,10 +151,10 @@ void add_outputs(Record& record, const CommandSummary& summary) {
   // Some Fortran builds make their modules in a pass of their own.
   Words paths = summary.stage == Stage::syntax ? Words{} : outputs_of(record);
   if (summary.stage == Stage::preprocess && paths.empty()) { // as in gfortran -E a.F90 > a.f90
-    paths = {link_target("/proc/self/fd/1").value_or("")};
+    paths = {finish_standard_output()};
     std::erase_if(paths, std::not_fn(looks_like_input));
   }
-  const ModuleFiles modules = module_files_of(record);
+  const ModuleFiles modules = module_files_of(record, /*has_just_run=*/true);
   append(paths, modules.written);
   add_inputs(record, modules.read);
   for (const std::string& path : paths) {

@@ -2,8 +2,10 @@
 
 #include "planning/cmake/cmake.hpp"
 #include "planning/command/includes.hpp"
+#include "state/nesting.hpp"
 #include "support/files.hpp"
 #include "support/paths.hpp"
+#include "support/process/process.hpp"
 
 #include <llvm/ADT/StringRef.h>
 
@@ -31,11 +33,17 @@ Words lines_of_code(std::string_view text) {
   return split(replace_all(code, "&\n&", ""), "\n;");
 }
 
+bool precedes_name(std::string_view word) {
+  return listed("use module submodule include #include", word);
+}
+
 // The names of modules, in lower case.
 struct ModuleNames {
   Words directories; // of included files
   std::set<std::string> used;
   std::map<std::string, bool> defined; // true inside an #if
+  std::set<std::string> macros;
+  bool has_macro_for_name = false;
   std::set<std::string> seen_files;
   int conditions = 0;
 
@@ -47,7 +55,9 @@ struct ModuleNames {
     int names_to_come = 0;
     for (const std::string& line : lines_of_code(read_file_or_empty(path))) {
       const Words words = split(lower(line), " \t,:()&$*+/'\"");
+      const bool has_name = names_to_come > 0 || std::ranges::any_of(words, precedes_name);
       for (const std::string& word : words) {
+        has_macro_for_name |= has_name && macros.contains(word);
         if (names_to_come-- > 0) {
           used.emplace(llvm::StringRef(word).ltrim("0123456789"));
         }
@@ -55,17 +65,31 @@ struct ModuleNames {
       }
       const std::string joined = join(words, "");
       conditions += (joined.starts_with("#if") ? 1 : 0) - (joined.starts_with("#endif") ? 1 : 0);
+      if (joined.starts_with("#define") && words.size() > 2) {
+        macros.insert(words[words.front() == "#" ? 2 : 1]);
+        has_macro_for_name |= has_name;
+      }
       if (joined.starts_with("submodule") || (words.size() == 2 && words.front() == "module")) {
         defined.emplace(words.back(), conditions > 0);
       }
-      // Fortran's own include, and a macro that may be the name in an #include.
       const Words quoted = split(line, "'\"");
-      const bool may_name_file = joined.starts_with("include") || joined.starts_with("#define");
-      const Include include =
-          may_name_file && quoted.size() == 2 ? Include{quoted.back(), true} : read_include(line);
+      const bool is_fortrans = joined.starts_with("include") && quoted.size() == 2;
+      const Include include = is_fortrans ? Include{quoted.back(), true} : read_include(line);
       if (!include.name.empty()) {
         read(find_included(include, path, directories, is_regular_file));
       }
+    }
+  }
+
+  void read_preprocessed(Command command) {
+    std::erase_if(command.arguments, [](const Argument& argument) {
+      return argument.concerns_dependencies() || argument.is("-c") || argument.is("-o");
+    });
+    const File text = optional_of(File::in_memory()).value_or(File());
+    Words words = {"sh", "-c", R"(exec "$@" -E >"$0")", text.path()};
+    append(words, command.words());
+    if (text && ask({"/bin/sh", words, Nesting{.depth = 1}.variables()})) {
+      read(text.path());
     }
   }
 };
@@ -76,7 +100,7 @@ bool is_module_file(std::string_view path) {
   return listed(".mod .smod", extension(path));
 }
 
-ModuleFiles module_files_of(const Record& record) {
+ModuleFiles module_files_of(const Record& record, bool has_just_run) {
   if (record.language != name_of(Language::fortran) || record.step != Step::compile ||
       !cmake_target_in(record.output).empty()) {
     return {};
@@ -88,10 +112,19 @@ ModuleFiles module_files_of(const Record& record) {
   for (const std::string& directory : split(variable("CPATH"), ":")) {
     names.directories.push_back(absolute_path(record.directory, directory));
   }
+  for (const Argument& argument : command.arguments) {
+    if (argument.meaning() == Meaning::define) {
+      names.macros.insert(lower(argument.value.substr(0, argument.value.find_first_of("(="))));
+    }
+  }
   for (const std::string& source : record.sources) {
     const std::string path = absolute_path(record.directory, source);
     names.directories.emplace_back(parent_path(path));
     names.read(path);
+  }
+  // XL's -E is for the linker.
+  if (names.has_macro_for_name && has_just_run && command.dialect != Dialect::xl_fortran) {
+    names.read_preprocessed(command);
   }
   ModuleFiles files;
   if (names.used.empty() && names.defined.empty()) {

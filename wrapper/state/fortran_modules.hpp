@@ -7,13 +7,15 @@ namespace flagman {
 
 bool is_module_file(std::string_view path);
 
-// Absolute paths. No source is preprocessed, so `read` may hold more than the compiler needed.
+// Absolute paths. Most sources are not preprocessed, so `read` may hold more than the compiler
+// needed.
 struct ModuleFiles {
   Words written;
   Words read;
 };
 
 // None for a target of CMake's, which knows a module's users, and spares them where it can.
-ModuleFiles module_files_of(const Record& record);
+// Only a command that has just run is asked to preprocess, where a macro may stand for a name.
+ModuleFiles module_files_of(const Record& record, bool has_just_run = false);
 
 } // namespace flagman

@@ -18,17 +18,16 @@ using Content = CompileVariable::Content;
 
 // These name the command's own files, or are told by the language and the compilers.
 bool has_effect(const Argument& argument, const CommandSummary& summary) {
-  constexpr std::array without = {
-      Meaning::output,          Meaning::language,          Meaning::write_dependencies,
-      Meaning::dependency_file, Meaning::dependency_target, Meaning::host_compiler,
-      Meaning::for_host};
+  constexpr std::array without = {Meaning::output, Meaning::language, Meaning::host_compiler,
+                                  Meaning::for_host};
   const bool is_source = argument.meaning() == Meaning::input &&
                          std::ranges::count(summary.sources, argument.value, &Source::path) > 0;
   // Only some generators define it, and configurations are paired before they are compared.
   const bool names_configuration =
       argument.is_macro() && macro_name(argument.value) == k_configuration_macro;
   return !has(without, argument.meaning()) && !is_source && !names_configuration &&
-         !argument.is("-c") && !argument.is("-MP") && linker_dependency_file(argument).empty() &&
+         !argument.is("-c") && !argument.concerns_dependencies() &&
+         linker_dependency_file(argument).empty() &&
          !argument.option->name().starts_with("-forward-unknown");
 }
 

@@ -34,6 +34,10 @@ struct Argument {
   Meaning meaning() const { return option->meaning; }
   bool is(std::string_view name) const { return option->name() == name; }
   bool is_macro() const { return meaning() == Meaning::define || meaning() == Meaning::undefine; }
+  bool concerns_dependencies() const {
+    return meaning() == Meaning::write_dependencies || meaning() == Meaning::dependency_file ||
+           meaning() == Meaning::dependency_target || is("-MP");
+  }
   bool goes_to_linker() const { return carrier == "-Wl," || carrier == "-Xlinker"; }
   // The table lacks the option, and the word after it is no file. The two are kept together.
   bool is_guess() const { return meaning() == Meaning::unknown && next_word.has_value(); }

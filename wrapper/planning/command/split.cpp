@@ -8,12 +8,6 @@
 namespace flagman {
 namespace {
 
-bool concerns_dependencies(const Argument& argument) {
-  return argument.meaning() == Meaning::write_dependencies ||
-         argument.meaning() == Meaning::dependency_file ||
-         argument.meaning() == Meaning::dependency_target || argument.is("-MP");
-}
-
 // Options that leave a file beside the object, which takes its name from the object's.
 constexpr std::string_view k_side_file_options =
     "--coverage -coverage -ftest-coverage -fprofile-arcs -gsplit-dwarf -gsplit-dwarf=split "
@@ -117,7 +111,7 @@ Result<std::vector<Command>> split_command(const Command& command, const Command
   }
   if (summary.links()) {
     std::erase_if(link.arguments, [](const Argument& argument) {
-      return argument.meaning() == Meaning::language || concerns_dependencies(argument);
+      return argument.meaning() == Meaning::language || argument.concerns_dependencies();
     });
     parts.push_back(std::move(link));
   }

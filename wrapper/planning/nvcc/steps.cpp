@@ -5,8 +5,6 @@
 #include "support/files.hpp"
 #include "support/paths.hpp"
 
-#include <llvm/ADT/STLExtras.h>
-
 #include <algorithm>
 #include <array>
 
@@ -232,14 +230,13 @@ std::string line_with_own_module_id(const NvccStep& device_front_end, const std:
 }
 
 Words all_passes_words(const Words& nvcc_words, const std::string& directory) {
-  constexpr std::array outputs = {Meaning::preprocess,      Meaning::compile,
-                                  Meaning::output,          Meaning::write_dependencies,
-                                  Meaning::dependency_file, Meaning::dependency_target};
+  constexpr std::array outputs = {Meaning::preprocess, Meaning::compile, Meaning::output};
   Command command = Command::parse(nvcc_words, Dialect::nvcc);
   const bool relocatable = command.find_last("-dc") != nullptr;
   std::erase_if(command.arguments, [&](const Argument& argument) {
     // sccache asks for -P, and nvcc finds the dependencies in the line markers that -P removes.
-    return has(outputs, argument.meaning()) || argument.is("-keep-dir") || argument.word == "-P";
+    return has(outputs, argument.meaning()) || argument.concerns_dependencies() ||
+           argument.is("-keep-dir") || argument.word == "-P";
   });
   Words words = command.words();
   append(words, Words{"-M", "-MF", "/dev/null", "--keep", "--keep-dir", directory});
