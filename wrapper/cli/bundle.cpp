@@ -7,7 +7,6 @@
 #include "planning/toolchain/device_code.hpp"
 #include "support/console.hpp"
 #include "support/files.hpp"
-#include "support/paths.hpp"
 #include "support/tar.hpp"
 
 #include <llvm/ADT/StringExtras.h>

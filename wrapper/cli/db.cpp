@@ -4,7 +4,6 @@
 #include "planning/plan/unity.hpp"
 #include "state/live_facts.hpp"
 #include "support/console.hpp"
-#include "support/files.hpp"
 #include "support/paths.hpp"
 
 #include <algorithm>

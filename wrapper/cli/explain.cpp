@@ -5,7 +5,6 @@
 #include "planning/plan/unity.hpp"
 #include "running/chain/chain.hpp"
 #include "running/final_plan.hpp"
-#include "running/supervisor/supervisor.hpp"
 #include "state/build_tree.hpp"
 #include "state/recorder.hpp"
 #include "state/redaction.hpp"

@@ -1,6 +1,5 @@
 #include "cli/common.hpp"
 #include "state/build_tree.hpp"
-#include "state/record.hpp"
 #include "state/rule_watch.hpp"
 #include "support/console.hpp"
 #include "support/paths.hpp"

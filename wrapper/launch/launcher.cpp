@@ -80,7 +80,8 @@ class Launch {
 public:
   explicit Launch(const Invocation& invocation)
       : m_invocation(invocation), m_nesting(Nesting::inherited()),
-        m_environment(loop_breakers(invocation)), m_facts(query_environment()) {}
+        m_environment(loop_breakers(invocation)),
+        m_facts(environment_for({.depth = m_nesting.depth + 1})) {}
 
   Result<int> run() {
     log_arrival(m_invocation, m_nesting);
@@ -134,16 +135,14 @@ public:
   }
 
 private:
-  VariableEdits child_environment() const {
+  VariableEdits environment_for(const Nesting& nesting) const {
     VariableEdits edits = m_environment;
-    edits.merge(m_nesting.for_child(m_request.from_nvcc).variables());
+    edits.merge(nesting.variables());
     return edits;
   }
 
-  VariableEdits query_environment() const {
-    VariableEdits edits = m_environment;
-    edits.merge(Nesting{.depth = m_nesting.depth + 1}.variables());
-    return edits;
+  VariableEdits child_environment() const {
+    return environment_for(m_nesting.for_child(m_request.from_nvcc));
   }
 
   Status pass_on(VariableEdits environment) {

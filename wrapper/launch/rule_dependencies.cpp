@@ -11,11 +11,8 @@ std::optional<std::string> readable_name(const std::string& path, const std::str
   if (fits_dependency_file(path)) {
     return path;
   }
-  std::string relative = relative_path(directory, path);
-  if (fits_dependency_file(relative)) {
-    return relative;
-  }
-  return std::nullopt;
+  const std::string relative = relative_path(directory, path);
+  return fits_dependency_file(relative) ? std::optional(relative) : std::nullopt;
 }
 
 // A link has the time of its target, and is missing when its target is.
@@ -39,11 +36,8 @@ Words rule_dependencies(const Policy& policy, const BuildTree& tree, const std::
                         const std::string& directory) {
   Words files = unwatched_rule_files(policy, tree);
   for (std::string& name : files) {
-    if (const std::optional<std::string> readable = readable_name(name, directory)) {
-      name = *readable;
-    } else {
-      name = name_through_link(name, journal, directory).value_or(name);
-    }
+    const std::optional<std::string> readable = readable_name(name, directory);
+    name = readable ? *readable : name_through_link(name, journal, directory).value_or(name);
   }
   return files;
 }

@@ -4,7 +4,6 @@
 #include "state/build_tree.hpp"
 #include "state/recorder.hpp"
 #include "state/redaction.hpp"
-#include "support/paths.hpp"
 #include "support/secrets.hpp"
 
 #include <algorithm>

@@ -72,10 +72,8 @@ bool is_users_own(const std::string& path) {
   const std::string parent(parent_path(path));
   // What one creates in a directory such as /tmp is one's own.
   const std::optional<FileStatus> above = file_status(parent);
-  if (above && above->world_writable && above->sticky) {
-    return true;
-  }
-  return !parent.empty() && is_users_own(parent);
+  return (above && above->world_writable && above->sticky) ||
+         (!parent.empty() && is_users_own(parent));
 }
 
 Status make_own_directory(const std::string& path) {

@@ -1,7 +1,5 @@
 #include "state/kept_output.hpp"
 
-#include <llvm/ADT/StringRef.h>
-
 namespace flagman {
 namespace {
 

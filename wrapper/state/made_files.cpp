@@ -45,10 +45,8 @@ std::optional<Record> MadeFile::record() const {
 
 bool MadeFile::is_in_place() const {
   const std::optional<FileStatus> status = file_status(output.path);
-  if (status && status->stamp() == output.stamp) {
-    return true;
-  }
-  return output.content.empty() ? has_its_date() : output.content == digest_of_file(output.path);
+  return (status && status->stamp() == output.stamp) ||
+         (output.content.empty() ? has_its_date() : output.content == digest_of_file(output.path));
 }
 
 bool MadeFile::has_its_date() const {

@@ -1,6 +1,5 @@
 #include "state/outdating.hpp"
 
-#include "planning/cmake/cmake.hpp"
 #include "state/fortran_modules.hpp"
 #include "state/kept_files.hpp"
 #include "support/debug_log.hpp"

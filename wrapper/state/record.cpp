@@ -4,7 +4,6 @@
 #include "support/paths.hpp"
 
 #include <algorithm>
-#include <array>
 
 namespace flagman {
 namespace {

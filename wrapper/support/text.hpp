@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -38,12 +39,7 @@ inline bool contains_any(std::string_view text, std::string_view characters) {
 
 template <typename Range, typename Value>
 bool has(const Range& range, const Value& value) {
-  for (const auto& element : range) {
-    if (element == value) {
-      return true;
-    }
-  }
-  return false;
+  return std::find(std::begin(range), std::end(range), value) != std::end(range);
 }
 
 template <typename Element, typename Range>

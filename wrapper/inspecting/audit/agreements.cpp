@@ -39,10 +39,8 @@ constexpr std::string_view k_openmp_off =
 std::string openmp_runtime(const MatchContext& context) {
   std::string last;
   for (const Argument& argument : context.command.arguments) {
-    if (argument.meaning() != Meaning::other && argument.meaning() != Meaning::unknown) {
-      continue;
-    }
-    if (!contains(argument.word, "mp") && !contains(argument.value, "mp")) {
+    if ((argument.meaning() != Meaning::other && argument.meaning() != Meaning::unknown) ||
+        (!contains(argument.word, "mp") && !contains(argument.value, "mp"))) {
       continue;
     }
     const std::string text = join(spell(argument, Dialect::gcc), "");

@@ -8,8 +8,6 @@
 #include "state/build_tree.hpp"
 #include "support/paths.hpp"
 
-#include <algorithm>
-
 namespace flagman {
 namespace {
 
@@ -79,10 +77,8 @@ Result<RulesInForce> rules_in_force(const Input& input, const Record* first,
   }
   if (names_other_machine || names_other_packs) {
     rules.question = Question::what_would_change;
-  } else if (is_directory(first->directory)) {
-    rules.question = Question::what_has_changed;
   } else {
-    rules.question = Question::none;
+    rules.question = is_directory(first->directory) ? Question::what_has_changed : Question::none;
   }
   return rules;
 }

@@ -4,8 +4,6 @@
 #include "inspecting/ingest/known_compilers.hpp"
 #include "support/paths.hpp"
 
-#include <algorithm>
-
 namespace flagman {
 namespace {
 

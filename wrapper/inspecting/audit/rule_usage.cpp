@@ -206,11 +206,9 @@ void RuleUsage::report(std::span<const CMakeProject::Product> unseen, HazardChec
       continue;
     }
     Location location = {.file = rule.origin.file, .line = rule.origin.line, .subject = rule.id};
-    if (is_idle) {
-      location.evidence = formatted("{} changed none of the commands that it matched", rule.id);
-    } else {
-      location.evidence = evidence_for(rule, *nearest);
-    }
+    location.evidence = is_idle
+                            ? formatted("{} changed none of the commands that it matched", rule.id)
+                            : evidence_for(rule, *nearest);
     hazards.report(is_idle ? "idle-rule" : "unused-rule", std::move(location));
   }
 }

@@ -1,6 +1,5 @@
 #include "inspecting/bisect/suspects.hpp"
 
-#include "planning/plan/plan.hpp"
 #include "planning/plan/unity.hpp"
 #include "state/recorder.hpp"
 #include "support/files.hpp"

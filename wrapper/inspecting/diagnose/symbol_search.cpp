@@ -3,7 +3,6 @@
 #include "planning/toolchain/elf.hpp"
 #include "support/paths.hpp"
 
-#include <llvm/ADT/StringExtras.h>
 #include <llvm/Demangle/Demangle.h>
 
 #include <algorithm>

@@ -7,7 +7,6 @@
 #include "support/files.hpp"
 #include "support/paths.hpp"
 
-#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/JSON.h>
 
 #include <algorithm>

@@ -53,10 +53,8 @@ bool takes_this_value(const Spelling& spelling, std::string_view word, std::stri
 }
 
 bool reads_nvccs_spelling(const Spelling& spelling, Dialect dialect) {
-  if (drives_nvcc(dialect)) {
-    return true;
-  }
-  return has(traits_of(dialect).foreign, &tables::k_nvcc) && !listed(k_lookalikes, spelling.text);
+  return drives_nvcc(dialect) ||
+         (has(traits_of(dialect).foreign, &tables::k_nvcc) && !listed(k_lookalikes, spelling.text));
 }
 
 bool prefers_nvcc(std::string_view word, Dialect dialect) {

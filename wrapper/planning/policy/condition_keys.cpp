@@ -2,7 +2,6 @@
 
 #include "planning/cmake/cmake_configuration.hpp"
 #include "planning/command/includes.hpp"
-#include "planning/command/pattern.hpp"
 #include "planning/command/settings.hpp"
 #include "planning/toolchain/elf.hpp"
 #include "planning/toolchain/mpi.hpp"

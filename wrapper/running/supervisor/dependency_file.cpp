@@ -3,7 +3,6 @@
 #include "planning/command/quoting.hpp"
 #include "state/fortran_modules.hpp"
 #include "support/files.hpp"
-#include "support/paths.hpp"
 
 #include <llvm/ADT/StringSet.h>
 
