@@ -33,6 +33,8 @@ USES = {
     "named.F90": "#define NAME kinds\nuse NAME",
     "pasted.F90": "# define PASTE(a, b) a/**/b\nuse &\nPASTE(ki,nds)",
     "given.F90": "use GIVEN",
+    "hidden.F90": "#define IMPORT(x) use x\nIMPORT(kinds)",
+    "broken.F90": "#define NAME\\\n kinds\nuse NAME",
     "included.f90": "include 'Uses.inc'",
     "preprocessed.F90": '#include "Uses.inc"',
     "indirect.f90": "use middle",
@@ -109,15 +111,28 @@ def test_a_module_that_has_left_the_build_stops_it_only_once(box):
 ORDERED = "app: kinds.o middle.o main.o ; $(FC) $^ -o $@\n"
 COMPILE = "%.o: %.F90 ; $(FC) -c $<\n"
 PREPROCESS = "%.f90: %.F90 ; $(FC) -E -P $< > $@\n%.o: %.f90 ; $(FC) -c $<\n"
-PIPED = PREPROCESS.replace("-P $<", "-P $< | grep . | sed 's/  */ /'")
+ROUNDABOUT = {
+    "piped": "$(FC) -E -P $< 2>&1 | grep . | sed 's/  */ /' > $@",
+    "through tee": "{ $(FC) -E -P $<; echo; } | tee $@ > /dev/null",
+    "moved": "$(FC) -E -P $< > $@.tmp && mv $@.tmp $@",
+    "edited": "$(FC) -E -P $< > $@; echo '! end' >> $@",
+    "twice": "$(FC) -E -P $< | grep . | $(FC) -E -P - > $@",
+    "in passes": "cp $< $*.F; $(FC) -E -P $*.F -o $*.i; grep . $*.i > $@; rm $*.F $*.i",
+}
 MAKEFILES = {
     "order only": "app: main.o middle.o kinds.o ; $(FC) $^ -o $@\n"
     "main.o: | middle.o\nmiddle.o: | kinds.o\n" + COMPILE,
     "source removed": ORDERED + "%.o: %.F90 ; cp $< $*.F; $(FC) -ffree-form -c $*.F; rm $*.F\n",
     "source preprocessed": ORDERED + ".SUFFIXES:\n" + PREPROCESS,
     "source preprocessed and kept": ORDERED + ".SUFFIXES:\n.SECONDARY:\n" + PREPROCESS,
-    "source piped": ORDERED + ".SUFFIXES:\n" + PIPED,
-    "source piped and kept": ORDERED + ".SUFFIXES:\n.SECONDARY:\n" + PIPED,
+    **{
+        f"source {name}{kept}": f"{ORDERED}.SUFFIXES:\n{special}%.f90: %.F90 ; {recipe}\n"
+        "%.o: %.f90 ; $(FC) -c $<\n"
+        for name, recipe in ROUNDABOUT.items()
+        for kept, special in (("", ""), (" and kept", ".SECONDARY:\n"))
+    },
+    "included file piped": ORDERED + "kinds.inc: kinds.F90 ; $(FC) -E -P $< | grep . > $@\n"
+    "kinds.o: kinds.inc ; echo \"include 'kinds.inc'\" > k.f90; $(FC) -c k.f90 -o $@\n" + COMPILE,
     "module named by a macro": ORDERED + "%.o: %.F90 ; $(FC) -Dkinds=renamed -MD -MP -c $< -o $@\n",
     "objects moved": ORDERED + "%.o: %.F90 ; $(FC) -c $< -o new.$@ && mv new.$@ $@\n",
     "modules moved": ORDERED
@@ -164,6 +179,39 @@ def test_a_rule_reaches_a_modules_users_in_any_makefile(box, style, way):
         assert_right_after_one_stop_at_most(box, build, value)
     touch(box, "main.F90")
     assert "middle.F90" not in build().stdout
+
+
+@pytest.mark.parametrize("special", ["", ".SECONDARY:\n"])
+@pytest.mark.parametrize("edit", ['define = ["VALUE=2"]', 'define = ["VALUE=1", "UNUSED"]'])
+def test_a_recipe_may_change_how_it_preprocesses(box, edit, special):
+    write_chain(box, ORDERED + ".SUFFIXES:\n" + special + PREPROCESS)
+    set_value(box, 1)
+    record(box)
+    write_chain(box, MAKEFILES["source moved"] + special)
+    record(box)
+    edit_rules(box, rule("value", edit, source="kinds.F90"))
+    record(box)
+    assert box.run("./app").stdout == ("2\n" if "VALUE=2" in edit else "1\n")
+    assert "gfortran" not in record(box).stdout
+
+
+def test_a_file_that_the_preprocessor_appends_to_is_not_removed(box):
+    write_chain(box, "all.o: kinds.F90 ; $(FC) -E -P $< >> all.f90; $(FC) -c all.f90\n")
+    box.write("all.f90", "! by hand\n")
+    record(box)
+    set_value(box, 1)
+    record(box, status=None)
+    assert box.run("head", "-n1", "all.f90").stdout == "! by hand\n"
+
+
+def test_a_source_that_was_also_preprocessed_keeps_its_date(box):
+    write_chain(box, ORDERED + "%.o: %.F90 ; $(FC) -E $< | cat > $*.txt; $(FC) -c $<\n")
+    record(box)
+    date = box.run("stat", "-c%y", "kinds.F90").stdout
+    set_value(box, 1)
+    record(box)
+    assert box.run("./app").stdout == "1\n"
+    assert box.run("stat", "-c%y", "kinds.F90").stdout == date
 
 
 @pytest.mark.parametrize("is_cleaned", [False, True])

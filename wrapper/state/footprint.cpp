@@ -3,7 +3,6 @@
 #include "planning/toolchain/compile_variables.hpp"
 #include "state/fortran_modules.hpp"
 #include "support/paths.hpp"
-#include "support/process/process_tree.hpp"
 
 namespace flagman {
 namespace {
@@ -151,7 +150,7 @@ void add_outputs(Record& record, const CommandSummary& summary) {
   // Some Fortran builds make their modules in a pass of their own.
   Words paths = summary.stage == Stage::syntax ? Words{} : outputs_of(record);
   if (summary.stage == Stage::preprocess && paths.empty()) { // as in gfortran -E a.F90 > a.f90
-    paths = {finish_standard_output()};
+    paths = {link_target("/proc/self/fd/1").value_or("")};
     std::erase_if(paths, std::not_fn(looks_like_input));
   }
   const ModuleFiles modules = module_files_of(record, /*has_just_run=*/true);

@@ -33,17 +33,13 @@ Words lines_of_code(std::string_view text) {
   return split(replace_all(code, "&\n&", ""), "\n;");
 }
 
-bool precedes_name(std::string_view word) {
-  return listed("use module submodule include #include", word);
-}
-
 // The names of modules, in lower case.
 struct ModuleNames {
   Words directories; // of included files
   std::set<std::string> used;
   std::map<std::string, bool> defined; // true inside an #if
   std::set<std::string> macros;
-  bool has_macro_for_name = false;
+  bool uses_macro = false;
   std::set<std::string> seen_files;
   int conditions = 0;
 
@@ -54,10 +50,9 @@ struct ModuleNames {
     // Two words, since `non_intrinsic`, a parent or a continued line's mark may come first.
     int names_to_come = 0;
     for (const std::string& line : lines_of_code(read_file_or_empty(path))) {
-      const Words words = split(lower(line), " \t,:()&$*+/'\"");
-      const bool has_name = names_to_come > 0 || std::ranges::any_of(words, precedes_name);
+      const Words words = split(lower(line), " \t,:()&$*+/'\"\\");
       for (const std::string& word : words) {
-        has_macro_for_name |= has_name && macros.contains(word);
+        uses_macro |= macros.contains(word) && (line.front() != '#' || contains(line, "include"));
         if (names_to_come-- > 0) {
           used.emplace(llvm::StringRef(word).ltrim("0123456789"));
         }
@@ -65,9 +60,8 @@ struct ModuleNames {
       }
       const std::string joined = join(words, "");
       conditions += (joined.starts_with("#if") ? 1 : 0) - (joined.starts_with("#endif") ? 1 : 0);
-      if (joined.starts_with("#define") && words.size() > 2) {
-        macros.insert(words[words.front() == "#" ? 2 : 1]);
-        has_macro_for_name |= has_name;
+      if (joined.starts_with("#define") && words.size() > 1) {
+        macros.insert(words[words.front() == "#" && words.size() > 2 ? 2 : 1]);
       }
       if (joined.starts_with("submodule") || (words.size() == 2 && words.front() == "module")) {
         defined.emplace(words.back(), conditions > 0);
@@ -123,10 +117,12 @@ ModuleFiles module_files_of(const Record& record, bool has_just_run) {
     names.read(path);
   }
   // XL's -E is for the linker.
-  if (names.has_macro_for_name && has_just_run && command.dialect != Dialect::xl_fortran) {
+  if (names.uses_macro && has_just_run && command.dialect != Dialect::xl_fortran) {
     names.read_preprocessed(command);
   }
   ModuleFiles files;
+  std::ranges::copy_if(names.seen_files, std::back_inserter(files.read),
+                       [&](const std::string& path) { return lies_in(record.directory, path); });
   if (names.used.empty() && names.defined.empty()) {
     return files;
   }

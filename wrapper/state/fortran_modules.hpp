@@ -11,11 +11,11 @@ bool is_module_file(std::string_view path);
 // needed.
 struct ModuleFiles {
   Words written;
-  Words read;
+  Words read; // included files too, if they lie where the build may have made them
 };
 
 // None for a target of CMake's, which knows a module's users, and spares them where it can.
-// Only a command that has just run is asked to preprocess, where a macro may stand for a name.
+// Only a command that has just run is asked to preprocess, and only if its code uses a macro.
 ModuleFiles module_files_of(const Record& record, bool has_just_run = false);
 
 } // namespace flagman

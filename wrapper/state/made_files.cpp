@@ -12,6 +12,7 @@ namespace {
 
 // For a step that follows the command, and for a file server whose clock is ahead.
 constexpr double k_leeway_seconds = 60;
+constexpr double k_clock_skew_seconds = 1;
 
 size_t shared_length(std::string_view one, std::string_view other) {
   return static_cast<size_t>(std::ranges::mismatch(one, other).in1 - one.begin());
@@ -29,6 +30,10 @@ MadeFile moved(MadeFile file, std::string_view from, std::string_view to) {
   move_path(file.output.path, file);
   move_path(file.directory, file);
   return file;
+}
+
+std::string stem_in(const std::string& directory, std::string_view path) {
+  return join_path(directory, file_name(path).substr(0, file_name(path).find('.')));
 }
 
 } // namespace
@@ -63,6 +68,8 @@ void MadeFiles::read(const std::string& journal) {
     return;
   }
   slot->second = optional_of(index_journal(journal)).value_or(JournalIndex());
+  Passes passes;
+  const size_t first = m_files.size();
   Record head;
   for (const JournalIndex::Entry& entry : slot->second.all()) {
     parse_record(entry.line, head, Extent::key_only);
@@ -73,9 +80,52 @@ void MadeFiles::read(const std::string& journal) {
       }
     }
     const bool has_moved = footprint.journal != journal && file_name(journal) == k_journal_name;
+    const auto made = [&](RecordedOutput output) {
+      return moved({std::move(output), entry, slot->first, head.directory},
+                   has_moved ? parent_path(footprint.journal) : "", parent_path(journal));
+    };
+    if (head.step == Step::preprocess) {
+      MadeFile pass = made(footprint.outputs.empty() ? RecordedOutput{} : footprint.outputs[0]);
+      const bool is_filter = head.main_file() == "-";
+      if (is_filter) { // a pass over a named file may have fed it, and then counts first
+        pass.entry.start -= k_leeway_seconds;
+        footprint.outputs.clear();
+      }
+      passes[stem_in(pass.directory, is_filter ? pass.output.path : head.main_file())].push_back(
+          pass);
+    }
     for (RecordedOutput& output : footprint.outputs) {
-      add(moved({std::move(output), entry, slot->first, head.directory},
-                has_moved ? parent_path(footprint.journal) : "", parent_path(journal)));
+      add(made(std::move(output)));
+    }
+  }
+  for (size_t index = m_files.size(); !passes.empty() && index-- > first;) {
+    add_preprocessed(m_files[index].record().value_or(Record{}), passes);
+  }
+}
+
+// A build may pipe, move or edit what -E writes. So an input comes from the last pass over a file
+// of its stem that ran just before it was written, or, if it is gone, in the run of its compile.
+void MadeFiles::add_preprocessed(const Record& compile, Passes& passes) {
+  for (const auto& [name, content] : compile.freshness.inputs) {
+    const std::string path = absolute_path(compile.directory, name);
+    const std::optional<FileStatus> status = file_status(path);
+    const double written = status ? status->modified + k_clock_skew_seconds : compile.start;
+    MadeFile found;
+    for (MadeFile pass : passes[stem_in(compile.directory, path)]) {
+      const Record record = pass.record().value_or(Record{});
+      const std::string own = std::exchange(pass.output.path, path);
+      const bool is_for_another = own != path && file_name(own) == file_name(path);
+      const bool is_in_time =
+          record.start < written &&
+          (status ? pass.has_its_date() : record.freshness.run == compile.freshness.run);
+      if (is_in_time && !is_for_another && file_name(record.main_file()) != file_name(path) &&
+          pass.entry.start > found.entry.start) {
+        found = pass;
+      }
+    }
+    if (!found.output.path.empty() && !is_module_file(path)) {
+      found.output = {path, "unknown", status ? digest_of_file(path) : content};
+      add(std::move(found));
     }
   }
 }

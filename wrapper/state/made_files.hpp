@@ -51,8 +51,11 @@ public:
   const MadeFile* last_before(const std::string& path, double time) const;
 
 private:
+  using Passes = std::map<std::string, std::vector<MadeFile>>; // of the preprocessor, by stem
+
   void add(MadeFile added);
   void add_copy_in_root(const MadeFile& file);
+  void add_preprocessed(const Record& compile, Passes& passes);
 
   std::string m_root;
   std::map<std::string, JournalIndex> m_journals;

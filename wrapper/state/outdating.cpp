@@ -61,6 +61,10 @@ bool remove_output(const std::string& path) {
 }
 
 bool remove_object(const std::string& path, const Record& record) {
+  // The compiler did not create this file, which may hold more than its output.
+  if (record.step == Step::preprocess && absolute_path(record.directory, record.output) != path) {
+    return date_back(path);
+  }
   Words companions;
   for (const std::string& source : record.sources) {
     std::string absolute = absolute_path(record.directory, source);

@@ -151,8 +151,8 @@ void remove_unrecorded_objects(const std::string& journal, const std::string& cm
 }
 
 Status check_before_compile(const Record& record, const Sweep& sweep) {
-  // A stop would leave an empty file where the shell sends the output, which make takes for made.
-  if (sweep.run.root.empty() || (record.step == Step::preprocess && record.output.empty())) {
+  // A stop may leave an empty file where the recipe sends the output, which make takes for made.
+  if (sweep.run.root.empty() || record.step == Step::preprocess) {
     return success();
   }
   std::string run = sweep.run.id;

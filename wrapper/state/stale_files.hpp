@@ -1,9 +1,8 @@
 // Keeps stale files out of a program. There are three moments to do so:
 //
 //   Before the build tool looks   They are removed, and the build makes them again.
-//   At a run's first compile      They are removed too. The build tool may have passed them
-//   already,
-//                                 so the build stops, unless it is about to make them anyway.
+//   At a run's first compile      They are removed too. The build tool may be past them, so the
+//                                 build stops, unless it is about to make them anyway.
 //   At a link                     If any is among its inputs, the build stops.
 //
 // Whatever stops a build has removed the objects, so that the next one succeeds. A program is only

@@ -94,10 +94,6 @@ std::vector<int> children_of(int id) {
   return children;
 }
 
-std::string stream_of(int id, int descriptor) {
-  return link_target(formatted("/proc/{}/fd/{}", id, descriptor)).value_or("");
-}
-
 } // namespace
 
 Words Ancestor::command() const {
@@ -124,26 +120,6 @@ std::vector<Ancestor> ancestors(size_t limit) {
     next = entry ? entry->parent : 0;
   }
   return {known.begin(), known.begin() + static_cast<ptrdiff_t>(std::min(limit, known.size()))};
-}
-
-std::string finish_standard_output() {
-  std::string end = stream_of(getpid(), STDOUT_FILENO);
-  int writer = 0;
-  for (const int sibling : children_of(getppid())) { // in the order of their start
-    if (end.starts_with("pipe:") && stream_of(sibling, STDIN_FILENO) == end) {
-      end = stream_of(sibling, STDOUT_FILENO);
-      writer = sibling;
-    }
-  }
-  // After 2>&1 the pipe would stay open.
-  if (writer != 0 && stream_of(getpid(), STDERR_FILENO) != stream_of(getpid(), STDOUT_FILENO) &&
-      std::freopen("/dev/null", "w", stdout) != nullptr) {
-    const double deadline = now() + k_grace_seconds;
-    while (is_regular_file(stream_of(writer, STDOUT_FILENO)) && now() < deadline) {
-      poll(nullptr, 0, 1);
-    }
-  }
-  return end;
 }
 
 std::vector<int> end_descendants(int signal, std::span<const int> spared,

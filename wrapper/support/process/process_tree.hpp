@@ -24,10 +24,6 @@ struct Ancestor {
 // The parent first, and at most `limit` of them. Keepers are passed over.
 std::vector<Ancestor> ancestors(size_t limit);
 
-// The file that standard output goes to. In a shell's pipeline that is the last program's, so this
-// ends the output and waits for that program.
-std::string finish_standard_output();
-
 // Sends `signal` to every process below this one, kills those that outlast a short grace, and says
 // which they all were. It leaves alone the children in `spared` and what is below them.
 std::vector<int> end_descendants(int signal, std::span<const int> spared = {},
