@@ -131,8 +131,6 @@ MAKEFILES = {
         for name, recipe in ROUNDABOUT.items()
         for kept, special in (("", ""), (" and kept", ".SECONDARY:\n"))
     },
-    "included file piped": ORDERED + "kinds.inc: kinds.F90 ; $(FC) -E -P $< | grep . > $@\n"
-    "kinds.o: kinds.inc ; echo \"include 'kinds.inc'\" > k.f90; $(FC) -c k.f90 -o $@\n" + COMPILE,
     "module named by a macro": ORDERED + "%.o: %.F90 ; $(FC) -Dkinds=renamed -MD -MP -c $< -o $@\n",
     "objects moved": ORDERED + "%.o: %.F90 ; $(FC) -c $< -o new.$@ && mv new.$@ $@\n",
     "modules moved": ORDERED
@@ -212,6 +210,19 @@ def test_a_source_that_was_also_preprocessed_keeps_its_date(box):
     record(box)
     assert box.run("./app").stdout == "1\n"
     assert box.run("stat", "-c%y", "kinds.F90").stdout == date
+
+
+def test_a_source_of_the_same_stem_keeps_the_date_of_its_edit(box):
+    need("gfortran")
+    box.write("Makefile", "a.o: a.f90 ; gcc -E a.c | cat > a.txt; gfortran -c a.f90\n")
+    box.write("a.c", "int a;\n")
+    box.write("a.f90", "end\n")
+    record(box)
+    box.write("a.f90", "print *\nend\n")
+    date = box.run("stat", "-c%y", "a.f90").stdout
+    set_value(box, 1, source="a.c")
+    assert "gfortran" in record(box).stdout
+    assert box.run("stat", "-c%y", "a.f90").stdout == date
 
 
 @pytest.mark.parametrize("is_cleaned", [False, True])

@@ -81,10 +81,7 @@ bool JournalIndex::add_record(std::string_view text) {
 
 std::vector<JournalIndex::Entry> JournalIndex::newest() const {
   std::vector<Entry> entries;
-  entries.reserve(m_newest.size());
-  for (const auto& [key, entry] : m_newest) {
-    entries.push_back(entry);
-  }
+  append(entries, llvm::make_second_range(m_newest));
   std::ranges::sort(entries, {},
                     [](const Entry& entry) { return std::pair(entry.start, entry.line); });
   return entries;

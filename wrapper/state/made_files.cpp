@@ -91,8 +91,8 @@ void MadeFiles::read(const std::string& journal) {
         pass.entry.start -= k_leeway_seconds;
         footprint.outputs.clear();
       }
-      passes[stem_in(pass.directory, is_filter ? pass.output.path : head.main_file())].push_back(
-          pass);
+      const std::string& named = is_filter ? pass.output.path : head.main_file();
+      passes[stem_in(pass.directory, named)].push_back(pass);
     }
     for (RecordedOutput& output : footprint.outputs) {
       add(made(std::move(output)));
@@ -125,7 +125,10 @@ void MadeFiles::add_preprocessed(const Record& compile, Passes& passes) {
     }
     if (!found.output.path.empty() && !is_module_file(path)) {
       found.output = {path, "unknown", status ? digest_of_file(path) : content};
-      add(std::move(found));
+      // What has changed since its compile, without a new pass, was edited by hand.
+      if (found.output.content == content || found.entry.start > compile.start) {
+        add(std::move(found));
+      }
     }
   }
 }

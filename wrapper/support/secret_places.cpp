@@ -71,10 +71,7 @@ std::string_view authority_of(std::string_view rest) {
   const bool ends_in_password = !contains(strict, "@") && !contains(strict, "[") &&
                                 !std::ranges::all_of(after_colon, llvm::isDigit);
   const size_t at_sign = url.substr(0, url.find("://")).find('@');
-  if (ends_in_password && at_sign != npos) {
-    return url.substr(0, at_sign + 1);
-  }
-  return strict;
+  return ends_in_password && at_sign != npos ? url.substr(0, at_sign + 1) : strict;
 }
 
 // A URL of the web that has a user but no password may carry a token there, as Git's hosts take it.

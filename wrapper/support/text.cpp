@@ -5,7 +5,6 @@
 #include <llvm/ADT/StringRef.h>
 #include <llvm/Support/xxhash.h>
 
-#include <algorithm>
 #include <bit>
 
 namespace flagman {

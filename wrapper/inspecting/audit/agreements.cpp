@@ -110,10 +110,7 @@ Words patterns_read_by(const Agreement& agreement) {
   if (agreement.kind == Kind::openmp_runtime) {
     return split(formatted("{} {}", k_openmp_on, k_openmp_off), " ");
   }
-  if (agreement.on.starts_with('-')) {
-    return {agreement.on};
-  }
-  return {};
+  return agreement.on.starts_with('-') ? Words{agreement.on} : Words{};
 }
 
 AgreementReader::AgreementReader(const Agreement& agreement)

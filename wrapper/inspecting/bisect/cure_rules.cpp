@@ -85,12 +85,8 @@ CureRules::CureRules(std::span<const Suspect> suspects, std::string_view project
   for (const Suspect& suspect : suspects) {
     m_globs.push_back(glob_apart(suspect.path, project, namesakes[file_name(suspect.path)]));
   }
-  for (const Rule& rule : policy.rules) {
-    m_taken_ids.push_back(rule.id);
-  }
-  for (const Reference& disabled : policy.disabled) {
-    m_taken_ids.push_back(disabled.name);
-  }
+  std::ranges::transform(policy.rules, std::back_inserter(m_taken_ids), &Rule::id);
+  std::ranges::transform(policy.disabled, std::back_inserter(m_taken_ids), &Reference::name);
 }
 
 Rule CureRules::rule_for(std::span<const size_t> files, const Cure& cure, Words& taken_ids) const {

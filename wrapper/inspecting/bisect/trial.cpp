@@ -23,9 +23,7 @@ Words files_written_by(const Plan& plan) {
   Words paths = {dependency_file(plan.decision.asked, plan.decision.summary)};
   for (const Job& job : plan.jobs) {
     append(paths, Words{job.output, job.dependency_file});
-    for (const ScratchFile& file : job.files) {
-      paths.push_back(file.path);
-    }
+    std::ranges::transform(job.files, std::back_inserter(paths), &ScratchFile::path);
   }
   for (const Source& source : plan.decision.summary.sources) {
     if (plan.decision.summary.output.empty() && !plan.decision.summary.only_preprocesses()) {
@@ -82,9 +80,7 @@ struct TrialJobs {
   std::string key_of(const Job& job) const {
     Words parts = job.words;
     parts.push_back(directory);
-    for (const ScratchFile& file : job.files) {
-      parts.push_back(file.content);
-    }
+    std::ranges::transform(job.files, std::back_inserter(parts), &ScratchFile::content);
     parts.push_back(facts.identity(job).digest());
     parts.push_back(digest_of_file(job.source));
     std::string text = shell_line(parts);

@@ -5,7 +5,6 @@
 #include "support/names.hpp"
 
 #include <cstdint>
-#include <span>
 #include <string_view>
 
 namespace flagman {

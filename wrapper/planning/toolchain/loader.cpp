@@ -290,9 +290,7 @@ Words cached_paths(std::string_view cache, std::string_view name,
     }
   }
   Words paths;
-  for (const auto& [rank, path] : by_rank) {
-    paths.emplace_back(path);
-  }
+  append(paths, llvm::make_second_range(by_rank));
   return paths;
 }
 

@@ -80,10 +80,7 @@ std::string_view mpi_of_wrapper(std::string_view program, Facts& facts) {
   const std::string_view by_path = mpi_in_path(path);
   // Only its place tells a vendor's build from the MPI that it is made of.
   const bool is_vendors = !by_path.empty() && !listed("openmpi mpich", by_path);
-  if (is_vendors || by_content.empty()) {
-    return by_path;
-  }
-  return by_content;
+  return is_vendors || by_content.empty() ? by_path : by_content;
 }
 
 std::string_view mpi_in_options(const Command& command) {
