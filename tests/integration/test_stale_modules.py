@@ -131,6 +131,8 @@ MAKEFILES = {
         for name, recipe in ROUNDABOUT.items()
         for kept, special in (("", ""), (" and kept", ".SECONDARY:\n"))
     },
+    "included file piped": ORDERED + "kinds.inc: kinds.F90 ; $(FC) -E -P $< | grep . > $@\n"
+    "kinds.o: kinds.inc ; echo \"include 'kinds.inc'\" > k.f90; $(FC) -c k.f90 -o $@\n" + COMPILE,
     "module named by a macro": ORDERED + "%.o: %.F90 ; $(FC) -Dkinds=renamed -MD -MP -c $< -o $@\n",
     "objects moved": ORDERED + "%.o: %.F90 ; $(FC) -c $< -o new.$@ && mv new.$@ $@\n",
     "modules moved": ORDERED
@@ -204,12 +206,16 @@ def test_a_file_that_the_preprocessor_appends_to_is_not_removed(box):
 
 def test_a_source_that_was_also_preprocessed_keeps_its_date(box):
     write_chain(box, ORDERED + "%.o: %.F90 ; $(FC) -E $< | cat > $*.txt; $(FC) -c $<\n")
-    record(box)
-    date = box.run("stat", "-c%y", "kinds.F90").stdout
+    box.write("kinds.F90", '#include "kinds.h"\n')
+    for value in (3, 4):
+        box.write("kinds.h", f"module kinds\ninteger :: k = VALUE, other = {value}\nend module\n")
+        set_value(box, value)
+        record(box)
+    dates = box.run("stat", "-c%y", "kinds.F90", "kinds.h").stdout
     set_value(box, 1)
     record(box)
     assert box.run("./app").stdout == "1\n"
-    assert box.run("stat", "-c%y", "kinds.F90").stdout == date
+    assert box.run("stat", "-c%y", "kinds.F90", "kinds.h").stdout == dates
 
 
 def test_a_source_of_the_same_stem_keeps_the_date_of_its_edit(box):

@@ -121,6 +121,8 @@ ModuleFiles module_files_of(const Record& record, bool has_just_run) {
     names.read_preprocessed(command);
   }
   ModuleFiles files;
+  std::ranges::copy_if(names.seen_files, std::back_inserter(files.read),
+                       [&](const std::string& path) { return lies_in(record.directory, path); });
   if (names.used.empty() && names.defined.empty()) {
     return files;
   }

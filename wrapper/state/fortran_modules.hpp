@@ -11,7 +11,7 @@ bool is_module_file(std::string_view path);
 // needed.
 struct ModuleFiles {
   Words written;
-  Words read;
+  Words read; // included files too, if they lie where the build may have made them
 };
 
 // None for a target of CMake's, which knows a module's users, and spares them where it can.

@@ -12,7 +12,7 @@ namespace {
 
 // For a step that follows the command, and for a file server whose clock is ahead.
 constexpr double k_leeway_seconds = 60;
-constexpr double k_clock_skew_seconds = 1;
+constexpr double k_skew_seconds = 1; // for one whose clock is behind
 
 size_t shared_length(std::string_view one, std::string_view other) {
   return static_cast<size_t>(std::ranges::mismatch(one, other).in1 - one.begin());
@@ -109,15 +109,17 @@ void MadeFiles::add_preprocessed(const Record& compile, Passes& passes) {
   for (const auto& [name, content] : compile.freshness.inputs) {
     const std::string path = absolute_path(compile.directory, name);
     const std::optional<FileStatus> status = file_status(path);
-    const double written = status ? status->modified + k_clock_skew_seconds : compile.start;
+    // Many a header that was written by hand has its source's stem, so it needs better evidence.
+    const bool is_source = status && is_fortran_source(path);
+    const double written =
+        status ? status->modified + (is_source ? k_skew_seconds : 0) : compile.start;
     MadeFile found;
     for (MadeFile pass : passes[stem_in(compile.directory, path)]) {
       const Record record = pass.record().value_or(Record{});
       const std::string own = std::exchange(pass.output.path, path);
       const bool is_for_another = own != path && file_name(own) == file_name(path);
-      const bool is_in_time =
-          record.start < written &&
-          (status ? pass.has_its_date() : record.freshness.run == compile.freshness.run);
+      const bool is_in_time = record.start < written && (!status || pass.has_its_date()) &&
+                              (is_source || record.freshness.run == compile.freshness.run);
       if (is_in_time && !is_for_another && file_name(record.main_file()) != file_name(path) &&
           pass.entry.start > found.entry.start) {
         found = pass;

@@ -234,10 +234,8 @@ private:
                     [&](const std::string& name) { return !would_hold_variable(record, name); });
     }
     if (would_hold_variable(record, k_modules_variable)) {
-      std::set<std::string>& modules = m_snapshot.settings["modules"];
-      for (const std::string& name : split(m_facts.variable(k_modules_variable), ":")) {
-        modules.insert(name);
-      }
+      const Words names = split(m_facts.variable(k_modules_variable), ":");
+      m_snapshot.settings["modules"].insert(names.begin(), names.end());
     }
   }
 
