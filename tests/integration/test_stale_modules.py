@@ -117,6 +117,7 @@ ROUNDABOUT = {
     "moved": "$(FC) -E -P $< > $@.tmp && mv $@.tmp $@",
     "edited": "$(FC) -E -P $< > $@; echo '! end' >> $@",
     "twice": "$(FC) -E -P $< | grep . | $(FC) -E -P - > $@",
+    "beside a list": "$(FC) -E -P $< | cat > $@; touch $*.c; $(FC) -MM $*.c > $*.d",
     "in passes": "cp $< $*.F; $(FC) -E -P $*.F -o $*.i; grep . $*.i > $@; rm $*.F $*.i",
 }
 MAKEFILES = {
@@ -193,6 +194,42 @@ def test_a_recipe_may_change_how_it_preprocesses(box, edit, special):
     record(box)
     assert box.run("./app").stdout == ("2\n" if "VALUE=2" in edit else "1\n")
     assert "gfortran" not in record(box).stdout
+
+
+def test_piped_sources_of_one_name_are_told_apart(box):
+    write_chain(box, "")
+    box.write("other/kinds.F90", "subroutine other\nend\n")
+    box.write(
+        "Makefile",
+        ".SUFFIXES:\n.SECONDARY:\nFC = gfortran\n"
+        "app: kinds.o other/kinds.o middle.o main.o ; $(FC) $^ -o $@\n"
+        f"%.f90: %.F90 ; {ROUNDABOUT['piped']}\n%.o: %.f90 ; $(FC) -c $< -o $@\n",
+    )
+    for value in (1, 2):
+        set_value(box, value, source=f"{box.run('pwd').stdout.strip()}/kinds.F90")
+        record(box)
+        assert box.run("./app").stdout == f"{value}\n"
+
+
+def test_a_compile_does_not_stop_for_a_source_that_is_being_preprocessed(box):
+    # The pass over b.F90 writes its output, and ends only when a.f90 has been compiled.
+    write_chain(
+        box,
+        ".SUFFIXES:\n.SECONDARY:\nall: a.o b.f90\n"
+        "a.f90: a.F90 ; until test -e begun; do sleep 0.01; done; $(FC) -E -P $< > $@\n"
+        "a.o: a.f90 ; $(FC) -c $<; s=$$?; touch ended; exit $$s\n"
+        "b.f90: b.F90 ; $(FC) -B./ -E -P $< > $@\n",
+    )
+    wait = "touch begun; until test -e ended; do sleep 0.01; done"
+    box.write("f951", f'#!/bin/sh\n$(gfortran -print-prog-name=f951) "$@"\n{wait}\n')
+    box.run("chmod", "+x", "f951")
+    for name in "ab":
+        box.write(f"{name}.F90", "print *, VALUE\nend\n")
+    for value in (1, 2):
+        set_value(box, value, source="*.F90")
+        box.run("rm", "-f", "begun", "ended")
+        box.run("flagman", "record", "--", "make", "-j2")
+    assert "2" in box.run("cat", "b.f90").stdout
 
 
 def test_a_file_that_the_preprocessor_appends_to_is_not_removed(box):

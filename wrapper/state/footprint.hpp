@@ -16,8 +16,7 @@ std::string digest_of(const Plan& plan);
 // Changes when another compiler would run for this name, or with other hidden input.
 std::string digest_of_compiler(const std::string& program, LiveFacts& facts);
 
-// A record keeps this in place of a value, which may be a secret. Empty for a variable that is
-// unset.
+// A record keeps this in place of a value, which may be a secret. Empty for an unset variable.
 std::string digest_of_value(std::optional<std::string_view> value);
 
 // The variables that the rules' conditions and actions read.

@@ -7,8 +7,7 @@ namespace flagman {
 
 bool is_module_file(std::string_view path);
 
-// Absolute paths. Most sources are not preprocessed, so `read` may hold more than the compiler
-// needed.
+// Absolute paths. Few sources are preprocessed, so `read` may hold more than the compiler needed.
 struct ModuleFiles {
   Words written;
   Words read; // included files too, if they lie where the build may have made them

@@ -12,7 +12,6 @@ namespace {
 
 // For a step that follows the command, and for a file server whose clock is ahead.
 constexpr double k_leeway_seconds = 60;
-constexpr double k_skew_seconds = 1; // for one whose clock is behind
 
 size_t shared_length(std::string_view one, std::string_view other) {
   return static_cast<size_t>(std::ranges::mismatch(one, other).in1 - one.begin());
@@ -87,12 +86,11 @@ void MadeFiles::read(const std::string& journal) {
     if (head.step == Step::preprocess) {
       MadeFile pass = made(footprint.outputs.empty() ? RecordedOutput{} : footprint.outputs[0]);
       const bool is_filter = head.main_file() == "-";
-      if (is_filter) { // a pass over a named file may have fed it, and then counts first
-        pass.entry.start -= k_leeway_seconds;
-        footprint.outputs.clear();
-      }
       const std::string& named = is_filter ? pass.output.path : head.main_file();
       passes[stem_in(pass.directory, named)].push_back(pass);
+      if (is_filter) {
+        continue; // a pass over a named file may have fed it
+      }
     }
     for (RecordedOutput& output : footprint.outputs) {
       add(made(std::move(output)));
@@ -104,33 +102,32 @@ void MadeFiles::read(const std::string& journal) {
 }
 
 // A build may pipe, move or edit what -E writes. So an input comes from the last pass over a file
-// of its stem that ran just before it was written, or, if it is gone, in the run of its compile.
+// of its stem if it was written just after that, or, if it is gone, was compiled in the same run.
 void MadeFiles::add_preprocessed(const Record& compile, Passes& passes) {
   for (const auto& [name, content] : compile.freshness.inputs) {
     const std::string path = absolute_path(compile.directory, name);
     const std::optional<FileStatus> status = file_status(path);
-    // Many a header that was written by hand has its source's stem, so it needs better evidence.
-    const bool is_source = status && is_fortran_source(path);
-    const double written =
-        status ? status->modified + (is_source ? k_skew_seconds : 0) : compile.start;
-    MadeFile found;
-    for (MadeFile pass : passes[stem_in(compile.directory, path)]) {
+    const double written = status ? status->modified : 0;
+    std::map<std::tuple<bool, bool, double>, MadeFile> ranked;
+    for (const MadeFile& pass : passes[stem_in(compile.directory, path)]) {
       const Record record = pass.record().value_or(Record{});
-      const std::string own = std::exchange(pass.output.path, path);
-      const bool is_for_another = own != path && file_name(own) == file_name(path);
-      const bool is_in_time = record.start < written && (!status || pass.has_its_date()) &&
-                              (is_source || record.freshness.run == compile.freshness.run);
-      if (is_in_time && !is_for_another && file_name(record.main_file()) != file_name(path) &&
-          pass.entry.start > found.entry.start) {
-        found = pass;
+      const std::string source = absolute_path(record.directory, record.main_file());
+      const bool is_for_another =
+          file_name(pass.output.path) == file_name(path) && pass.output.path != path;
+      if (!is_for_another && file_name(source) != file_name(path) && !is_module_file(path) &&
+          pass.entry.start < std::max(compile.start, written) && !has(record.asked, "-M") &&
+          !has(record.asked, "-MM") && (status || record.freshness.run == compile.freshness.run)) {
+        const bool is_beside = file_name(parent_path(source)) == file_name(parent_path(path));
+        ranked[{record.main_file() != "-", is_beside, pass.entry.start}] = pass;
       }
     }
-    if (!found.output.path.empty() && !is_module_file(path)) {
-      found.output = {path, "unknown", status ? digest_of_file(path) : content};
-      // What has changed since its compile, without a new pass, was edited by hand.
-      if (found.output.content == content || found.entry.start > compile.start) {
-        add(std::move(found));
-      }
+    MadeFile last = ranked.empty() ? MadeFile{} : ranked.rbegin()->second;
+    last.output = {path, "unknown", status && !ranked.empty() ? digest_of_file(path) : content};
+    // Many a header has its source's stem, so a clock that is behind is allowed only for a source.
+    const bool is_after = written + (is_fortran_source(path) ? 1 : 0) > last.entry.start;
+    const bool is_edited = last.output.content != content && last.entry.start < compile.start;
+    if (!ranked.empty() && (!status || (is_after && !is_edited && last.has_its_date()))) {
+      add(std::move(last));
     }
   }
 }

@@ -87,8 +87,7 @@ Status stop(std::string_view holder, StaleFiles files, const std::string& direct
   return fail_with(k_exit_findings, join(lines, "\n"));
 }
 
-// A build that runs another, as CMake does an ExternalProject, may link what that one has
-// installed.
+// A build that runs another, as CMake does an ExternalProject, may link what that one installs.
 void tell_outer_build(const Sweep& sweep) {
   const std::string outer = nearest_journal(sweep.run.root);
   if (outer != sweep.journal && lies_in(parent_path(outer), sweep.journal)) {
@@ -151,8 +150,7 @@ void remove_unrecorded_objects(const std::string& journal, const std::string& cm
 }
 
 Status check_before_compile(const Record& record, const Sweep& sweep) {
-  // A stop may leave an empty file where the recipe sends the output, which make takes for made.
-  if (sweep.run.root.empty() || record.step == Step::preprocess) {
+  if (sweep.run.root.empty()) {
     return success();
   }
   std::string run = sweep.run.id;
@@ -165,11 +163,18 @@ Status check_before_compile(const Record& record, const Sweep& sweep) {
   if (swept().find(run)) {
     return success();
   }
+  // A stop may leave an empty file where the recipe sends the output, which make takes for made.
+  if (record.step == Step::preprocess) {
+    swept().store(run + record.key(), ""); // for a compile that sees the new file before its record
+    return success();
+  }
   tell_outer_build(sweep);
   StaleSearch search(sweep, record);
   const StaleFiles all = search.in_build();
   StaleFiles files = all;
-  std::erase_if(files, is_due_anyway);
+  std::erase_if(files, [&](const StaleFile& file) {
+    return is_due_anyway(file) || swept().find(run + file.record.key());
+  });
   // Another launch may have passed meanwhile, and be writing one of these.
   if (swept().find(run)) {
     return success();

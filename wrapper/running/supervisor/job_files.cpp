@@ -46,8 +46,7 @@ std::string mend_nvcc_dependencies(const std::string& text, const Job& job) {
   return text.substr(0, colon) + files;
 }
 
-// A linker lists each input on a line of its own. One that is gone would make every build link
-// again.
+// A linker lists each input on a line of its own. One that is gone would make every build relink.
 std::string without_scratch_files(std::string_view text, std::string_view scratch) {
   std::string kept;
   while (!text.empty()) {
