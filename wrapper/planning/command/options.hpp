@@ -5,6 +5,7 @@
 #include "support/names.hpp"
 
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 namespace flagman {
