@@ -108,7 +108,7 @@ ModuleFiles module_files_of(const Record& record, bool has_just_run) {
   }
   for (const Argument& argument : command.arguments) {
     if (argument.meaning() == Meaning::define) {
-      names.macros.insert(lower(argument.value.substr(0, argument.value.find_first_of("(="))));
+      names.macros.insert(lower(macro_name(argument.value)));
     }
   }
   for (const std::string& source : record.sources) {
