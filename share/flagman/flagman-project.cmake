@@ -13,6 +13,12 @@ if(NOT CMAKE_GENERATOR MATCHES "Ninja|Makefiles")
   message(FATAL_ERROR "flagman.cmake needs a Ninja or Makefile generator, not ${CMAKE_GENERATOR}")
 endif()
 
+# Short directories hide the names of targets and objects, by which rules go. Only Windows needs them.
+if("${CMAKE_INTERMEDIATE_DIR_STRATEGY};$ENV{CMAKE_INTERMEDIATE_DIR_STRATEGY}" MATCHES "^;?SHORT")
+  message(STATUS "flagman: CMAKE_INTERMEDIATE_DIR_STRATEGY is FULL, since rules go by names")
+  set(CMAKE_INTERMEDIATE_DIR_STRATEGY FULL CACHE INTERNAL "Set by flagman.cmake")
+endif()
+
 # Sets OUT to the elements of the JSON array at the keys that follow, or to their MEMBER.
 function(_flagman_json_list out json key)
   set(items "")
@@ -115,8 +121,36 @@ function(_flagman_add_launchers)
   endforeach()
 endfunction()
 
+# CMake's instrumentation overwrites the global launchers after the project has ended, so each
+# directory gets them as its own. That would in turn shut it out, so where it is on, it goes in front.
+function(_flagman_outlast_instrumentation directory)
+  set(home "$ENV{CMAKE_CONFIG_DIR}")
+  if(NOT home AND DEFINED ENV{XDG_CONFIG_HOME})
+    set(home "$ENV{XDG_CONFIG_HOME}/cmake")
+  elseif(NOT home)
+    set(home "$ENV{HOME}/.config/cmake")
+  endif()
+  file(GLOB_RECURSE queries "${home}/instrumentation/v1/query/*.json"
+       "${CMAKE_BINARY_DIR}/.cmake/instrumentation/v1/query/*.json")
+  set(COMPILE "compile --output <OBJECT> --source <SOURCE>")
+  set(LINK "link --output <TARGET>")
+  foreach(step COMPILE LINK)
+    get_property(global GLOBAL PROPERTY RULE_LAUNCH_${step})
+    get_property(launcher DIRECTORY "${directory}" PROPERTY RULE_LAUNCH_${step})
+    if(launcher STREQUAL global AND (queries OR "$ENV{CTEST_USE_INSTRUMENTATION}"))
+      set(launcher "\"${CMAKE_CTEST_COMMAND}\" --instrument --command-type ${${step}} \
+--target-name <TARGET_NAME> --config <CONFIG> --build-dir \"${CMAKE_BINARY_DIR}\" \
+--language <LANGUAGE> -- ${launcher}")
+    endif()
+    set_property(DIRECTORY "${directory}" PROPERTY RULE_LAUNCH_${step} "${launcher}")
+  endforeach()
+endfunction()
+
 function(_flagman_route_directory directory)
   _flagman_add_launchers(DIRECTORY "${directory}")
+  if(CMAKE_VERSION VERSION_GREATER_EQUAL 4.3)
+    _flagman_outlast_instrumentation("${directory}")
+  endif()
   get_property(targets DIRECTORY "${directory}" PROPERTY BUILDSYSTEM_TARGETS)
   foreach(target IN LISTS targets)
     get_property(type TARGET ${target} PROPERTY TYPE)

@@ -34,9 +34,10 @@ struct Case {
 TEST_CASE("a unity source is taken apart only where its members' commands differ") {
   const std::string line = "gcc -O2 -o @.o -c @.c";
   const std::string for_b = "when.source = 'b.c'\nremove = ['-O2']";
-  const std::string b_apart = "gcc -O2 -c @.part1.c -o @.part1.c.o [/s/a.c /s/c.c] && "
+  const std::string b_apart = "gcc -O2 -c @.part1.c -o @.part1.c.o [/s/a.c] && "
                               "gcc -c @.part2.c -o @.part2.c.o [/s/b.c] && "
-                              "ld -r -o @.o @.part1.c.o @.part2.c.o";
+                              "gcc -O2 -c @.part3.c -o @.part3.c.o [/s/c.c] && "
+                              "ld -r -o @.o @.part1.c.o @.part2.c.o @.part3.c.o";
   for (const Case& test : std::vector<Case>{
            {for_b, line, b_apart},
            {for_b, "gcc -O2 -flto=auto -o @.o -c @.c", b_apart},
@@ -49,9 +50,10 @@ TEST_CASE("a unity source is taken apart only where its members' commands differ
            {"when.source = '**/Unity/*'\nremove = ['-O2']", line, "gcc -o @.o -c @.c"},
            {"when.output = 'unity_0_c.o'\nremove = ['-O2']", line, "gcc -o @.o -c @.c"},
            {for_b, "gcc -O2 -E @.c", "gcc -O2 -E @.c"},
-           {for_b, "gcc -O2 -m32 -MD -MT @.o -MF @.d -o @.o -c @.c",
-            "gcc -O2 -m32 -MD -MT @.o -MF @.part1.c.o.d -c @.part1.c -o @.part1.c.o [/s/a.c /s/c.c]"
-            " && gcc -m32 -MD -MT @.o -MF @.part2.c.o.d -c @.part2.c -o @.part2.c.o [/s/b.c]"
+           {"when.source = 'c.c'\nremove = ['-O2']",
+            "gcc -O2 -m32 -MD -MT @.o -MF @.d -o @.o -c @.c",
+            "gcc -O2 -m32 -MD -MT @.o -MF @.part1.c.o.d -c @.part1.c -o @.part1.c.o [/s/a.c /s/b.c]"
+            " && gcc -m32 -MD -MT @.o -MF @.part2.c.o.d -c @.part2.c -o @.part2.c.o [/s/c.c]"
             " && ld -r -o @.o -m elf_i386 @.part1.c.o @.part2.c.o"},
        }) {
     CAPTURE(test.rule, test.line);

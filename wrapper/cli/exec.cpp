@@ -6,21 +6,25 @@
 namespace flagman {
 namespace {
 
-// Thousands of ranks would all say the same.
-bool is_first_rank() {
+// Nothing unless a parallel starter has started this process.
+std::optional<std::string_view> own_rank() {
   for (const char* name : {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "PALS_RANKID",
                            "FLUX_TASK_RANK", "SLURM_PROCID"}) {
     if (const std::optional<std::string_view> rank = find_variable(name)) {
-      return *rank == "0";
+      return rank;
     }
   }
-  return true;
+  return std::nullopt;
 }
 
 Result<int> run(const Arguments& arguments) {
-  const Words& words = arguments.operands;
+  Words words = arguments.operands;
+  // `srun app` finds a program in the working directory, so `srun flagman exec -- app` has to.
+  if (own_rank() && !find_program(words.front(), variable("PATH"))) {
+    words.front() = find_program(words.front(), ".").value_or(words.front());
+  }
   RunEnvironment environment = TRY(environment_for(words, TRY(policy_in_force(arguments)).machine));
-  Process process = {.path = words.front(), .words = words};
+  Process process = {.path = words.front(), .words = environment.command};
   for (const RunSetting& setting : environment.settings) {
     process.environment[setting.name] = setting.value;
     if (const std::optional<std::string_view> old = find_variable(setting.name);
@@ -29,7 +33,8 @@ Result<int> run(const Arguments& arguments) {
                                             shell_quote(*old), setting.reason));
     }
   }
-  if (is_first_rank()) {
+  // Thousands of ranks would all say the same.
+  if (own_rank().value_or("0") == "0") {
     std::ranges::for_each(environment.notes, report_note);
   }
   return become(process);

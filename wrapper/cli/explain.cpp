@@ -166,7 +166,9 @@ Result<int> explain_command(const Arguments& arguments) {
   const Invocation invocation = is_role ? TRY(read_invocation(words, argv0)) : invocation_of(words);
   LiveFacts facts;
   const CompileRequest request = TRY(make_request(invocation, directory, facts));
-  const BuildTree tree = find_build_tree(directory);
+  const Command command = parse_request(request, facts);
+  const BuildTree tree =
+      find_build_tree(directory, build_command(summarize(command), directory, ""));
   const Policy policy = TRY(policy_for(tree.project_candidates));
   if (arguments.has("why-not")) {
     return print_why_not(arguments, request, policy, facts);

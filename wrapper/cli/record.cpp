@@ -1,3 +1,4 @@
+#include "cli/configure_scripts.hpp"
 #include "cli/subcommand.hpp"
 #include "launch/roles.hpp"
 #include "state/build_tree.hpp"
@@ -59,6 +60,38 @@ void sweep_before(const Process& build, const std::string& directory, const std:
   remove_stale_files(sweep);
 }
 
+// Which compilers a script chooses by itself shows only once it has run.
+Result<Outcome> run_configure(Process configure, const std::string& directory,
+                              const std::string& links) {
+  name_compilers_by_links(configure, links);
+  const double start = now();
+  Outcome outcome = TRY(flagman::run(configure, HeldSignals()));
+  const Variables chosen =
+      outcome.succeeded() ? bare_compilers(directory, start, links) : Variables{};
+  if (chosen.empty()) {
+    return outcome;
+  }
+  Words settings;
+  for (const auto& [name, link] : chosen) {
+    configure.environment[name] = link;
+    settings.push_back(formatted("{}={}", name, file_name(link)));
+  }
+  report_note(formatted("configuring once more, so that a plain `make` goes through flagman too; "
+                        "give configure {} to spare that",
+                        join(settings, " ")));
+  if (has(configure.words, "-C") || has(configure.words, "--config-cache")) {
+    remove_file("config.cache"); // which refuses another compiler
+  }
+  outcome = TRY(flagman::run(configure, HeldSignals()));
+  if (const Variables left = bare_compilers(directory, start, links);
+      outcome.succeeded() && !left.empty()) {
+    report_warning(formatted("configure has stored {} without its path, so a plain `make` would "
+                             "bypass the rules; build with `flagman record -- make`",
+                             left.begin()->first));
+  }
+  return outcome;
+}
+
 Result<int> run(const Arguments& arguments) {
   const std::string directory = TRY(working_directory());
   const std::string chosen = variable("FLAGMAN_RECORD_DIR");
@@ -67,20 +100,26 @@ Result<int> run(const Arguments& arguments) {
   if (contains(links, ":")) {
     return fail("{} cannot go on PATH, because its name holds a colon", links);
   }
-  // A broken rule file should stop the build here, and not fail each of a configure step's checks.
-  const Policy policy = TRY(policy_for(find_build_tree(directory).project_candidates));
   TRY_STATUS(link_compilers(links, variable("PATH")));
+  const Words& words = arguments.operands;
+  const std::string script = configure_script_of(words);
+  if (!script.empty()) {
+    note_rules_beside_sources({journal, directory, absolute_path(directory, script), journal});
+  }
+  // A broken rule file should stop the build here, and not fail each of a configure step's checks.
+  const BuildTree tree = find_build_tree(directory);
+  const Policy policy = TRY(policy_for(tree.project_candidates));
+  const bool has_own_rules =
+      policy.project_file != tree.rules_elsewhere && !policy.project_file.empty();
 
   const std::string search_path = formatted("{}:{}", links, variable("PATH"));
-  const Words& words = arguments.operands;
   const Process build = {
       .path = find_program(words.front(), search_path).value_or(""),
       .words = words,
-      .environment = {
-          {"PATH", search_path},
-          {"FLAGMAN_RECORD_DIR", journal},
-          {std::string(k_swept_variable), unique_name()},
-          {"FLAGMAN_PROJECT", policy.project_file.empty() ? directory : policy.project_file}}};
+      .environment = {{"PATH", search_path},
+                      {"FLAGMAN_RECORD_DIR", journal},
+                      {std::string(k_swept_variable), unique_name()},
+                      {"FLAGMAN_PROJECT", has_own_rules ? policy.project_file : directory}}};
   if (build.path.empty()) {
     return fail_with(k_exit_not_found, formatted("cannot find {}", words.front()));
   }
@@ -88,11 +127,12 @@ Result<int> run(const Arguments& arguments) {
     sweep_before(build, directory, journal);
   }
   const std::string before = journal_state(journal);
-  const Outcome outcome = TRY(flagman::run(build, HeldSignals()));
+  const Outcome outcome = TRY(script.empty() ? flagman::run(build, HeldSignals())
+                                             : run_configure(build, directory, links));
   if (outcome.signal != 0) {
     die_by_signal(outcome.signal);
   }
-  if (outcome.succeeded() && journal_state(journal) == before) {
+  if (outcome.succeeded() && script.empty() && journal_state(journal) == before) {
     report_warning(
         "nothing was recorded: the build was up to date, only configured, or names its compiler "
         "by a full path; clean it, and configure it under `flagman record` too");

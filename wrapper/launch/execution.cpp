@@ -3,10 +3,12 @@
 #include "inspecting/diagnose/failure_notes.hpp"
 #include "launch/decision_log.hpp"
 #include "launch/fortran_guard.hpp"
+#include "planning/plan/isolation.hpp"
 #include "planning/toolchain/link_inputs.hpp"
 #include "running/chain/cache_in_front.hpp"
 #include "running/chain/chain.hpp"
 #include "running/final_plan.hpp"
+#include "running/isolation/link_checks.hpp"
 #include "running/supervisor/dependency_file.hpp"
 #include "running/supervisor/job_files.hpp"
 #include "state/journal.hpp"
@@ -33,6 +35,7 @@ public:
       m_record = record_of(m_request, m_plan, m_execution.policy, m_facts);
     }
     TRY_STATUS(check_freshness());
+    TRY_STATUS(check_link());
     const HeldSignals signals;
     m_record.start = now();
     Outcome outcome = TRY(run_jobs(signals));
@@ -71,8 +74,22 @@ private:
     if (!decision.summary.links()) {
       return check_before_compile(m_record, sweep);
     }
-    const Words inputs = link_inputs(decision.parts.back().command, m_request.directory, m_facts);
-    return check_before_link(m_record, inputs, sweep);
+    return check_before_link(m_record, inputs_of_link(), sweep);
+  }
+
+  Words inputs_of_link() const {
+    const Decision& decision = m_plan.decision;
+    return decision.summary.links()
+               ? link_inputs(decision.parts.back().command, m_request.directory, m_facts)
+               : Words{};
+  }
+
+  Status check_link() const {
+    if (!m_place.is_real_work || !m_plan.decision.summary.links() ||
+        std::ranges::none_of(m_execution.policy.rules, may_be_bold)) {
+      return success();
+    }
+    return check_bold_offers(inputs_of_link());
   }
 
   Result<Outcome> run_jobs(const HeldSignals& signals) {
@@ -166,7 +183,12 @@ private:
     const Policy& policy = m_execution.policy;
     const MatchContext context =
         context_of(m_plan.decision.parts.front(), m_request, policy, m_facts);
-    std::ranges::for_each(TRY(notes_on_failure(policy, context, outcome)), report_note);
+    Words notes = notes_on_private_copies(inputs_of_link(), outcome.output);
+    if (notes.empty()) {
+      notes = TRY(notes_on_failure(policy, context, outcome));
+    }
+    append(notes, notes_on_edits(m_record.rules, outcome.output));
+    std::ranges::for_each(notes, report_note);
     return success();
   }
 

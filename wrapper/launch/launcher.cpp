@@ -68,8 +68,9 @@ bool meson_asks_for_version(const CompileRequest& request) {
 }
 
 // A journal outside its build may serve several, as the spare one does.
-Sweep sweep_of(const BuildTree& tree, const std::string& journal, const std::string& directory) {
-  Sweep sweep = {.journal = journal, .cmake_root = tree.outermost_root, .run = BuildRun::current()};
+Sweep sweep_of(const BuildTree& tree, const std::string& journal, const std::string& directory,
+               BuildRun run) {
+  Sweep sweep = {.journal = journal, .cmake_root = tree.outermost_root, .run = std::move(run)};
   if (file_name(journal) != k_journal_name) {
     sweep.directory = sweep.run.root.empty() ? directory : sweep.run.root;
   }
@@ -168,7 +169,9 @@ private:
       debug("FLAGMAN_DISABLE is set, so there are no rules and no record");
       return success();
     }
-    BuildTree tree = find_build_tree(m_request.directory);
+    BuildRun run = BuildRun::current();
+    BuildCommand work = build_command(summary, m_request.directory, run.root);
+    BuildTree tree = find_build_tree(m_request.directory, work);
     const bool is_journal_named = tree.journal.empty() || find_variable("FLAGMAN_RECORD_DIR");
     // The links that `record` made go on serving its build when they are used without it.
     if (const std::string_view home = parent_path(m_invocation.link_directory);
@@ -191,6 +194,10 @@ private:
           formatted("{} is another user's, so this command is not recorded there", tree.journal));
       tree.journal.clear();
     }
+    if (tree.cmake_root.empty() && m_policy.project_file == tree.rules_elsewhere) {
+      work.journal = tree.journal;
+      note_rules_beside_sources(work);
+    }
     m_place.journal = tree.journal.empty() ? kept_path(Kept::spare_journal) : tree.journal;
     m_place.rule_files = rule_dependencies(m_policy, tree, m_place.journal, m_request.directory);
     m_place.trial = TRY(Trial::inherited());
@@ -199,7 +206,7 @@ private:
       return m_place.trial->amend(m_policy, summary, m_request.directory);
     }
     if (!m_place.journal.empty()) {
-      m_place.sweep = sweep_of(tree, m_place.journal, m_request.directory);
+      m_place.sweep = sweep_of(tree, m_place.journal, m_request.directory, std::move(run));
     }
     return success();
   }

@@ -93,6 +93,32 @@ BuildTree cmake_tree(std::string_view root) {
   return tree;
 }
 
+// A CMakeCache.txt may be a stray, as after a `cmake` in the wrong place. A directory below it that
+// CMake did not make has the rule files on the way up. False if it is another build altogether.
+bool heed_directories_below(BuildTree& tree, std::string_view directory) {
+  if (directory == tree.cmake_root || is_directory(join_path(directory, "CMakeFiles"))) {
+    return true;
+  }
+  Words candidates;
+  bool has_makefile = false;
+  for (; directory.size() > tree.cmake_root.size(); directory = parent_path(directory)) {
+    const auto holds = [&](const char* name) {
+      return file_status(join_path(directory, name)).has_value();
+    };
+    candidates.push_back(join_path(directory, k_project_file));
+    has_makefile = has_makefile ||
+                   (!holds("CMakeFiles") &&
+                    std::ranges::any_of(std::array{"Makefile", "makefile", "GNUmakefile"}, holds));
+  }
+  // With the module it may be an ExternalProject.
+  if (has_makefile && !tree.has_module) {
+    return false;
+  }
+  tree.project_candidates.insert(tree.project_candidates.begin(), candidates.begin(),
+                                 candidates.end());
+  return true;
+}
+
 // Anyone can leave a .flagman in /scratch, so another user's is passed over. Another user's CMake
 // build still says where its rules are.
 BuildTree tree_around(std::string_view directory) {
@@ -101,6 +127,11 @@ BuildTree tree_around(std::string_view directory) {
        root = build_around(parent_path(root.directory), facts)) {
     if (root.is_cmakes) {
       BuildTree tree = cmake_tree(root.directory);
+      if (!heed_directories_below(tree, directory)) {
+        debug("{} is a build of make's own, so the CMake build in {} is passed over", directory,
+              root.directory);
+        continue;
+      }
       const std::optional<FileStatus> journal = file_status(tree.journal);
       if (journal ? journal->owner != user_id()
                   : !is_users_own(join_path(root.directory, k_cmake_cache))) {
@@ -139,7 +170,7 @@ Words cmake_project_candidates(std::string_view build_root, std::string_view sou
                            own_candidates(build_root, source_root));
 }
 
-BuildTree find_build_tree(const std::string& directory) {
+BuildTree find_build_tree(const std::string& directory, BuildCommand command) {
   const std::string pinned = variable("FLAGMAN_PROJECT");
   // A check's own scratch project has a cache too, but it is the enclosing project that counts.
   const bool is_check = is_cmake_scratch(directory);
@@ -153,7 +184,27 @@ BuildTree find_build_tree(const std::string& directory) {
                  : candidates_from(pinned.empty() ? directory : absolute_path(directory, pinned));
   }
   heed_record_directory(tree, directory);
+  if (tree.cmake_root.empty() && !is_check) {
+    command.journal = tree.journal;
+    command.root = command.root.empty() ? directory : command.root;
+    tree.rules_elsewhere = rules_beside_sources(command);
+    if (!tree.rules_elsewhere.empty() && !has(tree.project_candidates, tree.rules_elsewhere)) {
+      tree.project_candidates.push_back(tree.rules_elsewhere);
+    } else {
+      tree.rules_elsewhere.clear();
+    }
+  }
   return tree;
+}
+
+BuildCommand build_command(const CommandSummary& summary, std::string_view directory,
+                           std::string root) {
+  BuildCommand command = {.root = root.empty() ? std::string(directory) : std::move(root)};
+  if (!summary.sources.empty()) {
+    command.source = absolute_path(directory, summary.sources.front().path);
+    command.output = summary.output.empty() ? "" : absolute_path(directory, summary.output);
+  }
+  return command;
 }
 
 BuildTree cmake_build_tree(const std::string& root, const std::string& source_root) {

@@ -4,7 +4,7 @@
 #include "planning/cmake/cmake.hpp"
 #include "planning/config/policy.hpp"
 #include "state/kept_files.hpp"
-#include "support/text.hpp"
+#include "state/source_rules.hpp"
 
 namespace flagman {
 
@@ -13,13 +13,18 @@ struct BuildTree {
   std::string cmake_root;     // the directory of CMakeCache.txt, if this is a CMake build
   std::string outermost_root; // the same for the build around a sub-build, or else cmake_root
   Words project_candidates;
-  bool has_module = false; // it was configured with flagman.cmake
+  std::string rules_elsewhere; // the last of those, if it lies beside the sources of a make build
+  bool has_module = false;     // it was configured with flagman.cmake
 };
 
 // For a command that runs in `directory`. Heeds FLAGMAN_RECORD_DIR and FLAGMAN_PROJECT. A sub-build
 // records into the journal of the outermost build. flagman.cmake marks it with a link to the build
 // around it, .flagman/outer.
-BuildTree find_build_tree(const std::string& directory);
+BuildTree find_build_tree(const std::string& directory, BuildCommand command = {});
+
+// `root` is where make works, if it has started the command.
+BuildCommand build_command(const CommandSummary& summary, std::string_view directory,
+                           std::string root);
 
 // The same for the root of a CMake build. `source_root` is given while it may have no cache yet.
 BuildTree cmake_build_tree(const std::string& root, const std::string& source_root);

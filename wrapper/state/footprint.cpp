@@ -79,6 +79,9 @@ std::string digest_of(const Plan& plan) {
   Words parts;
   for (const Job& job : plan.jobs) {
     append(parts, job.words);
+    if (!job.isolation.id.empty()) {
+      parts.push_back(job.isolation.id);
+    }
     for (const auto& [name, value] : job.environment) {
       parts.push_back(formatted("{}={}", name, value.value_or("")));
     }
@@ -140,6 +143,7 @@ Footprint footprint_of(const CompileRequest& request, const Plan& plan, const Po
   add_compiler(run.mpi_wrapper);
   for (const EditedCommand& part : plan.decision.parts) {
     add_compiler(part.toolchain.compiler);
+    add_compiler(part.toolchain.chosen);
     add_compiler(part.toolchain.host.empty() ? "" : part.toolchain.host.front());
   }
   add_variables(footprint, policy, run);

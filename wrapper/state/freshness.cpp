@@ -160,9 +160,24 @@ Freshness::Outlook Freshness::outlook_of(const Record& record, Shell shell) cons
   return outlook;
 }
 
+Freshness::ReplayPlace& Freshness::place_for(const Record& record, const VariableEdits& edits) {
+  ReplayPlace& place = place_for(record.directory, edits, "");
+  if (!place.may_have_rules_elsewhere) {
+    return place;
+  }
+  CommandSummary summary = {.output = record.output};
+  if (!record.sources.empty()) {
+    summary.sources = {{.path = record.sources.front()}};
+  }
+  BuildCommand command = build_command(summary, record.directory, record.freshness.root);
+  command.journal = record.freshness.journal;
+  return place_for(record.directory, edits, rules_beside_sources(command));
+}
+
 Freshness::ReplayPlace& Freshness::place_for(const std::string& directory,
-                                             const VariableEdits& edits) {
-  const std::pair key(directory, edits);
+                                             const VariableEdits& edits,
+                                             const std::string& rules_elsewhere) {
+  const std::tuple key(directory, edits, rules_elsewhere);
   if (const auto known = m_places.find(key); known != m_places.end()) {
     return known->second;
   }
@@ -175,10 +190,13 @@ Freshness::ReplayPlace& Freshness::place_for(const std::string& directory,
   }
   ReplayPlace& place = m_places.try_emplace(key, directory, variables).first->second;
   llvm::consumeError(place.workplace.enter([&] {
-    Result<Policy> policy =
-        load_policy({.project_candidates = find_build_tree(directory).project_candidates},
-                    place.facts.emplace());
+    const BuildTree tree = find_build_tree(directory);
+    Words candidates = tree.project_candidates;
+    candidates.resize(candidates.size() - (tree.rules_elsewhere.empty() ? 0 : 1));
+    append(candidates, rules_elsewhere.empty() ? Words{} : Words{rules_elsewhere});
+    Result<Policy> policy = load_policy({.project_candidates = candidates}, place.facts.emplace());
     if (policy) {
+      place.may_have_rules_elsewhere = tree.cmake_root.empty() && policy->project_file.empty();
       place.rule_variables = variables_read_by(*policy);
       place.policy = std::move(*policy);
     } else {
@@ -242,14 +260,14 @@ Words Freshness::changes(const Record& record, Shell shell, const Outlook& outlo
 std::string Freshness::why_stale(const Record& record, Shell shell) {
   Outlook outlook = outlook_of(record, shell);
   // A new rule may read a variable that the makefile exports, and of which the record is silent.
-  for (const std::string& name : place_for(record.directory, outlook.edits).rule_variables) {
+  for (const std::string& name : place_for(record, outlook.edits).rule_variables) {
     const std::optional<std::string_view> here = find_variable(name);
     if (here && here != value_in(m_run.shell, name) && !m_run.root.empty() &&
         !record.freshness.variables.contains(name)) {
       outlook.edits.try_emplace(name, *here);
     }
   }
-  ReplayPlace& place = place_for(record.directory, outlook.edits);
+  ReplayPlace& place = place_for(record, outlook.edits);
   Words found;
   // No build will make an object again whose directory is gone.
   llvm::consumeError(

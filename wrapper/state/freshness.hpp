@@ -59,11 +59,14 @@ private:
     std::string fault; // why there is no policy
     std::set<std::string> rule_variables;
     Variables compilers;
+    bool may_have_rules_elsewhere = false;
   };
 
   Outlook outlook_of(const Record& record, Shell shell) const;
   void foresee(const std::string& name, const Record& record, Shell shell, Outlook& outlook) const;
-  ReplayPlace& place_for(const std::string& directory, const VariableEdits& edits);
+  ReplayPlace& place_for(const Record& record, const VariableEdits& edits);
+  ReplayPlace& place_for(const std::string& directory, const VariableEdits& edits,
+                         const std::string& rules_elsewhere);
   Words changes(const Record& record, Shell shell, const Outlook& outlook,
                 ReplayPlace& place) const;
 
@@ -71,7 +74,7 @@ private:
   std::string m_replaced_compiler;
   // By name, the digests of the value before and now.
   std::map<std::string, std::pair<std::string, std::string>, std::less<>> m_regiven;
-  std::map<std::pair<std::string, VariableEdits>, ReplayPlace> m_places;
+  std::map<std::tuple<std::string, VariableEdits, std::string>, ReplayPlace> m_places;
 };
 
 } // namespace flagman

@@ -25,6 +25,8 @@ constexpr auto k_kept_files = std::to_array<KeptFile>({
     {Kept::rule_links, Home::journal, "links"},
     {Kept::swept_runs, Home::journal, "swept"},
     {Kept::trials, Home::journal, "trials"},
+    {Kept::source_rules, Home::journal, "source-rules"},
+    {Kept::spare_source_rules, Home::cache, "source-rules"},
     {Kept::spare_journal, Home::cache, "journal"},
     {Kept::facts, Home::cache, "facts"},
     {Kept::memory_needs, Home::cache, "needs"},

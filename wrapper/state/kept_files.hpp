@@ -19,11 +19,13 @@ enum class Kept : uint8_t {
   rule_links,
   swept_runs,
   trials,
+  source_rules,
   // In the user's cache.
   spare_journal, // for the builds that have none
   facts,
   memory_needs,
   implied_headers,
+  spare_source_rules,
 };
 
 // `journal` is needed for what lies in one. Empty for a user who has no cache.

@@ -30,6 +30,26 @@ std::string toolkit_around(const std::string& nvcc) {
   return found == places.end() ? "" : *found;
 }
 
+// Each option starts a line: "--threads <number>    (-t)".
+std::string unknown_options_in_help(std::string_view help) {
+  Words unknown;
+  for (const std::string& line : split(help, "\n")) {
+    const llvm::StringRef text = llvm::StringRef(line).rtrim();
+    if (!line.starts_with("--") || !glob_matches("--[a-zA-Z]*(-*)", text)) {
+      continue;
+    }
+    const auto [head, short_name] = text.drop_back().rsplit('(');
+    const auto [long_name, value] = head.split(' ');
+    for (const llvm::StringRef name : {long_name, short_name}) {
+      const Spelling* spelling = find_spelling(name, Dialect::wrapper);
+      if (spelling == nullptr || spelling->text != std::string_view(name)) {
+        unknown.push_back(name.str() + (value.trim().empty() ? "" : "="));
+      }
+    }
+  }
+  return join(unknown, " ");
+}
+
 } // namespace
 
 std::optional<std::string_view> LiveFacts::find_variable(std::string_view name) const {
@@ -83,6 +103,18 @@ std::string LiveFacts::nvcc() {
     }
   }
   return "nvcc";
+}
+
+std::string LiveFacts::newer_nvcc_options(const std::string& nvcc) {
+  const Traced traced = trace(nvcc);
+  // The cache keeps no empty answer, and a space names no option.
+  const auto ask_it = [&]() -> std::optional<std::string> {
+    const std::optional<std::string> help = output_of({nvcc, "--help"});
+    return help ? std::optional(unknown_options_in_help(*help) + " ") : std::nullopt;
+  };
+  const bool is_there = traced.identity.programs.size() > 1 || traced.may_ask;
+  return is_there ? std::string(trim(m_cache.answer(question_about("help", traced.files), ask_it)))
+                  : "";
 }
 
 // Layouts differ between NVIDIA's installer, the HPC SDK, conda and Debian, so nvcc is asked.

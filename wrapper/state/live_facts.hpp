@@ -22,6 +22,8 @@ public:
   Compiler compiler(std::string_view program) override;
   Compiler compiler_if_harmless(std::string_view program) override;
   std::string nvcc() override;
+  std::string newer_nvcc_options(const std::string& nvcc) override;
+  Words configured_options(std::string_view program) override { return trace(program).options; }
   Words cuda_library_directories(const std::string& nvcc) override;
   std::string cuda_toolkit(const std::string& nvcc) override;
   std::string cuda_version(const Command& command) override;
@@ -48,6 +50,7 @@ private:
   struct Traced {
     CompilerIdentity identity;
     std::string files; // their state on this host, which shows any replacement
+    Words options;
     bool may_ask = false;
   };
 

@@ -1,4 +1,5 @@
 // The part of LiveFacts that follows a program through its wrappers, and asks for versions.
+#include "planning/command/launcher_prefix.hpp"
 #include "planning/command/quoting.hpp"
 #include "planning/toolchain/compile_variables.hpp"
 #include "state/live_facts.hpp"
@@ -35,6 +36,20 @@ bool only_chooses_program(std::string_view name, std::string_view value) {
           std::ranges::any_of(driver_table(), is_its_own));
 }
 
+// The options in a variable that bear on a compile. The value stays as it is if all do.
+std::string without_link_options(const std::string& value, Family family) {
+  Words words = split_shell_words(value);
+  words.insert(words.begin(), "");
+  Command command =
+      Command::parse(words, family == Family::nvcc ? Dialect::nvcc : Dialect::unknown);
+  const auto is_for_link = [](const Argument& a) { return a.option->route == Route::link; };
+  if (std::erase_if(command.arguments, is_for_link) == 0) {
+    return value;
+  }
+  words = command.words();
+  return shell_line(std::span(words).subspan(1));
+}
+
 void add_variables(Variables& found, std::string_view program, Family family, const Facts& facts) {
   for (const CompileVariable* known : variables_read_by(program, family, Step::compile, facts)) {
     std::string value = facts.variable(known->name);
@@ -43,6 +58,10 @@ void add_variables(Variables& found, std::string_view program, Family family, co
       std::erase_if(modules,
                     [](const auto& name) { return !any_glob_matches(k_cray_modules, name); });
       value = join(modules, ":");
+    }
+    if (!value.empty() && (known->content == CompileVariable::Content::options_before ||
+                           known->content == CompileVariable::Content::options_after)) {
+      value = without_link_options(value, family);
     }
     if (value.empty() || only_chooses_program(known->name, value)) {
       continue;
@@ -166,6 +185,7 @@ LiveFacts::Traced LiveFacts::trace_file(const std::string& path) {
   Traced traced = {.files = state_of(path, status)};
   ProgramSurvey found = survey(path, traced.files);
   traced.may_ask = found.may_ask;
+  traced.options = found.options;
   if (const std::string chosen = underlying(path).program; chosen != path) {
     found.behind.push_back(chosen);
   }
@@ -175,10 +195,12 @@ LiveFacts::Traced LiveFacts::trace_file(const std::string& path) {
     const Traced next = trace(program_named_by(word));
     behind.merge(next.identity);
     traced.files += next.files;
+    traced.options.insert(traced.options.begin(), next.options.begin(), next.options.end());
   }
   m_tracing.pop_back();
   for (const std::string& name : found.variables) {
     if (const std::string value = variable(name); !value.empty()) {
+      append(traced.options, value.starts_with('-') ? split_shell_words(value) : Words{});
       behind.variables.emplace(name, value);
       traced.files += value;
     }
@@ -247,11 +269,10 @@ CompilerIdentity LiveFacts::identity(const Job& job) {
       identity.merge(trace(*value).identity);
     }
   }
+  const Driver* wrapper = find_driver(words.front());
   for (const std::string& word : words) {
-    // MPICH's and Intel's wrappers are told their compiler in this way too.
-    if (const auto [option, value] = llvm::StringRef(word).split('=');
-        listed("-cc -cxx -CC -fc -f77 -f90", option)) {
-      identity.merge(trace(value).identity);
+    if (const std::string chosen = compiler_chosen_by(word, wrapper); !chosen.empty()) {
+      identity.merge(trace(chosen).identity);
     }
   }
   const auto is_nvcc = [](const auto& program) { return program.compiler.family == Family::nvcc; };

@@ -96,6 +96,8 @@ void survey_command(const std::string& command, Variables& assigned, ProgramSurv
         }
       }
       survey.behind.push_back(value);
+    } else if (has_program && word.starts_with('-') && !contains(word, "$")) {
+      survey.options.push_back(word);
     } else if (has_program && own == assigned.end() && !expansion.name.empty() &&
                !listed("PWD TMPDIR HOSTNAME", expansion.name)) {
       survey.variables.push_back(expansion.name);
@@ -173,7 +175,8 @@ private:
     }
     const size_t compiler = find_launcher_prefix(words).length;
     m_survey.behind = {words[compiler]};
-    m_configuration = shell_line(std::span(words).subspan(compiler + 1));
+    append(m_survey.options, std::span(words).subspan(compiler + 1));
+    m_configuration = shell_line(m_survey.options);
     m_survey.may_ask = true;
     return true;
   }
@@ -231,6 +234,10 @@ private:
       m_configuration += file_status(path).value_or(FileStatus{}).stamp();
     } else {
       m_configuration += digest_of_options(path, m_survey.watched);
+      if (extension(path) == ".cfg") {
+        append(m_survey.options,
+               split_words(read_file_or_empty(path, k_mebibyte), WordSyntax::intel));
+      }
     }
   }
 
@@ -247,12 +254,12 @@ private:
 
 std::string ProgramSurvey::stored() const {
   return shell_line(Words{path, script, configuration, may_ask ? "ask" : "", shell_line(behind),
-                          shell_line(variables), shell_line(watched)});
+                          shell_line(variables), shell_line(options), shell_line(watched)});
 }
 
 std::optional<ProgramSurvey> ProgramSurvey::from_stored(std::string_view text) {
   const Words fields = split_shell_words(text);
-  if (fields.size() != 7) {
+  if (fields.size() != 8) {
     return std::nullopt;
   }
   return ProgramSurvey{.path = fields[0],
@@ -261,7 +268,8 @@ std::optional<ProgramSurvey> ProgramSurvey::from_stored(std::string_view text) {
                        .may_ask = !fields[3].empty(),
                        .behind = split_shell_words(fields[4]),
                        .variables = split_shell_words(fields[5]),
-                       .watched = split_shell_words(fields[6])};
+                       .options = split_shell_words(fields[6]),
+                       .watched = split_shell_words(fields[7])};
 }
 
 ProgramSurvey survey_program(const std::string& path, AskProgram ask) {

@@ -17,6 +17,7 @@ struct ProgramSurvey {
   bool may_ask = false;      // it is known to do no harm when it is asked for its version
   Words behind;              // the programs that it starts: as a shell would be given them
   Words variables;           // that it reads, beyond those of compile_variables()
+  Words options;             // that it adds to every command
   Words watched;             // files and directories, which need not exist
 
   std::string stored() const;

@@ -42,7 +42,14 @@ Words candidates_of(const Record& record, const std::string& directory) {
     return find_build_tree(directory).project_candidates;
   }
   const std::string path = absolute_path(record.directory, pinned->second);
-  return is_directory(path) ? candidates_from(path) : Words{path};
+  if (!is_directory(path)) {
+    return {path};
+  }
+  Words candidates = candidates_from(path);
+  if (std::string elsewhere = find_build_tree(directory).rules_elsewhere; !elsewhere.empty()) {
+    candidates.push_back(std::move(elsewhere));
+  }
+  return candidates;
 }
 
 Result<Words> project_candidates(const Input& input, const Record* first) {

@@ -295,10 +295,6 @@ Status search_on(Workbench& bench, const TestRequest& request, const Words& trie
     }
   }
   bisection.notes = oracle.notes();
-  if (result.outcome == SearchOutcome::found) {
-    const Experiment cured = oracle.experiment_for(result.cure);
-    append(bisection.notes, TRY(header_caveats(bench, cured, suspects, result.cure)));
-  }
   if (result.could_not_tell) {
     bisection.notes.emplace_back(
         "The search gave up because the test kept ending with 125, which means \"cannot tell\".");

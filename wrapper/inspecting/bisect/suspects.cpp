@@ -30,7 +30,7 @@ Words sources_in(const MatchContext& context, Facts& facts) {
 }
 
 Result<Ladder> ladder_for(const MatchContext& context, const Words& tries, Facts& facts) {
-  Dialect dialect = facts.dialect_of(context.toolchain.compiler);
+  Dialect dialect = facts.dialect_of(context.toolchain.real());
   if (drives_nvcc(dialect) || context.toolchain.rewrite) {
     dialect = Dialect::nvcc;
   } else if (dialect == Dialect::unknown) {

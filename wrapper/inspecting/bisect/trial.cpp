@@ -79,7 +79,7 @@ struct TrialJobs {
   // Headers are left out: they do not change while a search lasts, and a store lasts no longer.
   std::string key_of(const Job& job) const {
     Words parts = job.words;
-    parts.push_back(directory);
+    append(parts, Words{directory, job.isolation.id});
     std::ranges::transform(job.files, std::back_inserter(parts), &ScratchFile::content);
     parts.push_back(facts.identity(job).digest());
     parts.push_back(digest_of_file(job.source));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "planning/config/policy.hpp"
+#include "planning/policy/editor.hpp"
 #include "support/process/process.hpp"
 
 namespace flagman {
@@ -11,5 +12,9 @@ namespace flagman {
 // time.
 Result<Words> notes_on_failure(const Policy& policy, const MatchContext& context,
                                const Outcome& outcome);
+
+// A note on each rule whose edit the compiler complains of, or that made it refuse a module or a
+// precompiled header which was built without that edit.
+Words notes_on_edits(std::span<const AppliedRule> rules, std::string_view output);
 
 } // namespace flagman

@@ -100,6 +100,15 @@ std::string_view cmake_target_in(std::string_view path) {
   return folder.consume_back(".dir") ? folder : "";
 }
 
+bool is_in_short_cmake_directory(std::string_view path) {
+  const size_t start = path.starts_with(".o/") ? 0 : path.find("/.o/");
+  if (start == std::string_view::npos) {
+    return false;
+  }
+  const auto [folder, rest] = llvm::StringRef(path).substr(start).split(".o/").second.split('/');
+  return !rest.empty() && folder.size() == 8 && llvm::all_of(folder, llvm::isHexDigit);
+}
+
 bool is_cmake_scratch(std::string_view path) {
   const size_t start = path.find("/CMakeFiles/");
   return start != std::string_view::npos &&

@@ -34,6 +34,10 @@ bool is_true_to_cmake(std::string_view value);
 // The NAME of CMakeFiles/NAME.dir in a path; empty when it has none.
 std::string_view cmake_target_in(std::string_view path);
 
+// Whether it lies in .o/DIGEST, which CMAKE_INTERMEDIATE_DIR_STRATEGY=SHORT has in that one's
+// place.
+bool is_in_short_cmake_directory(std::string_view path);
+
 // The compilers that CMake identified for a build.
 struct CMakeToolchain {
   std::map<std::string, Compiler, std::less<>> compilers; // by their paths

@@ -101,6 +101,9 @@ Words spell_for_nvcc(const Argument& argument) {
   if (argument.meaning() == Meaning::input && !argument.for_host) {
     return {std::string(argument.value)};
   }
+  if (argument.option == &k_newer_nvcc_option) {
+    return written_words(argument);
+  }
   // Unlike -Xcompiler, this lands after the objects.
   if (argument.goes_to_linker() && !contains_any(argument.value, ", \t\n'\"\\`;&|<>()")) {
     return {"-Xlinker", join(written_words(argument), ",")};

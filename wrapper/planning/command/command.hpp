@@ -38,6 +38,8 @@ struct Argument {
     return meaning() == Meaning::write_dependencies || meaning() == Meaning::dependency_file ||
            meaning() == Meaning::dependency_target || is("-MP");
   }
+  // It holds options for one of nvcc's compilers, which flagman reads one by one.
+  bool goes_to_device_compiler() const { return is("-Xptxas") || is("-Xcicc"); }
   bool goes_to_linker() const { return carrier == "-Wl," || carrier == "-Xlinker"; }
   // The table lacks the option, and the word after it is no file. The two are kept together.
   bool is_guess() const { return meaning() == Meaning::unknown && next_word.has_value(); }
@@ -47,7 +49,8 @@ class Command {
 public:
   Command() = default;
   // `words` starts with the program, and its response files are already expanded.
-  static Command parse(std::span<const std::string> words, Dialect dialect);
+  static Command parse(std::span<const std::string> words, Dialect dialect,
+                       std::string_view newer_nvcc_options = "");
 
   // The command line again: the original words wherever nothing was changed.
   Words words() const;
@@ -68,6 +71,8 @@ public:
   const Driver* driver = nullptr;
   Dialect dialect = Dialect::gcc;
   std::vector<Argument> arguments;
+  // Those of the nvcc in use that the tables lack, as Facts::newer_nvcc_options() lists them.
+  std::string_view newer_nvcc_options;
   // The last option lacks its value, so nothing can be added after it.
   bool incomplete = false;
   // The file that the shell sends its output to, where a build system is known to do that.

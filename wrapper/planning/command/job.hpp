@@ -45,6 +45,15 @@ constexpr auto names_of(Shortcut) {
   return std::to_array<std::string_view>({"", "refused", "taken"});
 }
 
+// How an object's code is kept apart from that of the files which lack its rules.
+struct Isolation {
+  std::string id;       // digits, which are the same for files with the same edits; empty for none
+  std::string rule;     // that calls for it
+  bool is_bold = false; // the edits allow more instructions, or looser arithmetic
+  bool compares_vtables = false; // as Clang 17 does, in a dynamic_cast to a final class
+  bool has_rtti = true;
+};
+
 struct Job {
   Words words;        // the command, with response files expanded
   Words launch_words; // what is really started, when that differs
@@ -57,6 +66,7 @@ struct Job {
   std::string output;
   std::string dependency_file; // as the compiler is told
   bool makes_one_object = false;
+  Isolation isolation;
 
   std::vector<ScratchFile> files;
   std::vector<StandIn> stand_ins;

@@ -1,6 +1,6 @@
 #include "planning/command/launcher_prefix.hpp"
 
-#include "planning/command/drivers.hpp"
+#include "planning/command/quoting.hpp"
 #include "support/paths.hpp"
 
 #include <algorithm>
@@ -72,6 +72,16 @@ LauncherPrefix find_launcher_prefix(std::span<const std::string> words) {
                contains(word, "/.flagman/bin/");
       });
   return prefix;
+}
+
+std::string compiler_chosen_by(std::string_view word, const Driver* program) {
+  const size_t equals = word.find('=');
+  if (program == nullptr || !program->is_mpi_wrapper() || equals == std::string_view::npos ||
+      !listed("-cc -cxx -CC -fc -f77 -f90", word.substr(0, equals))) {
+    return "";
+  }
+  const Words words = split_shell_words(word.substr(equals + 1));
+  return words.empty() ? "" : words[find_launcher_prefix(words).length];
 }
 
 } // namespace flagman

@@ -1,7 +1,7 @@
 // Separates a compiler's command from the launchers in front of it.
 #pragma once
 
-#include "support/text.hpp"
+#include "planning/command/drivers.hpp"
 
 namespace flagman {
 
@@ -20,5 +20,9 @@ struct LauncherPrefix {
 };
 
 LauncherPrefix find_launcher_prefix(std::span<const std::string> words);
+
+// The compiler that the option `word` tells the MPI wrapper `program` to run, as MPICH's and
+// Intel's are told with -cxx=clang++. Empty for any other word or program.
+std::string compiler_chosen_by(std::string_view word, const Driver* program);
 
 } // namespace flagman

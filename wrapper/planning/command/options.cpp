@@ -71,6 +71,7 @@ size_t length_of(const Spelling& spelling) {
 
 const Option k_input = {.meaning = Meaning::input};
 const Option k_unknown_option = {.meaning = Meaning::unknown};
+const Option k_newer_nvcc_option = {.route = Route::nvcc};
 const Option k_linker_option = {
     .spellings = "-Wl,*", .route = Route::link, .meaning = Meaning::linker_option};
 const Option k_preprocessor_option = {.spellings = "-Wp,*", .repeat = Repeat::sequence};
@@ -132,6 +133,14 @@ bool linker_option_takes_value(std::string_view name) {
                 "-plugin --plugin -plugin-opt --retain-symbols-file --out-implib --hash-style "
                 "--require-defined --export-dynamic-symbol -init -fini --Map",
                 name);
+}
+
+bool may_be_newer_nvcc_option(std::string_view word) {
+  if (word.size() < 3 || word[0] != '-' || any_glob_matches("-[DIL]* -O? -Wl,* -fPI[CE]", word)) {
+    return false;
+  }
+  const Spelling* spelling = find_spelling(word, Dialect::wrapper);
+  return spelling == nullptr || spelling->text.size() == 2;
 }
 
 bool is_nvcc_warning_kind(std::string_view kind) {

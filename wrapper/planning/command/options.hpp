@@ -123,6 +123,7 @@ struct Umbrella {
   std::string_view options;   // globs
   std::string_view implies;   // options
   std::string_view overrides; // globs over further options that count only if they come later
+  std::string_view outranks;  // globs over options that it undoes wherever it stands
   bool is_shorthand = false;  // what it implies can stand in its place
 };
 
@@ -154,11 +155,15 @@ const Spelling* find_spelling(std::string_view word, Dialect dialect, std::strin
 // Stand-ins for what has no row in the table.
 extern const Option k_input;
 extern const Option k_unknown_option;
+extern const Option k_newer_nvcc_option; // the nvcc in use lists it
 extern const Option k_linker_option;
 extern const Option k_preprocessor_option;
 
 // Whether the linker's own option takes the next word, as -rpath does.
 bool linker_option_takes_value(std::string_view name);
+// Whether the word could be an option that a later nvcc has added. Such a one may also look like
+// -o or -l with a value.
+bool may_be_newer_nvcc_option(std::string_view word);
 // Whether it is a kind that nvcc's --Werror knows, rather than a warning of the host compiler.
 bool is_nvcc_warning_kind(std::string_view kind);
 

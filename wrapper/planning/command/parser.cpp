@@ -126,9 +126,32 @@ private:
     return argument;
   }
 
+  std::optional<Argument> take_newer_nvcc_option(std::string_view word) {
+    const std::string_view newer = m_depth == 0 ? m_command.newer_nvcc_options : "";
+    const std::string_view name = word.substr(0, word.find_first_of("= "));
+    const bool takes_value = !newer.empty() && listed(newer, formatted("{}=", name));
+    if (!takes_value && (newer.empty() || !listed(newer, word))) {
+      return std::nullopt;
+    }
+    Argument argument = {.option = &k_newer_nvcc_option, .value = word, .word = word};
+    if (takes_value && word == name && m_next < m_words.size()) {
+      argument.next_word = m_words[m_next++];
+    } else if (word.substr(name.size()).starts_with(' ')) { // as a rule may write it
+      argument.word = name;
+      argument.next_word = word.substr(name.size() + 1);
+    }
+    if (argument.next_word) {
+      argument.value = m_command.keep(formatted("{}={}", name, *argument.next_word));
+    }
+    return argument;
+  }
+
   // Reads the next option or input as it stands, without looking into its value.
   Argument take() {
     const std::string_view written = m_words[m_next++];
+    if (const std::optional<Argument> newer = take_newer_nvcc_option(written)) {
+      return *newer;
+    }
     const std::string_view word = standard_form(written);
     const Spelling* spelling = spelling_of(word);
     if (spelling == nullptr) {
@@ -174,6 +197,8 @@ private:
       read_warning_kinds(argument);
     } else if (m_dialect == Dialect::nvcc && has(k_nvccs_lists, argument.meaning())) {
       read_list(argument);
+    } else if (repeat == Repeat::sequence && argument.goes_to_device_compiler()) {
+      read_device_options(argument);
     } else {
       m_result.push_back(argument);
     }
@@ -219,6 +244,27 @@ private:
     for (const std::string& item : split_nvcc_list(argument.value)) {
       argument.value = m_command.keep(argument.is_macro() ? unquote_nvcc_macro(item)
                                                           : replace_all(item, "\"", ""));
+      m_result.push_back(argument);
+    }
+  }
+
+  // "-Xptxas -v,--opt-level,3" holds two options.
+  void read_device_options(Argument argument) {
+    Words options;
+    for (const std::string& word : split(argument.value, ", ")) {
+      if (word.starts_with('-') || options.empty()) {
+        options.push_back(word);
+      } else {
+        options.back() += "," + word;
+      }
+    }
+    if (options.size() < 2 || contains_any(argument.value, "\\\"'")) {
+      m_result.push_back(argument);
+      return;
+    }
+    argument.word = argument.option->name();
+    for (std::string& option : options) {
+      argument.next_word = argument.value = m_command.keep(std::move(option));
       m_result.push_back(argument);
     }
   }
@@ -365,8 +411,12 @@ private:
 
 } // namespace
 
-Command Command::parse(std::span<const std::string> words, Dialect dialect) {
+Command Command::parse(std::span<const std::string> words, Dialect dialect,
+                       std::string_view newer_nvcc_options) {
   Command command;
+  if (!newer_nvcc_options.empty()) {
+    command.newer_nvcc_options = command.keep(std::string(newer_nvcc_options));
+  }
   command.dialect = dialect;
   if (!words.empty()) {
     command.set_program(words.front(), dialect);

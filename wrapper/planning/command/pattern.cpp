@@ -43,6 +43,9 @@ bool matches(const Argument& wanted, const Argument& argument) {
       same_meaning(wanted, argument)) {
     return true;
   }
+  if (wanted.option == &k_newer_nvcc_option) {
+    return wanted.value == macro_name(argument.value);
+  }
   if (wanted.option->repeat == Repeat::sequence && !wanted.next_word) {
     return glob_matches(wanted.value, argument.value.substr(0, argument.value.find(' ')));
   }
@@ -66,12 +69,12 @@ size_t end_of_option(std::string_view text) {
   return text.size();
 }
 
+} // namespace
+
 bool needs_value(std::string_view word, Dialect dialect) {
   const Spelling* spelling = find_spelling(word, dialect);
   return spelling != nullptr && !contains(word, " ") && spelling->needs_next(word);
 }
-
-} // namespace
 
 Words separate_options(std::span<const std::string> texts, Dialect dialect) {
   Words options;
@@ -135,6 +138,7 @@ const std::vector<Argument>& Pattern::wanted(const Command& command) const {
     const Words options = separate_options(Words{lacks_sign ? m_text + "=" : m_text}, dialect);
     Command& parsed = m_parsed.emplace();
     parsed.dialect = dialect;
+    parsed.newer_nvcc_options = parsed.keep(std::string(command.newer_nvcc_options));
     parsed.arguments = parsed.read(rule_words(options, dialect), dialect);
   }
   return m_parsed->arguments;

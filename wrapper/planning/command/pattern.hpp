@@ -8,6 +8,8 @@ namespace flagman {
 // Takes apart each string of a rule's list that holds several options, such as "-g -O1". An option
 // keeps its value, as in "-isystem /opt/include".
 Words separate_options(std::span<const std::string> texts, Dialect dialect);
+// Whether the word is an option that is incomplete without the next one.
+bool needs_value(std::string_view word, Dialect dialect);
 // Whether `word` is the value of `option` when it follows it.
 bool takes_as_value(std::string_view option, std::string_view word, Dialect dialect);
 // The words that a list of single options stands for. Each string is one word, except that an

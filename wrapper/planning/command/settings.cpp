@@ -43,9 +43,55 @@ Setting keyword_setting(const Argument& argument) {
   return {formatted("{} {}", argument.option->name(), adds_up ? keyword : name.str()), keyword};
 }
 
+// The options of ptxas and cicc that take one value. Those that nvcc has too go by its name.
+constexpr auto k_device_settings = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"O opt-level", "O"},
+    {"maxrregcount", "-maxrregcount"},
+    {"fmad", "-fmad"},
+    {"ftz", "-ftz"},
+    {"prec_div", "-prec-div"},
+    {"prec_sqrt", "-prec-sqrt"},
+    {"dlcm def-load-cache", "dlcm"},
+    {"dscm def-store-cache", "dscm"},
+    {"flcm force-load-cache", "flcm"},
+    {"fscm force-store-cache", "fscm"},
+    {"regUsageLevel register-usage-level", "regUsageLevel"},
+    {"allow-expensive-optimizations", "allow-expensive-optimizations"},
+    {"minnctapersm", "minnctapersm"},
+});
+
+Setting device_setting(const Argument& argument) {
+  const llvm::StringRef text = llvm::StringRef(argument.value).ltrim('-');
+  const size_t length = glob_matches("O[0-9]", text) ? 1 : text.find_first_of("=, ");
+  std::string value = text.substr(length).ltrim("=, ").str();
+  for (const auto& [names, key] : k_device_settings) {
+    if (value.empty() || !listed(names, text.take_front(length))) {
+      continue;
+    }
+    if (!key.starts_with('-')) {
+      return {formatted("{} {}", argument.option->name(), key), value};
+    }
+    if (listed("0 1", value)) {
+      value = value == "1" ? "true" : "false";
+    }
+    return {std::string(key), value};
+  }
+  return {};
+}
+
+// The linker's options of which the last counts, as globs over those that set one thing. Any
+// other --no-NAME is the rival of --NAME.
+constexpr auto k_linker_rivals = std::to_array<std::string_view>(
+    {"-z=now -z=lazy", "-z=relro -z=norelro", "-z=execstack -z=noexecstack",
+     "-z=defs -z=undefs -no-undefined", "-z=text -z=notext", "-z=separate-code -z=noseparate-code",
+     "-z=max-page-size=*", "-z=common-page-size=*", "-z=stack-size=*", "-*able-new-dtags",
+     "-hash-style=*", "-build-id*", "-soname=* -h=*", "-Map=*", "-icf=*", "-O[0-9]",
+     "-unresolved-symbols=*", "-Bsymbolic* -Bno-symbolic",
+     "-E -export-dynamic -no-export-dynamic"});
+
 // The option as one word, in the spelling that the tables' globs know.
 std::string text_of(const Argument& argument) {
-  if (argument.meaning() == Meaning::unknown) {
+  if (argument.meaning() == Meaning::unknown || argument.option == &k_newer_nvcc_option) {
     return std::string(argument.word);
   }
   const Spelling spelling = preferred_spelling(*argument.option, false);
@@ -165,6 +211,12 @@ Setting setting_of(const Argument& argument) {
   if (option.repeat == Repeat::keywords) {
     return keyword_setting(argument);
   }
+  if (option.repeat == Repeat::sequence && argument.goes_to_device_compiler()) {
+    return device_setting(argument);
+  }
+  if (&option == &k_newer_nvcc_option) {
+    return {std::string(macro_name(argument.value)), std::string(argument.value)};
+  }
   if (option.repeat == Repeat::replaces) {
     return {std::string(option.name()), std::string(comparable_value(argument))};
   }
@@ -256,6 +308,36 @@ bool overrides(const Argument& later, const Argument& earlier, Dialect dialect) 
          std::ranges::any_of(umbrellas_of(later, dialect), [&](const Umbrella* umbrella) {
            return any_glob_matches(umbrella->overrides, earlier_text);
          });
+}
+
+bool outranks(const Argument& other, const Argument& argument, Dialect dialect) {
+  if (!can_interact(argument) || contains(argument.word, ",")) {
+    return false;
+  }
+  return std::ranges::any_of(umbrellas_of(other, dialect), [&](const Umbrella* umbrella) {
+    return any_glob_matches(umbrella->outranks, text_of(argument));
+  });
+}
+
+bool implies_others(const Argument& argument, Dialect dialect) {
+  return all_settings(argument, dialect).size() > 1;
+}
+
+bool are_linkers_rivals(const Argument& a, const Argument& b) {
+  if (a.meaning() != Meaning::linker_option || b.meaning() != Meaning::linker_option) {
+    return false;
+  }
+  const std::string_view first = comparable_value(a);
+  const std::string_view second = comparable_value(b);
+  const auto has_both = [&](std::string_view globs) {
+    return any_glob_matches(globs, first) && any_glob_matches(globs, second);
+  };
+  // These two hold for the inputs after them, and so may well be switched on and off.
+  if (first == second || has_both("-*as-needed -*whole-archive")) {
+    return false;
+  }
+  return conflict(switch_setting(first), switch_setting(second)) ||
+         std::ranges::any_of(k_linker_rivals, has_both);
 }
 
 std::string_view order_of(const Argument& argument) {

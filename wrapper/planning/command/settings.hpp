@@ -28,6 +28,11 @@ bool same_meaning(const Argument& a, const Argument& b);
 bool are_rivals(const Argument& a, const Argument& b);
 // Whether `later` may undo `earlier`, wholly or in part, by standing after it.
 bool overrides(const Argument& later, const Argument& earlier, Dialect dialect);
+// Whether `other` undoes `argument` wherever it stands, as -w does a warning.
+bool outranks(const Argument& other, const Argument& argument, Dialect dialect);
+// The same as are_rivals() for the linker's own options, such as "-z now" and "-z lazy".
+bool are_linkers_rivals(const Argument& a, const Argument& b);
+bool implies_others(const Argument& argument, Dialect dialect);
 
 // The kind of options among which this one's place matters; empty when it does not.
 std::string_view order_of(const Argument& argument);

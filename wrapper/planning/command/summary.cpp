@@ -189,6 +189,11 @@ bool looks_like_input(std::string_view word) {
          contains(file_name(word), ".so.") || listed(".o .obj .lo .a .so", extension(word));
 }
 
+bool is_compiled_source(std::string_view path) {
+  const SourceKind* kind = kind_of(path, "");
+  return kind != nullptr && !kind->is_header;
+}
+
 bool is_fortran_source(std::string_view path) {
   const SourceKind* kind = kind_of(path, "");
   return kind != nullptr && kind->language == Language::fortran;

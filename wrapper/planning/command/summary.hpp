@@ -49,6 +49,8 @@ void force_language(Command& command, std::string_view name);
 
 // Whether `word` is named as a source, an object or a library is.
 bool looks_like_input(std::string_view word);
+// By its suffix, and as opposed to a header.
+bool is_compiled_source(std::string_view path);
 bool is_fortran_source(std::string_view path);
 
 // Whether `command` is a compile or a link, also when the program's name is not a known compiler's.

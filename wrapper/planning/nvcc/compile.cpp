@@ -1,6 +1,7 @@
 #include "planning/command/quoting.hpp"
 #include "planning/command/response_files.hpp"
 #include "planning/nvcc/rewrite.hpp"
+#include "support/json_writer.hpp"
 #include "support/paths.hpp"
 
 #include <algorithm>
@@ -45,6 +46,7 @@ public:
     if (m_summary.stage != Stage::dependencies) {
       jobs.push_back(main_job(lists_dependencies && m_summary.stage != Stage::preprocess));
     }
+    answer_module_scan(jobs.back());
     for (Job& job : jobs) {
       shorten_for_nvcc(job);
     }
@@ -263,6 +265,24 @@ private:
     }
     job.makes_one_object = m_summary.stage == Stage::compile && !m_source.is_header;
     return job;
+  }
+
+  // CMake asks which modules a source provides and imports. One that nvcc can compile has none.
+  void answer_module_scan(Job& job) const {
+    const Argument* file = m_command.find_last("-fdeps-file=");
+    const Argument* target = m_command.find_last("-fdeps-target=");
+    if (file == nullptr || target == nullptr) {
+      return;
+    }
+    JsonWriter json(0, Masking::none);
+    json.object([&] {
+      json.field("version", 0);
+      json.field("revision", 0);
+      json.key("rules").objects(std::array{target->value}, [&](std::string_view object) {
+        json.field("primary-output", object);
+      });
+    });
+    job.files.push_back({std::string(file->value), json.take()});
   }
 
   // nvcc's own response files end up in one line of shell all the same. The host compiler's do not.

@@ -178,7 +178,9 @@ Result<std::vector<Job>> rewrite_link(const Command& asked, const CommandSummary
   // from changes its layout of constant memory, and Kokkos 4.0.01 crashes in the other layout.
   Words inputs;
   if (command.find_last("-nodlink") == nullptr) {
-    inputs = static_inputs(command, rewrite.directory, rewrite.facts);
+    Command whole = command;
+    add_options_from_variables(whole, rewrite.facts);
+    inputs = static_inputs(whole, rewrite.directory, rewrite.facts);
   }
   bool is_relocatable = false;
   std::erase_if(inputs, [&](const std::string& path) {

@@ -67,18 +67,28 @@ std::string need_of_name(std::string_view name) {
 // As opposed to a keyword that an expression may follow.
 bool may_name_a_type(std::string_view token) {
   constexpr std::string_view keywords =
-      "return else do case throw sizeof delete co_return co_yield "
+      "return else do case using throw sizeof delete co_return co_yield "
       "co_await and or not xor bitand bitor compl not_eq and_eq or_eq xor_eq __extension__";
   return is_name(token) && !listed(keywords, token);
 }
 
-// Given the two tokens before `min(`. `a.min(`, `a->min(` and `std::min(` call another function
-// and `void min(` declares one, but `::min(` calls CUDA's.
-bool calls_global_function(std::string_view before, std::string_view before_that) {
-  if (before == "::") {
-    return before_that != ">" && !may_name_a_type(before_that);
+// Whether a name such as `min`, with these two tokens before it and the text `after` it, may stand
+// for CUDA's function. `a.min(`, `a->min(` and `std::min(` call another and `void min(` declares
+// one, but `(min)(`, `::min(` and `using ::min` mean CUDA's.
+bool may_mean_global_function(std::string_view before, std::string_view before_that,
+                              std::string_view after) {
+  std::string_view next = take_token(after);
+  while (next == ")") {
+    next = take_token(after);
   }
-  return before != "." && before != "->" && !may_name_a_type(before);
+  if (before != "::") {
+    return next == "(" && before != "." && before != "->" && !may_name_a_type(before);
+  }
+  if (before_that == ">") {
+    // `2 > ::max(a, b)` cannot be told from a member of a template, except by its arguments.
+    return next == "(" && take_token(after) != ")";
+  }
+  return !may_name_a_type(before_that);
 }
 
 std::string need_in_library_file(std::string_view text) {
@@ -115,7 +125,7 @@ bool is_standard_file(const LineMarker& marker, std::string_view text,
 std::string need_in_text(std::string_view text, const ImpliedHeaders* implied) {
   const std::string code = without_splices(text);
   text = code;
-  std::array<std::string_view, 3> before; // the nearest first
+  std::array<std::string_view, 2> before; // the nearest first
   for (std::string_view token = take_token(text); !token.empty(); token = take_token(text)) {
     if (token == "<<<" && before[0] != "operator") {
       return "launches a kernel";
@@ -128,14 +138,13 @@ std::string need_in_text(std::string_view text, const ImpliedHeaders* implied) {
     }
     if (implied != nullptr) {
       const bool is_member = before[0] == "." || before[0] == "->";
-      const bool is_call = token == "(" && implied->functions.contains(before[0]) &&
-                           calls_global_function(before[1], before[2]);
+      const bool is_call = implied->functions.contains(token) &&
+                           may_mean_global_function(before[0], before[1], text);
       if (is_call || (implied->names.contains(token) && !is_member)) {
-        return formatted("uses {}, which nvcc's implied headers declare",
-                         is_call ? before[0] : token);
+        return formatted("uses {}, which nvcc's implied headers declare", token);
       }
     }
-    before = {token, before[0], before[1]};
+    before = {token, before[0]};
   }
   return "";
 }

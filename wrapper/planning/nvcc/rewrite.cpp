@@ -51,7 +51,14 @@ Result<Words> nvcc_words(const Command& command, const Rewrite& rewrite) {
     if (contains_any(argument->value, "`$;&|<>()\n")) {
       return refuse(formatted("the value of {},", argument->option->name()), argument->value);
     }
-    append(words, spell(*argument, Dialect::nvcc));
+    // A list for one of nvcc's compilers stays one list.
+    const Argument* before = argument == command.arguments.begin() ? nullptr : &argument[-1];
+    if (argument->goes_to_device_compiler() && argument->origin.sharers > 1 && before != nullptr &&
+        before->origin.sharers > 1 && before->origin.first == argument->origin.first) {
+      words.back() += formatted(",{}", argument->value);
+    } else {
+      append(words, spell(*argument, Dialect::nvcc));
+    }
   }
   if (!rewrite.architecture.empty() && !names_architecture(command, rewrite.facts)) {
     words.push_back("-arch=" + rewrite.architecture);

@@ -1,5 +1,6 @@
 #include "planning/plan/decision.hpp"
 
+#include "planning/cmake/cmake.hpp"
 #include "planning/command/split.hpp"
 #include "planning/plan/precompiled_header.hpp"
 #include "planning/plan/rule_matcher.hpp"
@@ -21,7 +22,18 @@ bool asks_about(const Policy& policy, std::string_view keys) {
 bool compile_alike(const EditedCommand& a, const EditedCommand& b) {
   return a.language == b.language && a.environment == b.environment &&
          a.toolchain.compiler == b.toolchain.compiler && a.toolchain.host == b.toolchain.host &&
-         a.command.words() == b.command.words();
+         a.isolation.id == b.isolation.id && a.command.words() == b.command.words();
+}
+
+// Whether the command's sources meet other code in its link, or in the program that loads its
+// library.
+bool links_other_code(const Command& command, const CommandSummary& summary) {
+  const auto count = std::ranges::count_if(command.arguments, [](const Argument& argument) {
+    return argument.meaning() == Meaning::input || argument.is("-shared") || argument.is("-r") ||
+           (argument.meaning() == Meaning::library &&
+            !listed("c m dl rt pthread stdc++", argument.value));
+  });
+  return static_cast<size_t>(count) > summary.sources.size();
 }
 
 // The members of a unity source that one command compiles.
@@ -30,13 +42,13 @@ struct MemberGroup {
   UnitySource members;
 };
 
+// Only neighbours are grouped, so that static initialisers run in the order of the members.
 void add_member(std::vector<MemberGroup>& groups, EditedCommand part, const UnityMember& member) {
-  const auto group = std::ranges::find_if(
-      groups, [&](const MemberGroup& other) { return compile_alike(other.part, part); });
-  if (group == groups.end()) {
+  if (groups.empty() || !compile_alike(groups.back().part, part)) {
     groups.push_back({std::move(part), {member}});
     return;
   }
+  MemberGroup* group = &groups.back();
   group->members.push_back(member);
   for (size_t i = 0; i < part.matched.size(); ++i) {
     if (!has(group->part.matched, part.matched[i])) {
@@ -56,6 +68,7 @@ public:
     if (!m_matcher.routing.reason.empty()) {
       m_decision.notes.push_back(m_matcher.routing.reason);
     }
+    TRY_STATUS(check_paths_have_names());
     const UnitySource unity = unity_source();
     TRY_STATUS(unity.empty() ? decide_by_source(scratch) : decide_by_member(unity));
     m_decision.asked = std::move(m_matcher.asked);
@@ -79,6 +92,29 @@ public:
   }
 
 private:
+  // Short directories have digests in place of the names of targets, objects and generated sources.
+  Status check_paths_have_names() const {
+    const auto is_short = [](const Argument& argument) {
+      return (argument.meaning() == Meaning::input || argument.meaning() == Meaning::output) &&
+             is_in_short_cmake_directory(argument.value);
+    };
+    if (std::ranges::none_of(m_command.arguments, is_short) ||
+        is_cmake_scratch(m_request.directory)) {
+      return success();
+    }
+    const bool hides_source = std::ranges::any_of(m_summary.sources, [](const Source& source) {
+      return is_in_short_cmake_directory(source.path) && source.language == Language::fortran;
+    });
+    for (const Rule& rule : m_policy.rules) {
+      if (rule.guard.asks_about(hides_source ? "source target output" : "target output")) {
+        return fail("{}: rule {} needs names that CMAKE_INTERMEDIATE_DIR_STRATEGY=SHORT hides; "
+                    "configure with FULL, or with flagman.cmake",
+                    rule.origin.text(), rule.id);
+      }
+    }
+    return success();
+  }
+
   // It has no members unless the command compiles a unity source, and a rule could tell them apart.
   UnitySource unity_source() const {
     if (m_summary.sources.size() != 1 || m_summary.links()) {
@@ -100,25 +136,35 @@ private:
     const bool rules_differ = std::ranges::any_of(matches, differs);
     const bool has_several_jobs = m_summary.sources.size() + (m_summary.links() ? 1 : 0) > 1;
     if (rules_differ || (has_several_jobs && matches.front().toolchain.rewrite)) {
-      return split_by_source(scratch, rules_differ);
+      if (rules_differ) {
+        note("split into a command for each source, because their rules differ");
+      }
+      return split_by_source(scratch, nullptr);
     }
     const MatchInput input = {m_command, m_summary};
-    return add_part(TRY(m_matcher.apply(input, matches.front())), input);
+    EditedCommand whole = TRY(m_matcher.apply(input, matches.front()));
+    if (has_several_jobs && !whole.isolation.id.empty()) {
+      if (!m_summary.links() || links_other_code(m_command, m_summary)) {
+        note("split into a command for each source, because their code has to be kept apart");
+        return split_by_source(scratch, &matches.front());
+      }
+      whole.isolation = {};
+    }
+    return add_part(std::move(whole), input);
   }
 
-  Status split_by_source(std::string_view scratch, bool rules_differ) {
+  // Each part is matched by itself, unless all are to have the `shared` rules of the whole command.
+  Status split_by_source(std::string_view scratch, const Match* shared) {
     if (!m_summary.links() && !m_command.value_of(Meaning::output).empty()) {
       return fail("-o {} cannot be the output of {} sources", m_command.value_of(Meaning::output),
                   m_summary.sources.size());
-    }
-    if (rules_differ) {
-      note("split into a command for each source, because their rules differ");
     }
     const std::string version = m_facts.compiler_if_harmless(m_command.program).version;
     for (const Command& command : TRY(split_command(m_command, m_summary, scratch, version))) {
       const CommandSummary summary = summarize(command);
       const MatchInput input = {command, summary};
-      TRY_STATUS(add_part(TRY(m_matcher.edited(input)), input));
+      const Match match = shared != nullptr ? *shared : TRY(m_matcher.match(input));
+      TRY_STATUS(add_part(TRY(m_matcher.apply(input, match)), input));
     }
     return success();
   }

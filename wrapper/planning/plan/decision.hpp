@@ -4,6 +4,7 @@
 // audit all call it, and so cannot disagree.
 #pragma once
 
+#include "planning/command/job.hpp"
 #include "planning/config/policy.hpp"
 #include "planning/plan/request.hpp"
 #include "planning/policy/editor.hpp"
@@ -19,6 +20,7 @@ struct EditedCommand {
   std::vector<const Rule*> matched;
   std::vector<AppliedRule> rules; // the same, with their edits
   VariableEdits environment;
+  Isolation isolation;
   std::string unity_text; // for a part of a unity source: what its own source is to hold
 };
 

@@ -24,6 +24,11 @@ public:
       if (!part.unity_text.empty() && job.makes_one_object) {
         job.files.push_back({std::string(part.summary.sources.front().path), part.unity_text});
       }
+      if (job.makes_one_object && !part.summary.sources.front().is_header &&
+          !part.isolation.id.empty()) {
+        job.isolation = part.isolation;
+        note_isolation(part);
+      }
       add_job(std::move(job));
     }
     if (!part.summary.links()) {
@@ -56,6 +61,17 @@ private:
       if (!has(known->edits, edit)) {
         known->edits.push_back(edit);
       }
+    }
+  }
+
+  void note_isolation(const EditedCommand& part) {
+    const std::string note =
+        formatted("rule {} is for some files only, so their code is kept apart: inline functions "
+                  "get copies whose names end in .flagman.{}",
+                  part.isolation.rule, part.isolation.id);
+    if (part.language != Language::c && part.language != Language::fortran &&
+        !has(m_plan.notes, note)) {
+      m_plan.notes.push_back(note);
     }
   }
 

@@ -67,8 +67,8 @@ Words words_to_include(const std::string& header, const EditedCommand& part, Fac
   if (!part.toolchain.host.empty()) {
     return {"-include", header}; // nvcc has it preprocessed
   }
-  const Family family = facts.compiler_if_harmless(part.toolchain.compiler).family;
-  const bool is_classic_intel = listed("icc icpc", file_name(part.toolchain.compiler));
+  const Family family = facts.compiler_if_harmless(part.toolchain.real()).family;
+  const bool is_classic_intel = listed("icc icpc", file_name(part.toolchain.real()));
   if (has(std::array{Family::clang, Family::hipcc, Family::cray, Family::intel}, family) &&
       !is_classic_intel) {
     return {"-Xclang", "-include", "-Xclang", header};
@@ -127,7 +127,7 @@ void include_as_text(EditedCommand& part, const PrecompiledHeader& precompiled, 
       !files.empty()) {
     replace_option(words, files.front(), names_header ? Words{} : inclusion);
   }
-  part.command = Command::parse(words, part.command.dialect);
+  part.command = Command::parse(words, part.command.dialect, part.command.newer_nvcc_options);
   part.summary = summarize(part.command);
 }
 

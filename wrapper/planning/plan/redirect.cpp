@@ -60,7 +60,7 @@ std::string evidence_for_nvcc(const CompileRequest& request, const Command& comm
 
 Routing to_nvcc(const CompileRequest& request, Words default_host, std::string reason,
                 Facts& facts) {
-  Command command = Command::parse(request.words, Dialect::wrapper);
+  Command command = parse_for_nvcc(request.words, Dialect::wrapper, facts.nvcc(), facts);
   const Argument* chosen = command.find_last(Meaning::host_compiler);
   Words host = chosen != nullptr ? Words{std::string(chosen->value)} : std::move(default_host);
   host.erase(host.begin(),

@@ -37,8 +37,14 @@ bool is_worth_asking(const Driver* driver, std::span<const std::string> argument
 } // namespace
 
 Dialect dialect_of(std::span<const std::string> words, Facts& facts) {
-  const std::string& program = words.front();
+  std::string program = words.front();
   const std::span<const std::string> arguments = words.subspan(1);
+  const Driver* wrapper = find_driver(program);
+  for (const std::string& word : arguments) {
+    if (std::string chosen = compiler_chosen_by(word, wrapper); !chosen.empty()) {
+      program = std::move(chosen);
+    }
+  }
   const auto is_option = [](const std::string& word) { return word.starts_with('-'); };
   if (std::ranges::all_of(arguments, is_option) || is_build_tool(program)) {
     return facts.dialect_of(program);
@@ -54,8 +60,17 @@ Dialect dialect_of(std::span<const std::string> words, Facts& facts) {
   return facts.dialect_of(program);
 }
 
+Command parse_for_nvcc(const Words& words, Dialect dialect, const std::string& nvcc, Facts& facts) {
+  const bool may_be_newer = std::ranges::any_of(words, may_be_newer_nvcc_option);
+  return Command::parse(words, dialect, may_be_newer ? facts.newer_nvcc_options(nvcc) : "");
+}
+
 Command parse_request(const CompileRequest& request, Facts& facts) {
-  Command command = Command::parse(request.words, dialect_of(request.words, facts));
+  const Words& words = request.words;
+  const Dialect dialect = dialect_of(words, facts);
+  Command command = dialect == Dialect::nvcc && file_name(words.front()) == "nvcc"
+                        ? parse_for_nvcc(words, dialect, words.front(), facts)
+                        : Command::parse(words, dialect);
   if (!request.redirected_to.empty()) {
     command.redirected_to = command.keep(request.redirected_to);
   }

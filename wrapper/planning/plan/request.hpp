@@ -25,6 +25,8 @@ struct CompileRequest {
 
 // The dialect of a command. A compiler is asked for it if there is something to compile or link.
 Dialect dialect_of(std::span<const std::string> words, Facts& facts);
+// `nvcc` is asked for its options if one of the words may be among those that the tables lack.
+Command parse_for_nvcc(const Words& words, Dialect dialect, const std::string& nvcc, Facts& facts);
 Command parse_request(const CompileRequest& request, Facts& facts);
 
 // Whether the request compiles or links. Nothing else gets rules or a record.

@@ -1,6 +1,8 @@
 #include "planning/plan/rule_matcher.hpp"
 
 #include "planning/nvcc/rewrite.hpp"
+#include "planning/plan/isolation.hpp"
+#include "planning/policy/expansion.hpp"
 #include "support/paths.hpp"
 
 #include <algorithm>
@@ -43,17 +45,18 @@ Status note_other_actions(const Rule& rule, const MatchContext& context, Applied
     applied.edits.push_back({Action::language, {}, {std::string(name_of(rule.language))}});
   }
   if (!rule.compiler.empty()) {
-    applied.edits.push_back({Action::compiler, {}, {TRY(expand(rule, rule.compiler, context))}});
+    applied.edits.push_back(
+        {Action::compiler, {}, {TRY(expand_value(rule, rule.compiler, context))}});
   }
   for (const auto& [name, text] : rule.environment) {
-    const std::string value = TRY(expand(rule, text, context));
+    const std::string value = TRY(expand_value(rule, text, context));
     part.environment[name] = value;
     applied.edits.push_back({Action::env, {}, {formatted("{}={}", name, value)}});
   }
   for (const auto& [action, text] :
        {std::pair(Action::warn, &rule.warn), std::pair(Action::deny, &rule.deny)}) {
     if (!text->empty()) {
-      applied.edits.push_back({action, {}, {TRY(expand(rule, *text, context))}});
+      applied.edits.push_back({action, {}, {TRY(expand_message(rule, *text, context))}});
     }
   }
   return success();
@@ -118,6 +121,41 @@ void retarget(Command& command, const Target& target, const Toolchain& routed,
       force_language(command, for_nvcc ? "cu" : name_of(language));
     }
   }
+}
+
+// A rule may name an option that only a later nvcc has.
+void learn_newer_options(EditedCommand& part, std::span<const OptionActions> actions,
+                         Facts& facts) {
+  const auto may_name_one = [](const OptionActions& rule) {
+    return std::ranges::any_of(rule.add, may_be_newer_nvcc_option) || !rule.replace.empty();
+  };
+  if (!part.toolchain.host.empty() && std::ranges::any_of(actions, may_name_one) &&
+      file_name(part.toolchain.compiler) == "nvcc") {
+    part.command.newer_nvcc_options =
+        part.command.keep(facts.newer_nvcc_options(part.toolchain.compiler));
+  }
+}
+
+// hipcc reads every file after a source as HIP too, unless "-x none" stands between them.
+void end_sources_for_hipcc(Command& command) {
+  if (command.driver == nullptr || command.driver->family != Family::hipcc) {
+    return;
+  }
+  const CommandSummary summary = summarize(command);
+  std::vector<Argument> result;
+  bool follows_source = false;
+  for (size_t i = 0; i < command.arguments.size(); ++i) {
+    const Argument& argument = command.arguments[i];
+    const bool is_source = std::ranges::count(summary.sources, i, &Source::index) > 0;
+    if (argument.meaning() == Meaning::input && !is_source && follows_source) {
+      append(result, command.read(Words{"-x", "none"}, command.dialect));
+    }
+    if (argument.meaning() == Meaning::input || argument.meaning() == Meaning::language) {
+      follows_source = is_source;
+    }
+    result.push_back(argument);
+  }
+  command.arguments = std::move(result);
 }
 
 } // namespace
@@ -193,7 +231,7 @@ Result<std::vector<const Rule*>> RuleMatcher::choose_target(const MatchInput& in
         target.language = rule.language;
       }
       if (!rule.compiler.empty()) {
-        target.compiler = TRY(expand(rule, rule.compiler, context));
+        target.compiler = TRY(expand_value(rule, rule.compiler, context));
       }
     }
   }
@@ -234,18 +272,34 @@ Result<EditedCommand> RuleMatcher::apply(const MatchInput& input, const Match& m
   std::vector<OptionActions> actions;
   for (const Rule* rule : match.rules) {
     const MatchContext context = as_settled(input, match);
-    actions.push_back(TRY(expand(*rule, context)));
+    actions.push_back(TRY(expand_options(*rule, context)));
     part.rules.push_back({rule->id, rule->why, rule->origin, {}});
     TRY_STATUS(note_other_actions(*rule, context, part.rules.back(), part));
   }
   if (std::ranges::any_of(match.rules, &Rule::chooses_toolchain)) {
     retarget(part.command, match.target, routing.toolchain, match.toolchain, m_facts);
   }
-  const std::vector<std::vector<Edit>> edits = TRY(edit_command(part.command, actions));
-  for (size_t i = 0; i < edits.size(); ++i) {
-    append(part.rules[i].edits, edits[i]);
+  if (match.rules.empty()) {
+    part.summary = input.summary;
+    return part;
   }
-  part.summary = match.rules.empty() ? input.summary : summarize(part.command);
+  learn_newer_options(part, actions, m_facts);
+  const Step step = input.summary.sources.empty() ? Step::link : Step::compile;
+  const Edits edits = TRY(edit_command(
+      part.command, actions, hidden_options(part.toolchain, step, part.environment, m_facts)));
+  for (size_t i = 0; i < edits.by_rule.size(); ++i) {
+    append(part.rules[i].edits, edits.by_rule[i]);
+  }
+  if (!edits.cancel_out || part.toolchain.compiler != routing.toolchain.compiler) {
+    end_sources_for_hipcc(part.command);
+  }
+  part.summary = summarize(part.command);
+  // Edits that cancel out here may still set this file apart from those that get only the first.
+  TRY_STATUS(plan_isolation(part, routing.toolchain, m_facts));
+  for (AppliedRule& rule : part.rules) {
+    std::erase_if(rule.edits,
+                  [&](const Edit& edit) { return edits.cancel_out && edits_options(edit.action); });
+  }
   return part;
 }
 

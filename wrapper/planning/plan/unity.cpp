@@ -98,8 +98,8 @@ std::string linker_for(std::string_view directory, Facts& facts) {
 bool is_unity_source(std::string_view path) {
   const std::string_view name = file_name(path);
   const std::string_view folder = parent_path(path);
-  const bool is_cmakes =
-      name.starts_with("unity_") && folder.ends_with("/Unity") && contains(folder, ".dir/");
+  const bool is_cmakes = name.starts_with("unity_") && folder.ends_with("/Unity") &&
+                         (contains(folder, ".dir/") || is_in_short_cmake_directory(folder));
   const bool is_mesons = folder.ends_with(".p") && contains(name, "-unity");
   return is_cmakes || is_mesons;
 }

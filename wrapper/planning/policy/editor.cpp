@@ -9,6 +9,8 @@ namespace {
 
 using Arguments = std::vector<Argument>;
 
+constexpr std::string_view k_as_needed = "-as-needed -no-as-needed";
+
 bool is_library(const Argument& argument) {
   if (argument.meaning() == Meaning::input) {
     return argument.value.ends_with(".a") || argument.value.ends_with(".o") ||
@@ -21,6 +23,15 @@ bool is_library(const Argument& argument) {
 bool is_positional(const Argument& argument) {
   return argument.meaning() == Meaning::input || argument.meaning() == Meaning::library ||
          argument.meaning() == Meaning::linker_option;
+}
+
+// It is a word for another tool, and flagman does not know what it sets there.
+bool is_carried(const Argument& argument) {
+  return argument.option->repeat == Repeat::sequence && setting_of(argument).key.empty();
+}
+
+bool is_linker_word(const Argument& argument, std::string_view words) {
+  return argument.meaning() == Meaning::linker_option && listed(words, comparable_value(argument));
 }
 
 // A separate value after a bare option belongs to it: remove = ["-isystem", "/opt/include"].
@@ -64,12 +75,16 @@ public:
     return success();
   }
 
-  Result<std::vector<Edit>> apply(const OptionActions& actions) {
-    for (const Pattern& pattern : patterns_of(actions.remove, m_dialect)) {
+  Result<std::vector<Edit>> apply(const OptionActions& actions, const HiddenOptions& hidden) {
+    m_promise = {.removed = patterns_of(actions.remove, m_dialect), .excused = m_to_come};
+    for (const Pattern& pattern : m_promise.removed) {
       TRY_STATUS(replace(Action::remove, pattern, {}));
     }
     for (const auto& [text, words] : actions.replace) {
       TRY_STATUS(replace(Action::replace, Pattern(text), words));
+      if (!has(words, k_matched_option)) {
+        m_promise.removed.emplace_back(text);
+      }
     }
     for (const std::string& text : actions.keep_last) {
       keep_last(Pattern(text));
@@ -78,6 +93,7 @@ public:
     add(Action::define, TRY(read_macros("-D", actions.define)));
     add(Action::add, TRY(read_options(actions.add)));
     m_sequences.erase(m_sequences.begin());
+    TRY_STATUS(check_effect(m_command, m_promise, hidden));
     return std::exchange(m_edits, {});
   }
 
@@ -101,6 +117,7 @@ private:
         argument.carrier = carrier;
       }
     }
+    append(m_promise.excused, arguments);
     return arguments;
   }
 
@@ -244,27 +261,66 @@ private:
   }
 
   void add(Action action, const Arguments& arguments) {
+    append(m_promise.added, arguments);
     Arguments in_order;
     for (auto first = arguments.begin(); first != arguments.end();) {
       auto end = first + 1;
       if (is_positional(*first)) {
         in_order.push_back(*first);
-      } else if (first->option->repeat == Repeat::sequence) {
-        end = std::find_if(first, arguments.end(),
-                           [&](const Argument& next) { return next.option != first->option; });
+      } else if (is_carried(*first)) {
+        end = std::find_if(first, arguments.end(), [&](const Argument& next) {
+          return next.option != first->option || !is_carried(next);
+        });
         add_carried(action, {first, end});
       } else {
         add_option(action, *first);
       }
       first = end;
     }
+    const bool has_library = std::ranges::any_of(in_order, is_library);
+    std::erase_if(in_order, [&](const Argument& argument) {
+      const bool is_for_all = !has_library && is_linker_word(argument, k_as_needed);
+      if (is_for_all) {
+        add_before_inputs(argument);
+      }
+      return is_for_all;
+    });
     add_after_inputs(in_order);
+  }
+
+  // --as-needed and its negation hold for the libraries after them. One that --push-state confines
+  // to a few is left alone.
+  void add_before_inputs(const Argument& argument) {
+    Edit edit = {.action = Action::add};
+    for (size_t i = m_list.size(); i-- > 0;) {
+      if (is_linker_word(m_list[i], k_as_needed) && !same_meaning(m_list[i], argument) &&
+          (i == 0 || !is_linker_word(m_list[i - 1], "-push-state"))) {
+        append(edit.removed, words_of({at(i), 1}));
+        m_list.erase(at(i));
+      }
+    }
+    const auto first = std::ranges::find_if(m_list, [&](const Argument& other) {
+      return other.meaning() == Meaning::input || other.meaning() == Meaning::library ||
+             same_meaning(other, argument) || is_linker_word(other, "-push-state");
+    });
+    if (first == m_list.end() || !same_meaning(*first, argument)) {
+      m_list.insert(first, argument);
+      edit.added = words_of({&argument, 1});
+    }
+    note(std::move(edit));
   }
 
   bool is_overridden_from(size_t index, const Argument& argument) {
     return std::any_of(at(index), m_list.end(), [&](const Argument& later) {
       return overrides(later, argument, m_command.dialect);
     });
+  }
+
+  // An option that also does other things, as Intel's -fast does, is not for flagman to take out.
+  bool gives_way(const Argument& other, const Argument& argument) const {
+    const Dialect dialect = m_command.dialect;
+    return (are_rivals(other, argument) && !other.is_guess()) ||
+           (outranks(other, argument, dialect) && !implies_others(other, dialect));
   }
 
   void add_option(Action action, const Argument& argument) {
@@ -275,7 +331,7 @@ private:
       const bool is_same = same_meaning(m_list[i], argument);
       if (is_same && (in_effect || !is_overridden_from(i + 1, argument))) {
         in_effect = true;
-      } else if (is_same || (are_rivals(m_list[i], argument) && !m_list[i].is_guess())) {
+      } else if (is_same || gives_way(m_list[i], argument)) {
         append(edit.removed, words_of({at(i), 1}));
         m_list.erase(at(i));
         place = place ? *place - 1 : i;
@@ -323,10 +379,14 @@ private:
         return;
       }
       const Argument& argument = m_list[i];
+      const auto is_its_rival = [&](const Argument& added) {
+        return are_linkers_rivals(added, argument);
+      };
       const bool may_need_it =
           argument.meaning() == Meaning::input || (has_library && is_library(argument));
       const auto is_this = [&](const Argument& added) { return same_meaning(added, argument); };
-      if (may_need_it && std::ranges::none_of(m_to_come, is_this)) {
+      if ((may_need_it || std::ranges::any_of(sequence, is_its_rival)) &&
+          std::ranges::none_of(m_to_come, is_this)) {
         break;
       }
     }
@@ -352,6 +412,7 @@ private:
   Arguments m_to_come;                // what all the rules add
   std::vector<Arguments> m_sequences; // what each rule from this one on adds after the inputs
   std::vector<Edit> m_edits;
+  Promise m_promise; // of the rule in hand
 };
 
 Status blame(const OptionActions& actions, Status failure) {
@@ -361,9 +422,9 @@ Status blame(const OptionActions& actions, Status failure) {
 
 } // namespace
 
-Result<std::vector<std::vector<Edit>>> edit_command(Command& command,
-                                                    std::span<const OptionActions> actions) {
-  std::vector<std::vector<Edit>> edits;
+Result<Edits> edit_command(Command& command, std::span<const OptionActions> actions,
+                           const HiddenOptions& hidden) {
+  Edits edits;
   if (actions.empty()) {
     return edits;
   }
@@ -375,16 +436,15 @@ Result<std::vector<std::vector<Edit>>> edit_command(Command& command,
     }
   }
   for (const OptionActions& rule : actions) {
-    Result<std::vector<Edit>> made = editor.apply(rule);
+    Result<std::vector<Edit>> made = editor.apply(rule, hidden);
     if (!made) {
       return blame(rule, made.takeError());
     }
-    edits.push_back(std::move(*made));
+    edits.by_rule.push_back(std::move(*made));
   }
-  // One rule may take out what a later one puts back.
-  if (same_effect(before, command.arguments, command.dialect)) {
+  edits.cancel_out = same_effect(before, command.arguments, command.dialect);
+  if (edits.cancel_out) {
     command.arguments = std::move(before);
-    edits.assign(actions.size(), {});
   }
   return edits;
 }

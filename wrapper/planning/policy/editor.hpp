@@ -1,12 +1,13 @@
 // Makes a rule's edits to a command. Making them again changes nothing.
 #pragma once
 
+#include "planning/policy/effect.hpp"
 #include "planning/policy/rule.hpp"
 
 namespace flagman {
 
 // The keys of a rule that do something. `runtime` is a GPU's library that `language` made
-// necessary.
+// necessary, and `isolate` is what it takes to keep a file's code apart.
 enum class Action : uint8_t {
   unknown,
   remove,
@@ -20,13 +21,14 @@ enum class Action : uint8_t {
   env,
   warn,
   deny,
-  runtime
+  runtime,
+  isolate
 };
 
 constexpr auto names_of(Action) {
   return std::to_array<std::string_view>({"", "remove", "replace", "keep_last", "undefine",
                                           "define", "add", "language", "compiler", "env", "warn",
-                                          "deny", "runtime"});
+                                          "deny", "runtime", "isolate"});
 }
 
 inline bool edits_options(Action action) {
@@ -50,9 +52,14 @@ struct AppliedRule {
   std::vector<Edit> edits;
 };
 
-// Applies `actions` in order, and returns what each of them changed. An option that is added is in
-// effect afterwards, and one that is removed is not. Fails where that would rest on a guess.
-Result<std::vector<std::vector<Edit>>> edit_command(Command& command,
-                                                    std::span<const OptionActions> actions);
+struct Edits {
+  std::vector<std::vector<Edit>> by_rule;
+  bool cancel_out = false; // as when one rule takes out what another has put in
+};
+
+// Applies `actions` in order. After each, an option that it adds is in effect, and one that it
+// removes is not. Fails where that is not so, or would rest on a guess.
+Result<Edits> edit_command(Command& command, std::span<const OptionActions> actions,
+                           const HiddenOptions& hidden);
 
 } // namespace flagman

@@ -1,6 +1,7 @@
 #include "planning/policy/match_context.hpp"
 
 #include "planning/cmake/cmake.hpp"
+#include "planning/command/launcher_prefix.hpp"
 #include "planning/command/quoting.hpp"
 #include "planning/toolchain/mpi.hpp"
 #include "support/paths.hpp"
@@ -51,6 +52,11 @@ std::string original_source(const std::string& path, std::string_view directory,
 
 Toolchain toolchain_as_asked(const Command& command, const Facts& facts) {
   Toolchain toolchain = {.compiler = std::string(command.program)};
+  for (const Argument& argument : command.arguments) {
+    if (std::string chosen = compiler_chosen_by(argument.word, command.driver); !chosen.empty()) {
+      toolchain.chosen = std::move(chosen);
+    }
+  }
   if (!drives_nvcc(command.dialect)) {
     return toolchain;
   }
@@ -108,7 +114,7 @@ std::string MatchContext::target() const {
 
 const Compiler& MatchContext::compiler() const {
   if (!m_compiler) {
-    m_compiler = facts.compiler(toolchain.compiler);
+    m_compiler = facts.compiler(toolchain.real());
   }
   return *m_compiler;
 }
@@ -185,7 +191,7 @@ GpuKind MatchContext::gpu_of_command() const {
   if (command.dialect == Dialect::nvhpc && std::ranges::any_of(command.arguments, enables_cuda)) {
     return GpuKind::cuda;
   }
-  const Driver* driver = find_driver(facts.underlying(toolchain.compiler).program);
+  const Driver* driver = find_driver(facts.underlying(toolchain.real()).program);
   if (driver != nullptr && driver->language == Language::hip) {
     return GpuKind::hip;
   }

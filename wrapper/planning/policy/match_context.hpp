@@ -12,6 +12,10 @@ struct Toolchain {
   std::string compiler;
   Words host;           // the compiler behind nvcc, with any options of its own
   bool rewrite = false; // flagman itself turns the command into nvcc's
+  std::string chosen;   // the compiler that an option tells an MPI wrapper to run
+
+  // The program to ask which compiler this is.
+  const std::string& real() const { return chosen.empty() ? compiler : chosen; }
 };
 
 // The toolchain of a command that runs as it stands.

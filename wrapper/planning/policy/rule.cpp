@@ -10,18 +10,6 @@ constexpr std::array k_lists = {&OptionActions::remove, &OptionActions::keep_las
                                 &OptionActions::undefine, &OptionActions::define,
                                 &OptionActions::add};
 
-struct NamedFact {
-  std::string_view name;
-  std::string (*value)(const MatchContext& context);
-};
-
-constexpr auto k_named_facts = std::to_array<NamedFact>({
-    {"kokkos.arch",
-     [](auto& s) { return s.kokkos() != nullptr ? s.kokkos()->architecture() : ""; }},
-    {"machine.arch", [](auto& s) { return s.machine.profile.arch; }},
-    {"machine.gtl", [](auto& s) { return s.machine.profile.gtl; }},
-});
-
 // Whether `last`, the end of `texts`, lacks a value for every compiler that knows it. A bare -u is
 // incomplete for GCC, but whole for XL Fortran.
 bool always_takes_value(const std::string& last, const Words& texts) {
@@ -92,6 +80,7 @@ Rule read_rule(TableReader& reader, const Node& node) {
       {"language", read_language},
       {"compiler", &rule.compiler},
       {"env", [&](const Node& table) { reader.entries(table, add_variable); }},
+      {"isolate", [&](const Node& truth) { rule.isolate = reader.boolean(truth); }},
       {"warn", &rule.warn},
       {"deny", &rule.deny}};
   reader.table(node, fields, "id why");
@@ -120,56 +109,6 @@ Words variables_named_in(std::string_view text) {
     }
   }
   return names;
-}
-
-Result<std::string> expand(const Rule& rule, std::string_view text, const MatchContext& context) {
-  std::string result;
-  for (size_t start = text.find("${"); start != std::string_view::npos; start = text.find("${")) {
-    const size_t end = text.find('}', start);
-    if (end == std::string_view::npos) {
-      return fail("{}: rule {} has ${{ without }}", rule.origin.text(), rule.id);
-    }
-    const std::string_view name = text.substr(start + 2, end - start - 2);
-    std::optional<std::string> value(context.facts.find_variable(name));
-    if (const auto* fact = std::ranges::find(k_named_facts, name, &NamedFact::name);
-        fact != k_named_facts.end()) {
-      value = fact->value(context);
-      value = value->empty() ? std::nullopt : value;
-    }
-    if (!value) {
-      return fail("{}: rule {} uses ${{{}}}, which is not set", rule.origin.text(), rule.id, name);
-    }
-    result.append(text.substr(0, start)).append(*value);
-    text.remove_prefix(end + 1);
-  }
-  return result.append(text);
-}
-
-Result<OptionActions> expand(const Rule& rule, const MatchContext& context) {
-  OptionActions actions = rule.options;
-  actions.rule = formatted("{}: rule {}", rule.origin.text(), rule.id);
-  // This comes first, so that the value of a variable is never taken apart.
-  for (Words* texts : {&actions.remove, &actions.keep_last, &actions.add}) {
-    *texts = separate_options(*texts, context.command.dialect);
-  }
-  const auto expand_all = [&](Words& texts) -> Status {
-    for (std::string& text : texts) {
-      if (text != k_matched_option) {
-        text = TRY(expand(rule, text, context));
-      }
-    }
-    std::erase(texts, ""); // a variable that is set but empty adds nothing
-    return success();
-  };
-  for (const auto list : k_lists) {
-    TRY_STATUS(expand_all(actions.*list));
-  }
-  for (auto& [pattern, words] : actions.replace) {
-    pattern = TRY(expand(rule, pattern, context));
-    words = separate_options(words, context.command.dialect);
-    TRY_STATUS(expand_all(words));
-  }
-  return actions;
 }
 
 } // namespace flagman

@@ -13,7 +13,7 @@ struct OptionActions {
   Words undefine;
   Words define;
   Words add;
-  std::string rule; // "FILE:LINE: rule ID", for messages; set by expand()
+  std::string rule; // "FILE:LINE: rule ID", for messages; set by expand_options()
 };
 
 struct Rule {
@@ -28,6 +28,7 @@ struct Rule {
   Language language = Language::none;
   std::string compiler;
   Variables environment;
+  std::optional<bool> isolate; // unless it is set, the conditions decide
   std::string warn;
   std::string deny;
 
@@ -45,10 +46,6 @@ Words variables_named_in(std::string_view text);
 
 // Stands for the matched option in the new words of `replace`.
 inline constexpr std::string_view k_matched_option = "${matched.option}";
-
-// `text` with each ${NAME} replaced by a variable, or by a fact such as ${kokkos.arch}.
-Result<std::string> expand(const Rule& rule, std::string_view text, const MatchContext& context);
-Result<OptionActions> expand(const Rule& rule, const MatchContext& context);
 
 // The rule as it could be written in a rule file.
 std::string rule_text(const Rule& rule);

@@ -101,6 +101,9 @@ std::string rule_text(const Rule& rule) {
   add("define", rule.options.define);
   add("add", rule.options.add);
   add("env", rule.environment);
+  if (rule.isolate) {
+    text += formatted("isolate = {}\n", *rule.isolate);
+  }
   add("warn", rule.warn);
   add("deny", rule.deny);
   return text;

@@ -30,8 +30,9 @@ constexpr auto k_variables = std::to_array<CompileVariable>({
     {"NVCC_WRAPPER_DEFAULT_ARCH", Reader::nvcc_wrapper},
     {"NVCC_WRAPPER_DEFAULT_COMPILER", Reader::nvcc_wrapper},
 
-    {"HIPCC_COMPILE_FLAGS_APPEND", Reader::hipcc, options_after, none, Step::compile},
-    {"HIPCC_LINK_FLAGS_APPEND", Reader::hipcc, options_after, none, Step::link},
+    // hipcc appends these to its own options, which stand before the command's.
+    {"HIPCC_COMPILE_FLAGS_APPEND", Reader::hipcc, options_before, none, Step::compile},
+    {"HIPCC_LINK_FLAGS_APPEND", Reader::hipcc, options_before, none, Step::link},
     {"HCC_AMDGPU_TARGET", Reader::hipcc},
     {"HIP_CLANG_PATH", Reader::hipcc},
     {"HIP_PATH", Reader::hipcc},

@@ -53,6 +53,12 @@ Result<Words> read_local_variables(const std::string& path) {
   });
 }
 
+Result<Words> read_imports(const std::string& path) {
+  const MappedFile file = TRY(MappedFile::open(path));
+  const auto is_import = [](const ElfSymbol& symbol) { return symbol.isUndefined(); };
+  return symbol_names(TRY(image_of(file)), is_import, llvm::ELF::SHT_DYNSYM);
+}
+
 using SymbolSink = llvm::function_ref<void(std::string_view)>;
 
 Result<Words> read_defined_symbols(const MappedFile& file) {
@@ -112,8 +118,8 @@ Result<std::string_view> read_section(const MappedFile& file, std::string_view n
 
 } // namespace
 
-Result<ElfImage> image_of(const MappedFile& file) {
-  const ElfImage image = TRY(ElfImage::create(file.bytes()));
+Result<ElfImage> image_of(std::string_view bytes) {
+  const ElfImage image = TRY(ElfImage::create(bytes));
   const auto& header = image.getHeader();
   if (!header.checkMagic() || header.getFileClass() != llvm::ELF::ELFCLASS64 ||
       header.getDataEncoding() != llvm::ELF::ELFDATA2LSB) {
@@ -153,6 +159,10 @@ bool is_elf(const std::string& path) {
 
 Words local_variables_of(const std::string& path) {
   return optional_of(read_local_variables(path)).value_or(Words{});
+}
+
+Words imports_of(const std::string& path) {
+  return optional_of(read_imports(path)).value_or(Words{});
 }
 
 void each_defined_symbol(const std::string& path, SymbolSink take) {

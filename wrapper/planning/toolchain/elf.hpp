@@ -24,6 +24,9 @@ bool is_elf(const std::string& path);
 // The mangled names of the variables that `path` keeps to itself. None when it is stripped.
 Words local_variables_of(const std::string& path);
 
+// The names that a program or a shared library takes from others when it is loaded.
+Words imports_of(const std::string& path);
+
 // Passes on each name that an object, an archive or a shared library offers to a link. Any other
 // file offers none.
 void each_defined_symbol(const std::string& path, llvm::function_ref<void(std::string_view)> take);

@@ -59,6 +59,11 @@ public:
 
   // The nvcc for a rewrite: CUDA_ROOT's, else the first on PATH. A bare "nvcc" when there is none.
   virtual std::string nvcc();
+  // The options that `nvcc` lists and the tables lack, with spaces between them. One that takes a
+  // value ends in "=".
+  virtual std::string newer_nvcc_options(const std::string& /*nvcc*/) { return ""; }
+  // What a wrapper or a configuration file adds to each command of `program`, as far as is known.
+  virtual Words configured_options(std::string_view /*program*/) { return {}; }
   // Where `nvcc` has the linker look for the CUDA runtime.
   virtual Words cuda_library_directories(const std::string& /*nvcc*/) { return {}; }
   // The directory whose include/ holds the headers of `nvcc`; empty when it is unknown.

@@ -102,7 +102,7 @@ Status check_cache_in_front(const Plan& plan, const CompileRequest& request, Liv
 Status reveal_hidden_inputs(const Plan& plan, const Policy& policy, Workspace& workspace) {
   LiveFacts& facts = workspace.facts;
   const Job& job = plan.jobs.back();
-  std::string inputs = describe_policy(policy, facts) + hidden_inputs(job, facts);
+  std::string inputs = FLAGMAN_VERSION + describe_policy(policy, facts) + hidden_inputs(job, facts);
   for (const std::string& word : job.words) {
     inputs += contains(word, "/") ? "" : word + "\n"; // paths are the cache's to judge
   }

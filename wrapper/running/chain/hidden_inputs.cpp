@@ -133,14 +133,18 @@ bool has_hidden_passes(const Job& job) {
   return job.dialect == Dialect::nvcc && job.language == Language::cuda;
 }
 
-Result<std::string> digest_passes(const Job& job, Workspace& workspace) {
-  const std::string directory = TRY(workspace.new_directory());
+Result<std::string> preprocess_passes(const Job& job, Workspace& workspace) {
+  std::string directory = TRY(workspace.new_directory());
   TRY_STATUS(prepare_files(job));
   Process process = TRY(workspace.process_for(job));
   process.words = all_passes_words(process.words, directory);
   process.environment["TMPDIR"] = workspace.settings.scratch_directory;
   TRY(workspace.query(std::move(process)));
-  return digest_of_passes(directory);
+  return directory;
+}
+
+Result<std::string> digest_passes(const Job& job, Workspace& workspace) {
+  return digest_of_passes(TRY(preprocess_passes(job, workspace)));
 }
 
 } // namespace flagman

@@ -19,5 +19,7 @@ std::string hidden_inputs(const Job& job, LiveFacts& facts);
 bool has_hidden_passes(const Job& job);
 // A digest of them all.
 Result<std::string> digest_passes(const Job& job, Workspace& workspace);
+// The new directory that holds the text of each of those passes.
+Result<std::string> preprocess_passes(const Job& job, Workspace& workspace);
 
 } // namespace flagman

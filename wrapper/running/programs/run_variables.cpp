@@ -29,20 +29,44 @@ bool is_executable(const std::string& path) {
   return status.executable && status.type == FileStatus::Type::regular;
 }
 
-// Each starter has options of its own, so the program is told by its being executable. A bare name
-// right after an option is more likely its value, as in "-p batch".
-std::optional<std::string> program_of(const Words& command) {
-  for (size_t i = 0; i < command.size(); ++i) {
-    const bool may_be_value = i > 0 && command[i - 1].starts_with('-') && command[i - 1] != "--" &&
-                              !contains_any(command[i - 1], "=0123456789") &&
-                              !contains(command[i], "/");
-    std::optional<std::string> path = find_program(command[i], variable("PATH"));
-    if (!starts_other_programs(command[i]) &&
-        (i == 0 || (!may_be_value && path && is_executable(*path)))) {
-      return path;
+// srun also looks in the directory that the program is to run in.
+std::optional<std::string> find_as_starter(const std::string& name, const Words& command) {
+  std::string directory = ".";
+  for (size_t i = 1; i < command.size() && stem_of(command.front()) == "srun"; ++i) {
+    llvm::StringRef word = command[i];
+    if (listed("-D --chdir", command[i - 1]) || word.consume_front("--chdir=")) {
+      directory = word;
     }
   }
-  return std::nullopt;
+  if (contains(name, "/")) {
+    return find_program(join_path(directory, name), "");
+  }
+  return find_program(name, formatted("{}:{}", variable("PATH"), directory));
+}
+
+// Each starter has options of its own, so the program is told by its being executable. A bare name
+// right after an option is more likely its value, as in "-p batch", unless no other word will do.
+std::optional<std::string> program_of(const Words& command) {
+  if (!starts_other_programs(command.front())) {
+    return find_program(command.front(), variable("PATH"));
+  }
+  std::optional<std::string> perhaps;
+  for (size_t i = 1; i < command.size(); ++i) {
+    const bool may_be_value = command[i - 1].starts_with('-') && command[i - 1] != "--" &&
+                              !contains_any(command[i - 1], "=0123456789") &&
+                              !contains(command[i], "/");
+    std::optional<std::string> path = find_as_starter(command[i], command);
+    if (starts_other_programs(command[i]) || !path || !is_executable(*path)) {
+      continue;
+    }
+    if (!may_be_value) {
+      return path;
+    }
+    if (!lies_in("/usr/bin", real_path(*path))) { // a partition may well be called "test"
+      perhaps = path;
+    }
+  }
+  return perhaps;
 }
 
 // What a program loads, as far as that can be known.
@@ -50,6 +74,18 @@ struct Libraries {
   std::vector<LoadedLibrary> known;
   std::string doubt; // why it may load more; empty when it does not
 };
+
+bool may_open_mpi(const std::string& program, const std::vector<LoadedLibrary>& libraries) {
+  const auto is_mpi = [](const LoadedLibrary& library) {
+    return library.name.starts_with("libmpi");
+  };
+  const auto opens = [](const std::string& path) {
+    return std::ranges::any_of(
+        imports_of(path), [](const std::string& name) { return listed("dlopen dlmopen", name); });
+  };
+  return std::ranges::none_of(libraries, is_mpi) &&
+         (opens(program) || std::ranges::any_of(libraries, opens, &LoadedLibrary::path));
+}
 
 Result<Libraries> libraries_of(const Words& command) {
   if (command.empty()) {
@@ -78,6 +114,8 @@ Result<Libraries> libraries_of(const Words& command) {
   } else if (missing != libraries.known.end()) {
     libraries.doubt = formatted("{}, which {} needs, was not found, so what it loads was not seen",
                                 missing->name, missing->needed_by);
+  } else if (may_open_mpi(*program, libraries.known)) {
+    libraries.doubt = formatted("{} links no MPI, and may open one with dlopen", *program);
   }
   return libraries;
 }
@@ -107,10 +145,50 @@ std::string doubt_about_arguments(const Words& command, const Words& globs) {
   return "";
 }
 
+// `list` is a value of srun's --export. Unless it starts with ALL, a program gets only what it
+// names.
+std::string with_names(const std::string& list, std::span<const RunSetting> settings) {
+  Words items = split(list, ",");
+  if (items.empty() || has(items, "ALL") || has(items, "all")) {
+    return list;
+  }
+  std::erase_if(items, [&](const std::string& item) {
+    return listed("none nil", lower(item)) ||
+           std::ranges::count(settings, item.substr(0, item.find('=')), &RunSetting::name) > 0;
+  });
+  std::ranges::transform(settings, std::back_inserter(items), &RunSetting::name);
+  return join(items, ",");
+}
+
+// `sbatch --export=NONE` sets the default of every srun in its job.
+void get_past_srun(RunEnvironment& environment) {
+  const std::vector<RunSetting> settings = environment.settings;
+  Words& command = environment.command;
+  const bool has_srun = !command.empty() && stem_of(command.front()) == "srun";
+  if (settings.empty() || (!has_srun && find_variable("SLURM_STEP_ID"))) {
+    return;
+  }
+  for (const char* name : {"SLURM_EXPORT_ENV", "SRUN_EXPORT_ENV"}) {
+    if (std::string list = with_names(variable(name), settings); list != variable(name)) {
+      environment.settings.push_back({name, std::move(list), "srun would drop the variables."});
+    }
+  }
+  const std::optional<std::string> program = has_srun ? program_of(command) : std::nullopt;
+  for (size_t i = 1; has_srun && i < command.size() &&
+                     (!program || find_as_starter(command[i], command) != program);
+       ++i) {
+    if (command[i - 1] == "--export") {
+      command[i] = with_names(command[i], settings);
+    } else if (llvm::StringRef list = command[i]; list.consume_front("--export=")) {
+      command[i] = "--export=" + with_names(list.str(), settings);
+    }
+  }
+}
+
 } // namespace
 
 Result<RunEnvironment> environment_for(const Words& command, const Machine& machine) {
-  RunEnvironment environment;
+  RunEnvironment environment = {.command = command};
   const Libraries libraries = TRY(libraries_of(command));
   for (const RunVariable& run : machine.profile.run) {
     if (run.keep && find_variable(run.name)) {
@@ -137,6 +215,7 @@ Result<RunEnvironment> environment_for(const Words& command, const Machine& mach
            formatted("The program does not load {}. {}", join(run.loads, " or "), run.why)});
     }
   }
+  get_past_srun(environment);
   return environment;
 }
 

@@ -13,7 +13,8 @@ struct RunSetting {
 
 struct RunEnvironment {
   std::vector<RunSetting> settings;
-  Words notes; // on each variable that had to be left alone
+  Words command; // as it has to run for the settings to reach the program
+  Words notes;   // on each variable that had to be left alone
 };
 
 // `command` is a program with its arguments, perhaps behind srun or mpiexec. It may be empty.

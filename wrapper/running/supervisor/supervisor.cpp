@@ -2,6 +2,7 @@
 
 #include "running/chain/chain.hpp"
 #include "running/final_plan.hpp"
+#include "running/isolation/isolate.hpp"
 #include "running/memory/memory_ledger.hpp"
 #include "running/memory/memory_need.hpp"
 #include "running/shortcuts/shortcuts.hpp"
@@ -85,7 +86,15 @@ Status Supervisor::end_job(const JobState& state, Outcome& outcome) {
   if (Status status = amend_dependency_file(job, rule_files, state.rewritten, scratch)) {
     troubles.push_back(take_failure(std::move(status)).message);
   }
-  return deliver_results(job);
+  TRY_STATUS(deliver_results(job));
+  Status isolated = isolate_object(job, m_workspace, m_notes);
+  outcome.cpu_seconds += std::exchange(m_workspace.query_seconds, 0);
+  if (m_workspace.stopped_by != 0) {
+    llvm::consumeError(std::move(isolated));
+    outcome = {.signal = m_workspace.stopped_by, .interrupted = true};
+    return success();
+  }
+  return isolated;
 }
 
 Result<Outcome> Supervisor::run_jobs(const Plan& plan, const NoteMemory& note_memory) {

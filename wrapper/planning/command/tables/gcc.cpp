@@ -38,6 +38,9 @@ constexpr auto k_rows = std::to_array<Option>({
     // Two CUDA objects built with it both define fatbinData, and then do not link.
     {"-flto* | -ffat-lto-objects | -fno-fat-lto-objects", "", no_cuda},
 
+    // CMake gives these to every C++20 source, and nvcc knows no modules.
+    {"-fmodules-ts | -fmodule-mapper=* | -fdeps-format=* | -fdeps-file=* | -fdeps-target=*", "", no_cuda},
+
     // Fortran.
     {"-J+ | -fconvert=* | -ffree-line-length-* | -ffixed-line-length-*", "", host, other, replaces},
     {"-fintrinsic-modules-path=", ""},

@@ -28,8 +28,9 @@ constexpr auto k_intel_rows = std::to_array<Option>({
 });
 
 constexpr auto k_intel_umbrellas = std::to_array<Umbrella>({
-    // A later level lowers only the level of -fast.
-    {.options = "-fast", .implies = "-O3 -ipo -no-prec-div", .overrides = "-x* -march=* -fp-model=*"},
+    // A later level lowers only the level of -fast. In icpx 2025.3, its -xHost beats a later -march.
+    {.options = "-fast", .implies = "-O3 -ipo -no-prec-div -xHost -fp-model=fast=2 -ffast-math",
+     .overrides = "-fp-model=*", .outranks = "-march=*"},
     {.options = "-Ofast -fp-model=fast=2", .implies = "-ffast-math"},
     {.options = "-Ofast", .overrides = "-fp-model=* -prec-div"},
     {.options = "-fp-model=consistent", .overrides = "-fp-model=* -fma -f*fast-math"},

@@ -138,11 +138,17 @@ constexpr auto k_rows = std::to_array<Option>({
     {"", "-compress-mode= --compress-mode=", nvcc, other, replaces},
     {"", "-sanitize= --sanitize=", nvcc, other, replaces},
     {"", "-jobserver --jobserver", nvcc},
+    {"", "-fdevice-sanitize= --fdevice-sanitize=", nvcc, other, replaces},
+    {"", "-skip-ptx-semantics-check --skip-ptx-semantics-check", nvcc},
+});
+
+constexpr auto k_umbrellas = std::to_array<Umbrella>({
+    {.options = "-use_fast_math", .implies = "-ftz=true -prec-div=false -prec-sqrt=false -fmad=true"},
 });
 // clang-format on
 
 } // namespace
 
-constinit const Table k_nvcc = Index<k_rows>::table();
+constinit const Table k_nvcc = Index<k_rows>::table(k_umbrellas);
 
 } // namespace flagman::tables

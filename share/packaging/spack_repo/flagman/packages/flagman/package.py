@@ -9,7 +9,7 @@ class Flagman(CMakePackage):
 
     license("Apache-2.0")
 
-    version("1.2.0")
+    version("1.3.0")
 
     variant("static", default=True, description="Link statically, for the fastest launch")
 

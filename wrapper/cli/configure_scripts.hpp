@@ -1,0 +1,22 @@
+// Has a configure script store the full paths of the links that `flagman record` makes.
+//
+// A script stores its compilers as it is given them or as it names them itself, mostly as "gcc". A
+// plain `make` would then look that name up on a PATH without the links, and build without the
+// rules.
+#pragma once
+
+#include "support/process/process.hpp"
+
+namespace flagman {
+
+// The script's word in the command, or empty if it runs none.
+std::string configure_script_of(const Words& words);
+
+// Leads the compilers in the command's arguments and variables through flagman.
+void name_compilers_by_links(Process& configure, const std::string& links);
+
+// The variables, such as CC, that the files written in `directory` since `start` set to a bare name
+// that has a link, with those links.
+Variables bare_compilers(const std::string& directory, double start, const std::string& links);
+
+} // namespace flagman

@@ -1,0 +1,17 @@
+// Which of an object's inline functions and vtables other files may rely on.
+#pragma once
+
+#include "running/isolation/declarations.hpp"
+
+namespace flagman {
+
+struct Candidate {
+  std::string name;     // mangled
+  bool is_used = false; // by the object itself. A compiler emits no implicit copy that is not
+  bool is_offered = false;
+};
+
+// Sets `is_offered` for each.
+void find_offers(std::span<Candidate> candidates, const Declarations& declarations);
+
+} // namespace flagman
