@@ -32,7 +32,7 @@ def texts_of_tests() -> list[bytes]:
 
 def binaries(directory: Path) -> list[bytes]:
     """An example as an object, an archive and a library."""
-    source = ROOT / "share/flagman/examples/rainfall/units.cpp"
+    source = ROOT / "share/flagman/examples/rainfall/total.cpp"
     script = 'c++ -fPIC -c "$0" -o a.o && ar rc a.a a.o && c++ -shared -Wl,-rpath,/lib a.o -o a.so'
     subprocess.run(["sh", "-c", script, source], cwd=directory, check=True)
     return [(directory / name).read_bytes() for name in ("a.o", "a.a", "a.so")]

@@ -13,12 +13,6 @@ if(NOT CMAKE_GENERATOR MATCHES "Ninja|Makefiles")
   message(FATAL_ERROR "flagman.cmake needs a Ninja or Makefile generator, not ${CMAKE_GENERATOR}")
 endif()
 
-# Short directories hide the names of targets and objects, by which rules go. Only Windows needs them.
-if("${CMAKE_INTERMEDIATE_DIR_STRATEGY};$ENV{CMAKE_INTERMEDIATE_DIR_STRATEGY}" MATCHES "^;?SHORT")
-  message(STATUS "flagman: CMAKE_INTERMEDIATE_DIR_STRATEGY is FULL, since rules go by names")
-  set(CMAKE_INTERMEDIATE_DIR_STRATEGY FULL CACHE INTERNAL "Set by flagman.cmake")
-endif()
-
 # Sets OUT to the elements of the JSON array at the keys that follow, or to their MEMBER.
 function(_flagman_json_list out json key)
   set(items "")

@@ -45,6 +45,22 @@ function(_flagman_rebuild_with_rules target)
   endif()
 endfunction()
 
+# The links on PATH cannot catch a compiler that is named by its path, as in CC=/usr/bin/gcc.
+function(_flagman_lead_named_compilers target)
+  set(module "-C${CMAKE_CURRENT_FUNCTION_LIST_DIR}/flagman.cmake"
+             "-DFLAGMAN_OUTER_BUILD:PATH=${CMAKE_BINARY_DIR}")
+  foreach(property _EP_CONFIGURE_COMMAND _EP_BUILD_COMMAND _EP_INSTALL_COMMAND)
+    get_property(command TARGET ${target} PROPERTY ${property})
+    if(command AND NOT command MATCHES "flagman( |;|$|\\.cmake|-c|-fc)")
+      string(REGEX REPLACE "(^|;)(CC|CXX|FC|F77|F90)=/" "\\1\\2=${FLAGMAN_EXECUTABLE} /"
+             command "${command}")
+      string(REGEX REPLACE ";(-DCMAKE_[A-Za-z]+_COMPILER(:[A-Z]+)?=/)" ";${module};\\1"
+             command "${command}")
+      set_property(TARGET ${target} PROPERTY ${property} "${command}")
+    endif()
+  endforeach()
+endfunction()
+
 # ExternalProject_Add has no hook, and a function wrapped around it would change the policies that it
 # reads from its caller. But from CMake 3.19 to 4.4 it sets the variable cmd_set, which this watches,
 # after it has stored its arguments and before it makes the configure command of them. Its own
@@ -63,6 +79,8 @@ function(_flagman_adopt_external_project variable access)
       set_property(TARGET ${name} APPEND PROPERTY _EP_CMAKE_ARGS
                    "-C${CMAKE_CURRENT_FUNCTION_LIST_DIR}/flagman.cmake"
                    "-DFLAGMAN_OUTER_BUILD:PATH=${CMAKE_BINARY_DIR}")
+    else()
+      _flagman_lead_named_compilers(${name})
     endif()
     # Only the directory that adds a step can add to it.
     cmake_language(EVAL CODE "cmake_language(DEFER CALL _flagman_rebuild_with_rules [[${name}]])")
@@ -98,7 +116,7 @@ fi
 " PARENT_SCOPE)
 endfunction()
 
-# The links on PATH cannot catch a compiler that is named by its path.
+# For a project that could not be adopted.
 function(_flagman_warn_of_named_compilers target)
   set(commands "")
   foreach(property CONFIGURE_COMMAND BUILD_COMMAND CMAKE_ARGS CMAKE_CACHE_ARGS)
@@ -136,10 +154,10 @@ function(_flagman_route_sub_builds directory)
     if(NOT is_adopted)
       message(WARNING "An edit to flagman's rules will not rebuild the ExternalProject ${target}, "
                       "unless it has BUILD_ALWAYS.")
+      _flagman_warn_of_named_compilers(${target})
     endif()
     get_property(has_own_configure TARGET ${target} PROPERTY _EP_CONFIGURE_COMMAND SET)
     if(has_own_configure OR NOT is_adopted)
-      _flagman_warn_of_named_compilers(${target})
       _flagman_environment_for(lines ${target})
       string(APPEND script "${lines}")
     endif()

@@ -26,7 +26,9 @@ declare -A conda_packages=(
   [icpx]="dpcpp_impl_linux-64=2025.3.2"
   [flang]="flang=22"
   [tests]="catch2 pytest pytest-xdist jsonschema make ccache"
+  [oldest_cmake]="cmake=3.19"
   [newest_cmake]="cmake>=4.4"
+  [gcc14]="gcc=14 gxx=14 cmake=3.28"
   [nvcc]="cuda-version=13.0 cuda-nvcc-impl cuda-nvcc-tools cuda-cudart-dev cuda-cudart-static cuda-cccl"
 )
 # Debian has neither the pages' linter nor their accessibility check.
@@ -140,9 +142,10 @@ provide() {
       provide_from_conda "$root/build-nvcc" nvcc
     fi
   fi
-  # Debian's CMake is too old for one scenario. The subshell keeps this one off the others' PATH.
+  # Some tests also run under other releases than Debian's. A subshell keeps each off the PATH.
   if [[ $source != own && $* == *tests* ]] && command -v micromamba mamba conda >/dev/null; then
     (provide_from_conda "$root/build-cmake" newest_cmake)
-    export NEWEST_CMAKE=$root/build-cmake/bin
+    (provide_from_conda "$root/build-cmake-oldest" oldest_cmake)
+    export NEWEST_CMAKE=$root/build-cmake/bin OLDEST_CMAKE=$root/build-cmake-oldest/bin
   fi
 }

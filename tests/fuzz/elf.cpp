@@ -4,6 +4,8 @@
 #include "fuzz.hpp"
 #include "planning/toolchain/archive.hpp"
 #include "planning/toolchain/device_code.hpp"
+#include "running/isolation/device_copies.hpp"
+#include "running/isolation/private_copies.hpp"
 
 void flagman::fuzz(std::string_view input) {
   static const File file = llvm::cantFail(File::in_memory());
@@ -13,6 +15,12 @@ void flagman::fuzz(std::string_view input) {
   versions_defined_by(file.path());
   device_targets_in(file.path());
   each_defined_symbol(file.path(), [&](std::string_view name) { require(contains(input, name)); });
+  if (std::optional<ObjectFile> object = optional_of(ObjectFile::read(std::string(input)))) {
+    const Isolation isolation = {.id = "1"};
+    llvm::consumeError(make_device_copies(*object, isolation, {}));
+    llvm::consumeError(make_private_copies(*object, isolation, {}));
+    std::move(*object).bytes();
+  }
   for (const ArchiveMember& member : archive_members(input)) {
     require(contains(input, member.bytes));
   }

@@ -348,7 +348,7 @@ def test_host_code_in_cuda_through_a_device_link(box):
     assert contents(box) == before
 
 
-def test_it_says_when_the_fault_may_be_in_a_header_or_the_link(box):
+def test_it_says_when_the_fault_may_be_in_the_link(box):
     need("make", "g++")
     box.write("gap.hpp", "[[gnu::noipa]] inline bool is_gap(double x) { return x != x; }\n")
     box.write("a.cpp", '#include "gap.hpp"\nbool unused(double x) { return is_gap(x); }\n')
@@ -369,8 +369,8 @@ def test_it_says_when_the_fault_may_be_in_a_header_or_the_link(box):
     box.flagman("record", "--", "make")
     report = bisect(box, test="./app")
     assert cures(report) == {"a.cpp": ["-fno-finite-math-only"]}
-    header, link = report["notes"]
-    assert "header" in header and "is_gap(double)" in header and "LTO" in link
+    [link] = report["notes"]
+    assert "LTO" in link
 
 
 @pytest.mark.parametrize(

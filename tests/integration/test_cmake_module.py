@@ -1,10 +1,20 @@
 """flagman.cmake routes every compile and link, or fails the configure."""
 
+import os
 import re
 
 import pytest
-from harness import ROOT, need
+from harness import ROOT, lack, need
 from projects import GENERATORS
+
+
+@pytest.fixture(autouse=True, params=["OLDEST_CMAKE", "NEWEST_CMAKE"])
+def release(request, box):
+    """The other tests of CMake builds have the machine's own, which lies between these."""
+    if request.param not in os.environ:
+        lack(f"the directory of another CMake, in {request.param}")
+    box.env["PATH"] = f"{os.environ[request.param]}:{box.env['PATH']}"
+    return request.param
 
 
 def write_project(box, lines="", languages="C"):
@@ -113,10 +123,10 @@ def test_paths_with_spaces(box):
     assert box.run("my build/sub/app").stdout == "42"
 
 
-@pytest.mark.parametrize("version", ["3.10", "3.25"])
+@pytest.mark.parametrize("version", ["3.10", "3.19...4.0"])
 def test_the_projects_policies_stay_as_it_set_them(box, version):
     """Kokkos Kernels, for one, does not configure under the policies of CMake 3.19."""
-    policies = box.run(need("cmake"), "--help-policy-list").stdout.split()
+    policies = box.run("cmake", "--help-policy-list").stdout.split()
     box.write(
         "CMakeLists.txt",
         f"""
@@ -131,3 +141,39 @@ def test_the_projects_policies_stay_as_it_set_them(box, version):
     box.cmake()
     box.cmake(build="plain", module=False)
     assert box.read("build/policies") == box.read("plain/policies")
+
+
+@pytest.mark.parametrize("generator", GENERATORS)
+def test_instrumentation_and_the_rules_both_work(box, release, generator):
+    write_project(box)
+    box.write("build/.cmake/instrumentation/v1/query/timing.json", '{"version": 1}')
+    box.cmake(generator=generator)
+    assert_routed(box)
+    data = box.path / "build/.cmake/instrumentation/v1/data"
+    steps = sorted(path.name.split("-")[0] for path in data.glob("[cl][oi][mn][pk]*.json"))
+    assert steps == (["compile", "link"] if release == "NEWEST_CMAKE" else [])
+
+
+def test_short_directories_hide_no_name_from_a_rule(box, release):
+    write_project(box)
+    box.write(
+        "flagman.toml", box.read("flagman.toml").replace('step = "compile"', 'target = "app"')
+    )
+    box.cmake(env={"CMAKE_INTERMEDIATE_DIR_STRATEGY": "SHORT"})
+    assert_routed(box)
+    options = ["-DCMAKE_INTERMEDIATE_DIR_STRATEGY=SHORT", "-DCMAKE_C_COMPILER_LAUNCHER=flagman"]
+    box.cmake(*options, build="alone", module=False)
+    is_short = release == "NEWEST_CMAKE"
+    assert (
+        "STRATEGY=SHORT hides" in box.build("alone", status=None if is_short else 0).stdout
+    ) == is_short
+
+
+@pytest.mark.parametrize("option", ["-Csite/all.cmake", "-DCMAKE_TOOLCHAIN_FILE=site/all.cmake"])
+def test_a_hook_that_a_later_script_includes_is_left_to_it(box, option):
+    write_project(box)
+    box.write("site/all.cmake", 'include("${CMAKE_CURRENT_LIST_DIR}/hooks.cmake")')
+    hook = box.write("site/hook.cmake", 'message(STATUS "the hook of the site")')
+    box.write("site/hooks.cmake", f'set(CMAKE_PROJECT_INCLUDE {hook} CACHE FILEPATH "")')
+    assert "the hook of the site" in box.cmake(option).stdout
+    assert_routed(box)

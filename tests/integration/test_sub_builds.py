@@ -100,12 +100,32 @@ def test_a_sub_build_with_commands_of_its_own(box, generator):
     assert box.run("it's made/app").stdout == "fff"
 
 
-def test_a_sub_build_that_the_rules_cannot_reach_is_named(box):
+@pytest.mark.parametrize(
+    "commands",
+    [
+        'BUILD_IN_SOURCE ON CONFIGURE_COMMAND "" BUILD_COMMAND make CXX={0}',
+        "BINARY_DIR <SOURCE_DIR> CONFIGURE_COMMAND cmake -GNinja . -DCMAKE_CXX_COMPILER={0} {1} "
+        "BUILD_COMMAND ninja",
+    ],
+)
+def test_a_sub_build_that_is_given_its_compiler_by_a_path(box, commands):
     write_inner(box, "inner")
-    options = f"CONFIGURE_COMMAND <SOURCE_DIR>/configure CXX={need('g++')}"
-    write_project(box, external(box, "inner", options), "NONE")
-    warning = " ".join(box.cmake().stderr.split())
-    assert "will not reach the ExternalProject inner" in warning
+    box.write(
+        "inner/Makefile", "CXXFLAGS = -ffast-math\napp: first.o gaps.o main.o ; $(CXX) $^ -o $@"
+    )
+    commands = commands.format(need("g++"), FAST).replace("<SOURCE_DIR>", str(box.path / "inner"))
+    write_project(
+        box,
+        f"""
+        include(ExternalProject)
+        ExternalProject_Add(inner SOURCE_DIR {box.path}/inner {commands} INSTALL_COMMAND "")
+        """,
+        "NONE",
+    )
+    box.rules(KEEP_NANS)
+    box.cmake()
+    box.build()
+    assert box.run("inner/app").stdout == "fnf"
 
 
 def test_sub_builds_can_be_left_alone(box):

@@ -44,12 +44,12 @@ def test_a_rule_comes_to_one_member_of_a_batch_and_goes(box, generator, name):
 
     edit_rules(box, KEEP_NANS)
     assert built(box) == "fnf"
-    assert compiler.compiled() == ["unity_0_cxx.part1.cxx", "unity_0_cxx.part2.cxx"]
+    assert compiler.compiled() == [f"unity_0_cxx.part{number}.cxx" for number in (1, 2, 3)]
     assert box.audit("build") == {}
     assert "keep-nans" in box.flagman("explain", "--build", "build", "gaps.cpp").stdout
     assert built(box) == "fnf" and compiler.commands() == []
 
-    # The one dependency file has to speak for both parts.
+    # The one dependency file has to speak for all the parts.
     for source, body in (("gaps", "'G'"), ("first", "'F'")):
         wait_for_a_later_time_stamp(box)
         box.write(f"{source}.cpp", f"int {source}() {{ return {body}; }}\n")
@@ -143,7 +143,7 @@ def test_the_parts_of_a_batch_are_cached(box):
     box.run("ninja", "-C", "build", "clean")
     assert built(box) == "fnf"
     counters = dict(line.split() for line in box.run("ccache", "--print-stats").stdout.splitlines())
-    assert int(counters["direct_cache_hit"]) + int(counters["preprocessed_cache_hit"]) == 2
+    assert int(counters["direct_cache_hit"]) + int(counters["preprocessed_cache_hit"]) == 3
 
 
 def test_one_member_can_become_cuda_with_relocatable_device_code(box):

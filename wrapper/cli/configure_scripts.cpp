@@ -22,10 +22,10 @@ std::string through_flagman(const std::string& value, const std::string& links) 
     return value;
   }
   std::string& compiler = words[prefix.length];
-  if (prefix.length > 0 || contains(compiler, "/")) {
-    return own_executable() + " " + value;
+  if ((prefix.length > 0 && !links.empty()) || contains(compiler, "/")) {
+    return shell_quote(own_executable()) + " " + value;
   }
-  if (link_target(join_path(links, compiler))) {
+  if (!links.empty() && link_target(join_path(links, compiler))) {
     compiler = join_path(links, compiler);
   }
   return join(words, " ");
@@ -39,12 +39,12 @@ std::string configure_script_of(const Words& words) {
   return listed("configure configure.sh", file_name(script)) ? script : "";
 }
 
-void name_compilers_by_links(Process& configure, const std::string& links) {
+void lead_compilers_through_flagman(Process& build, const std::string& links) {
   for (const std::string& name : split(k_compiler_variables, " ")) {
     if (const std::string value = variable(name); !value.empty()) {
-      configure.environment[name] = through_flagman(value, links);
+      build.environment[name] = through_flagman(value, links);
     }
-    for (std::string& word : configure.words) {
+    for (std::string& word : build.words) {
       if (word.starts_with(name + "=")) {
         word = formatted("{}={}", name, through_flagman(word.substr(name.size() + 1), links));
       }

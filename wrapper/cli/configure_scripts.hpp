@@ -12,8 +12,9 @@ namespace flagman {
 // The script's word in the command, or empty if it runs none.
 std::string configure_script_of(const Words& words);
 
-// Leads the compilers in the command's arguments and variables through flagman.
-void name_compilers_by_links(Process& configure, const std::string& links);
+// Leads the compilers in the arguments and variables of a configure script or of make through
+// flagman. A bare name is left as it is if `links` is empty.
+void lead_compilers_through_flagman(Process& build, const std::string& links);
 
 // The variables, such as CC, that the files written in `directory` since `start` set to a bare name
 // that has a link, with those links.

@@ -63,7 +63,6 @@ void sweep_before(const Process& build, const std::string& directory, const std:
 // Which compilers a script chooses by itself shows only once it has run.
 Result<Outcome> run_configure(Process configure, const std::string& directory,
                               const std::string& links) {
-  name_compilers_by_links(configure, links);
   const double start = now();
   Outcome outcome = TRY(flagman::run(configure, HeldSignals()));
   const Variables chosen =
@@ -113,7 +112,7 @@ Result<int> run(const Arguments& arguments) {
       policy.project_file != tree.rules_elsewhere && !policy.project_file.empty();
 
   const std::string search_path = formatted("{}:{}", links, variable("PATH"));
-  const Process build = {
+  Process build = {
       .path = find_program(words.front(), search_path).value_or(""),
       .words = words,
       .environment = {{"PATH", search_path},
@@ -122,6 +121,9 @@ Result<int> run(const Arguments& arguments) {
                       {"FLAGMAN_PROJECT", has_own_rules ? policy.project_file : directory}}};
   if (build.path.empty()) {
     return fail_with(k_exit_not_found, formatted("cannot find {}", words.front()));
+  }
+  if (!script.empty() || listed("make gmake", file_name(words.front()))) {
+    lead_compilers_through_flagman(build, script.empty() ? "" : links);
   }
   if (!variable_is_on("FLAGMAN_DISABLE") && !is_dry_run(words)) {
     sweep_before(build, directory, journal);

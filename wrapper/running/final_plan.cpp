@@ -46,6 +46,7 @@ void add_decisions(Record& record, const Plan& finished) {
       record.chain = job.chain.words;
     }
     add_new(record.bypassed, job.chain.bypassed);
+    record.isolation = std::max(record.isolation, job.isolation.id);
     record.host_only = std::max(record.host_only, job.host_only);
     if (job.overlap == Shortcut::refused) {
       record.overlap = job.overlap; // whether it is taken shows only in the run

@@ -202,6 +202,7 @@ std::string record_line(const Record& record, Masking masking) {
     json.field_unless_empty("bypassed", record.bypassed);
     json.field_unless_empty("host_only", name_of(record.host_only));
     json.field_unless_empty("overlap", name_of(record.overlap));
+    json.field_unless_empty("isolation", record.isolation);
     write_rules(json.key("rules"), record.rules);
     json.field_unless_empty("notes", record.notes);
     json.field_unless_empty("release", record.release);
@@ -255,7 +256,7 @@ bool parse_record(std::string_view line, Record& record, Extent extent) {
       "output", record.output, "sources", record.sources, "asked", read_asked,
       "run", [&] { json.array(read_run); },
       "language", record.language, "chain", record.chain, "bypassed", record.bypassed,
-      "host_only", record.host_only, "overlap", record.overlap,
+      "host_only", record.host_only, "overlap", record.overlap, "isolation", record.isolation,
       "rules", [&] { json.array([&] { read_rule(json, record.rules.emplace_back()); }); },
       "notes", record.notes, "host", record.host, "machine", record.machine, "packs", record.packs,
       "release", record.release, "rule_files", [&] { json.array(read_rule_file); },

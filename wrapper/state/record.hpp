@@ -73,6 +73,7 @@ struct Record {
   Words bypassed; // the programs that were left out of the chain
   Shortcut host_only = Shortcut::not_tried;
   Shortcut overlap = Shortcut::not_tried;
+  std::string isolation; // its id, for code that is kept apart
   std::vector<AppliedRule> rules;
   Words notes; // the reasons for its decisions, for people only
 

@@ -1,9 +1,13 @@
 """Rules, builds and option tables with the real ifx, icpx and flang."""
 
 import json
+from pathlib import Path
 
 import pytest
+from harness import need
+from isolation import check_all_links
 from option_agreement import check_agreement, listed_options, taken_by_compiler
+from projects import KEEP_NANS
 
 GENERATORS = ["Ninja", "Unix Makefiles"]
 FORTRAN_MODULE = """
@@ -137,3 +141,49 @@ def test_ifx_agrees_on_keywords_and_numbers(box, vendor):
     assert "no action performed" not in box.run(vendor("ifx"), *options, "-c", "a.f90").stderr
     box.rules(f'[[rule]]\nid = "r"\nwhy = "w"\nremove = {options[::2]}')
     assert box.explained("ifx", *options, "-c", "a.f90")[1] == ["ifx", "-c", "a.f90"]
+
+
+@pytest.mark.parametrize("options", ["-O0 -g", "-O2 -ipo"])
+def test_icpx_keeps_a_files_code_apart(box, vendor, options):
+    check_all_links(
+        box,
+        vendor("icpx"),
+        options.split(),
+        ["-static-intel", *options.split()],
+        ["lld"] if "-ipo" in options else ["bfd", "gold", "lld"],
+    )
+
+
+def test_a_rule_holds_under_icpx_fast(box, vendor):
+    box.write("gaps.cpp", "bool missing(double x) { return x != x; }")
+    box.write(
+        "main.cpp",
+        '#include <cstdlib>\nbool missing(double);\nint main() { return !missing(std::atof("nan")); }',
+    )
+    box.rules(KEEP_NANS)
+    options = ["-fast", "-static-intel", "gaps.cpp", "-c"]
+    box.flagman(vendor("icpx"), *options)
+    box.run(vendor("icpx"), "-O2", "-ffast-math", "-static-intel", "main.cpp", "gaps.o")
+    box.run("./a.out")
+
+
+def test_cmakes_module_scan_with_gcc_14_and_nvcc(box, request):
+    need("nvcc")
+    tools = Path(request.config.getoption("--vendors")).resolve() / "gcc14/bin"
+    box.env["PATH"] = f"{tools}:{box.env['PATH']}"
+    box.write("main.cpp", "__global__ void kernel() {}\nint main() {}\n")
+    box.write(
+        "CMakeLists.txt",
+        """
+        cmake_minimum_required(VERSION 3.28)
+        project(p CXX)
+        set(CMAKE_CXX_STANDARD 20)
+        add_executable(app main.cpp)
+        target_compile_options(app PRIVATE -DKOKKOS_DEPENDENCE -arch=sm_80)
+        target_link_options(app PRIVATE -DKOKKOS_DEPENDENCE -arch=sm_80)
+        """,
+    )
+    box.cmake(f"-DCMAKE_CXX_COMPILER={tools}/g++")
+    assert "Scanning" in box.build().stdout
+    box.run("build/app")
+    assert "no work to do" in box.build().stdout

@@ -108,7 +108,7 @@ private:
     for (const Rule& rule : m_policy.rules) {
       if (rule.guard.asks_about(hides_source ? "source target output" : "target output")) {
         return fail("{}: rule {} needs names that CMAKE_INTERMEDIATE_DIR_STRATEGY=SHORT hides; "
-                    "configure with FULL, or with flagman.cmake",
+                    "configure again with FULL",
                     rule.origin.text(), rule.id);
       }
     }
