@@ -55,12 +55,12 @@ Result<Declarations> declarations_of(const Job& job, Workspace& workspace) {
   return declarations;
 }
 
-Result<std::string> isolated(std::string bytes, const Job& job, Workspace& workspace,
+Result<std::string> isolated(const std::string& bytes, const Job& job, Workspace& workspace,
                              Words& notes) {
   if (!bytes.starts_with("\177ELF")) {
     return fail("it is bitcode for link-time optimisation");
   }
-  ObjectFile object = TRY(ObjectFile::read(std::move(bytes)));
+  ObjectFile object = TRY(ObjectFile::read(bytes));
   if (std::ranges::any_of(object.sections(), [](const ObjectFile::Section& section) {
         return section.name.starts_with(".gnu.lto_") || section.name == ".llvm.lto";
       })) {
@@ -92,14 +92,14 @@ Status isolate_object(const Job& job, Workspace& workspace, Words& notes) {
     return success();
   }
   const std::string path = real_path(job.output);
-  std::string bytes = TRY(read_file(path));
+  const std::string bytes = TRY(read_file(path));
   if (!bytes.starts_with("\177ELF") && !bytes.starts_with("BC\xc0\xde")) {
     return success(); // PTX, or a precompiled header
   }
   // A build that is killed from here on must not find the object finished. A cache may also have
   // made it a hard link to its own file.
   remove_file(path);
-  Result<std::string> result = isolated(std::move(bytes), job, workspace, notes);
+  Result<std::string> result = isolated(bytes, job, workspace, notes);
   if (!result) {
     return fail("rule {} cannot be kept to {}, because {}; set isolate = false to let it mix with "
                 "the other files",
