@@ -49,11 +49,19 @@ endfunction()
 function(_flagman_lead_named_compilers target)
   set(module "-C${CMAKE_CURRENT_FUNCTION_LIST_DIR}/flagman.cmake"
              "-DFLAGMAN_OUTER_BUILD:PATH=${CMAKE_BINARY_DIR}")
+  set(compilers ${CMAKE_C_COMPILER} ${CMAKE_CXX_COMPILER} ${CMAKE_Fortran_COMPILER})
   foreach(property _EP_CONFIGURE_COMMAND _EP_BUILD_COMMAND _EP_INSTALL_COMMAND)
     get_property(command TARGET ${target} PROPERTY ${property})
     if(command AND NOT command MATCHES "flagman( |;|$|\\.cmake|-c|-fc)")
+      # Within the text of `sh -c`, then as an argument, and then as the command itself.
+      string(REGEX REPLACE " (CC|CXX|FC|F77|F90)=(/[^ ;'\"]+)" " \\1='${FLAGMAN_EXECUTABLE} \\2'"
+             command "${command}")
       string(REGEX REPLACE "(^|;)(CC|CXX|FC|F77|F90)=/" "\\1\\2=${FLAGMAN_EXECUTABLE} /"
              command "${command}")
+      list(GET command 0 program)
+      if(program IN_LIST compilers)
+        list(PREPEND command "${FLAGMAN_EXECUTABLE}")
+      endif()
       string(REGEX REPLACE ";(-DCMAKE_[A-Za-z]+_COMPILER(:[A-Z]+)?=/)" ";${module};\\1"
              command "${command}")
       set_property(TARGET ${target} PROPERTY ${property} "${command}")

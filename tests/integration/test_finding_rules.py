@@ -84,3 +84,29 @@ def test_a_plain_make_after_a_recorded_configure(box, given, runs):
     assert said.count("creating Makefile") == runs
     box.run("make", "SOURCES=../src", cwd="build")
     assert box.run("build/app").stdout == "1 1" and len(box.records("build")) == 3
+
+
+@pytest.mark.parametrize("start", [["flagman", "record", "--", "nice", "make"], ["make"]])
+def test_a_generated_source_that_comes_first_has_the_makefile_to_go_by(box, start):
+    write_sources(box, "src", 1)
+    box.write(
+        "build/Makefile",
+        "    SOURCES = ../src" + MAKEFILE.replace("main.o made.o", "made.o main.o"),
+    )
+    box.run(*start, "CC:=/usr/bin/gcc" if "record" in start else "CC=flagman gcc", cwd="build")
+    assert box.run("build/app").stdout == "1 1"
+
+
+def test_a_meson_build_outside_its_sources(box):
+    need("meson")
+    write_sources(box, "src", 1)
+    box.write("src/made.c", "int made(void) { return VALUE; }")
+    box.write("src/meson.build", "project('p', 'c')\nexecutable('app', 'main.c', 'made.c')")
+    box.run("meson", "setup", "--unity=on", "build", "src", env={"CC": "flagman gcc"})
+    box.run("ninja", "-C", "build")
+    assert box.run("build/app").stdout == "1 1"
+
+
+def test_a_launcher_may_start_with_env(box):
+    write_sources(box, ".", 1)
+    box.flagman("env", "ANY=1", "gcc", "-c", "main.c")

@@ -259,3 +259,81 @@ def test_bisect_blames_the_file_that_runs_an_inline_function(box):
     assert found["files"] == [str(box.path / "user.cpp")] and found["notes"] == []
     box.build()
     box.run("build/app")
+
+
+# Each has a header, ruled.cpp and main.cpp. The program ends well if each file runs its own code.
+CORNERS = {
+    "computed goto": (
+        """
+        inline int run(const char* p) {
+          static void* const labels[] = {&&add, &&end};
+          int sum = 0;
+          goto *labels[*p++];
+          add: sum += 1 + RULED; goto *labels[*p++];
+          end: return sum;
+        }
+        """,
+        'int ruled() { return run("\\0\\0\\1") - 3; }',
+        'int own() { return run("\\0\\0\\1") - 2; }',
+    ),
+    "std::visit": (
+        """
+        #include <variant>
+        inline int visit(std::variant<int, char> v) {
+          return std::visit([](auto, auto) { return RULED; }, v, v);
+        }
+        """,
+        "int ruled() { return visit(1); }",
+        "int own() { return visit(1); }",
+    ),
+    "inline variable": (
+        "struct Table { int (*f)(); Table() : f(which<int>) {} };\ninline Table table;",
+        "int ruled() { return which<int>(); }",
+        "int own() { return table.f() + which<int>(); }",
+    ),
+    "specialization": (
+        "extern thread_local int depth;\ntemplate <> int which<char>();",
+        "thread_local int depth = which<int>();\ntemplate <> int which<char>() { return 1; }\n"
+        "int ruled() { return which<int>(); }",
+        "int own() { return which<int>() + depth - 1; }",
+    ),
+    "local final class": (
+        """
+        struct Base { virtual ~Base() = default; };
+        inline Base* make_or_cast(Base* base) {
+          struct Local final : Base {};
+          return base ? dynamic_cast<Local*>(base) : new Local;
+        }
+        Base* made();
+        """,
+        "Base* made() { return make_or_cast(nullptr); }\nint ruled() { return 1; }",
+        "Base* (*volatile cast)(Base*) = make_or_cast;\nint own() { return !cast(made()); }",
+    ),
+    "key function": (
+        "struct Keyed { virtual int key(); virtual int other() { return 0; } };",
+        "int Keyed::key() { return 0; }\nKeyed keyed;\nint ruled() { return 1; }",
+        "int own() { Keyed* volatile keyed = new Keyed; return keyed->key(); }",
+    ),
+}
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["g++ -O0", "g++ -O2 -fPIC -fno-semantic-interposition", "clang++-19 -O2 -fno-inline"],
+)
+@pytest.mark.parametrize("corner", CORNERS)
+def test_corners_of_the_language(box, corner, command):
+    header, ruled, own = CORNERS[corner]
+    box.write("which.hpp", WHICH)
+    box.write("corner.hpp", header)
+    includes = '#include "which.hpp"\n#include "corner.hpp"\n'
+    box.write("ruled.cpp", includes + ruled)
+    box.write(
+        "main.cpp",
+        f"{includes}{own}\nint ruled();\nint main() {{ return own() != 0 || ruled() != 1; }}",
+    )
+    box.rules(rule("loose", DEFINE + '\nadd = ["-ffast-math"]', source="ruled.cpp"))
+    build_pair(box, *command.split(), "-std=c++17")
+    box.run("./app")
+    box.flagman(*command.split(), "main.o", "ruled.o", "-o", "app")
+    box.run("./app")

@@ -9,6 +9,8 @@ from option_agreement import check_agreement, listed_options, taken_by_compiler,
 
 # nvcc hands these to the host compiler itself, or GCC has an option of the same name.
 SHARED_WITH_GCC = {"--verbose", "--machine", "--save-temps", "--frandom-seed"}
+SHARED_WITH_GCC |= {"-v", "-m", "-save-temps", "-frandom-seed", "-Werror", "-Wreorder", "-dp"}
+CARRY_OTHERS = {"--compiler-options", "-Xcompiler", "--options-file", "-optf", "--x", "-x"}
 
 
 def nvcc_options(box):
@@ -33,13 +35,15 @@ def test_nvcc_agrees_on_values_in_both_spellings(box):
 def test_nvccs_own_options_reach_nvcc_and_not_the_host_compiler(box):
     box.write("a.cpp")
     tried = 0
-    for name, _, has_value in nvcc_options(box):
+    both_spellings = [(name, value) for *names, value in nvcc_options(box) for name in names]
+    for name, has_value in both_spellings:
         words = [name, "7"] if has_value else [name]
-        if name in SHARED_WITH_GCC or name in ("--compiler-options", "--options-file", "--x"):
+        if name in SHARED_WITH_GCC or name in CARRY_OTHERS:
             continue
         shown = shlex.split(box.run(box.nvcc_wrapper, "--show", *words, "-c", "a.cpp").stdout)
-        assert (
-            not any(word.startswith("-Xcompiler") for word in shown) or name == "--optimize"
+        assert not any(word.startswith("-Xcompiler") for word in shown) or name in (
+            "--optimize",
+            "-O",
         ), shown
         tried += has_value and any(word.endswith("7") for word in shown)
     assert tried > 45

@@ -37,10 +37,17 @@ TEST_CASE("explicit instantiations are told from other uses of the word template
     }
     extern "C++" { template bool operator< <int>(A<int>, A<int>); }
     template [[nodiscard]] decltype(1 < 2) check(int);
+    template int (Limits<int>::max)();
+    template int (*pick<int>())(int);
     template const int limit<int>;)");
-  CHECK(found.instantiated_classes == Declarations::Counts{{"Matrix", 2}});
-  CHECK(found.instantiated_functions ==
-        Declarations::Counts{{"check", 1}, {"operator", 1}, {"solve", 1}});
+  CHECK(found.instantiations ==
+        std::multiset<Instantiation>{{true, "Matrix", "", "Matrix<std::pair<int,int>,(3>2)>"},
+                                     {true, "Matrix", "ns", "ns::Matrix<float,1>"},
+                                     {false, "solve", "Solver", "ns::Solver<double>::solve<3>"},
+                                     {false, "operator<", "", ""},
+                                     {false, "check", "", "check"},
+                                     {false, "max", "Limits", "Limits<int>::max"},
+                                     {false, "pick", "", "pick<int>"}});
   CHECK_FALSE(found.offers_all);
   CHECK(declarations_in("export module sizes;").offers_all);
 }
@@ -50,11 +57,15 @@ TEST_CASE("a source's own definitions count only if a header declares them") {
 # 1 "a.hpp" 1
     template <class T> T known(T);
     template <class T> struct Pair { void swap(); };
-    template <class T> void in_header() {}
+    template <class T> void in_header() { unknown<T>(); unknown(); }
+    inline bool operator!=(A, A) { return true; }
 # 2 "a.cpp" 2
     namespace ns { template <class T> T known(T x) { return x; } }
     template <class T> void Pair<T>::swap() {}
     template <class T> void unknown() {}
+    template <> inline int known<int>(int) { return 0; }
+    inline void in_header(int) {}
+    inline bool operator!=(Local, Local) { return true; }
     struct Local { inline void swap() {} };)");
   CHECK(found.defined_in_source == Declarations::Names{"Pair::swap", "ns::known"});
 }
@@ -71,7 +82,7 @@ TEST_CASE("final classes are found") {
 TEST_CASE("a symbol's name is taken apart") {
   CHECK(paths_of("_ZN2ns6SolverIdE3runEv") == "ns Solver<> run");
   CHECK(paths_of("_ZN2ns6SolverIdED2Ev") == "ns Solver<> Solver");
-  CHECK(paths_of("_ZN2ns6SolverIdEltERKS1_") == "ns Solver<> operator");
+  CHECK(paths_of("_ZN2ns6SolverIdEltERKS1_") == "ns Solver<> operator<");
   CHECK(paths_of("_Z5outerISt6vectorIiSaIiEEEii") == "outer<>");
   CHECK(paths_of("_ZTVN2ns6SolverIdEE") == "ns Solver<>");
   CHECK(paths_of("_ZThn8_N1B1fEv") == "B f");
@@ -96,5 +107,10 @@ TEST_CASE("an instance is offered unless the explicit ones are all accounted for
   CHECK(offered("template class Solver<Real>;", false) == "oo---");
   CHECK(offered("template class Solver<Real>;", true) == "ooo--");
   CHECK(offered("template class Solver<Real>; template class Solver<Half>;", false) == "ooo--");
+  CHECK(offered("template class Solver<double>;", true) == "oo---");
+  CHECK(offered("template class Solver<Half>; template void Solver<Real>::run();", false) ==
+        "ooo--");
+  CHECK(offered("template void clear(int);", true) == "-----");
+  CHECK(offered("template void std::vector<S>::clear();", true) == "----o");
   CHECK(offered("template void Solver<double>::scan<int>();", true) == "---o-");
 }

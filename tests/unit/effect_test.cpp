@@ -46,6 +46,8 @@ TEST_CASE("a variable that stands by itself holds options, and one within an opt
       {"add = ['-g ${EMPTY} ${LIBS} -ldl']", "gcc a.o", "gcc a.o -g /x/liba.a -lm -ldl"},
       {"remove = ['${FLAGS}']", "gcc -DA -isystem /i -g -c a.c", "gcc -g -c a.c"},
       {"add = ['-isystem ${DIR}', '-I', '${DIR}']", "gcc -c a.c", "gcc -c a.c -isystem '/a b' -I '/a b'"},
+      {"add = ['-I${EMPTY}/usr/include']", "gcc -c a.c", "gcc -c a.c -I/usr/include"},
+      {"add = ['-Wl,--whole-archive libx.a -Wl,--no-whole-archive']", "gcc a.o", "gcc a.o -Wl,--whole-archive libx.a -Wl,--no-whole-archive"},
       {"add = ['-lblas${EMPTY}', '-DX=${EMPTY}']", "gcc a.c", "gcc a.c -DX= -lblas"},
   });
 }
@@ -73,7 +75,6 @@ TEST_CASE("quotes group words, except those of a macro's string") {
 TEST_CASE("a text that a shell would read otherwise stops the command") {
   check_all_stop({
       {"add = ['-L${EMPTY}', '-lm']", "gcc a.o", "${EMPTY} in -L${EMPTY}, and it is empty"},
-      {"add = ['-I${EMPTY}/include']", "gcc -c a.c", "it is empty"},
       {"add = ['-isystem ${EMPTY}', '-g']", "gcc -c a.c", "it is empty"},
       {"add = ['-Wl,-rpath,${EMPTY}']", "gcc a.o", "it is empty"},
       {"add = ['-D${EMPTY}', '-g']", "gcc -c a.c", "names no macro"},
@@ -99,6 +100,9 @@ TEST_CASE("an option that would undo the rule gives way") {
       {"add = ['-fmad=false']", "nvcc -Xptxas '-v -fmad=true' -c a.cu", "nvcc -Xptxas -v -fmad false -c a.cu"},
       {"remove = ['-Xptxas -O3']", "nvcc -Xptxas=-O3,-v -c a.cu", "nvcc -Xptxas -v -c a.cu"},
       {"add = ['-Wl,-z,now']", "gcc a.o -Wl,-z,now,-z,lazy", "gcc a.o -Wl,-z,now,-z,lazy -Wl,-z,now"},
+      {"add = ['-Wl,-z,now']", "clang a.o -Wl,-z,now -z lazy", "clang a.o -Wl,-z,now -z lazy -Wl,-z,now"},
+      {"add = ['-z now']", "gcc a.o -Wl,-zlazy", "gcc a.o -z now"},
+      {"add = ['-Wall']", "gcc -Wp,-w -c a.c", "gcc -c a.c -Wall"},
       {"add = ['-Wl,--no-gc-sections']", "gcc a.o -Wl,--no-gc-sections -Wl,--gc-sections", "gcc a.o -Wl,--no-gc-sections -Wl,--gc-sections -Wl,--no-gc-sections"},
       {"add = ['-Wl,--no-as-needed']", "gcc a.o -Wl,--as-needed -lx", "gcc -Wl,--no-as-needed a.o -lx"},
       {"add = ['libx.a']", "hipcc a.cpp", "hipcc a.cpp -x none libx.a"},
@@ -109,6 +113,8 @@ TEST_CASE("an edit that cannot take effect stops the command") {
   check_all_stop({
       {"add = ['-march=x86-64']", "icpx -fast -c a.cpp", "no effect beside -fast"},
       {"remove = ['-prec-div=false']", "nvcc -use_fast_math -c a.cu", "-use_fast_math implies"},
+      {"remove = ['-ffast-math']", "mpicxx.mpich '-cxx=g++ -ffast-math' -c a.cpp", "from the option that chooses g++"},
+      {"when.source = 'a.*'\nadd = ['-O1']", "clang++ -flto -fwhole-program-vtables -c a.cpp", "overlook its classes"},
       {"add = ['-O1']", "nvcc -c a.cu", "beside -O3 from NVCC_APPEND_FLAGS"},
       {"remove = ['--use_fast_math']", "nvcc -c a.cu", "from NVCC_PREPEND_FLAGS would stay in effect"},
       {"remove = ['-ffast-math']", "mpicxx -c a.cpp", "from OMPI_CXXFLAGS would stay in effect; add -fno-fast-math"},
@@ -126,6 +132,12 @@ TEST_CASE("a rule on some files takes them out of link-time optimisation") {
 }
 
 // clang-format on
+
+TEST_CASE("what nvcc lets a rule outrank is no reason to stop") {
+  CHECK(planned("nvcc -c a.cu", rule_with("add = ['-O1', '-fmad=false']"),
+                {{"NVCC_APPEND_FLAGS", "--use_fast_math -Xcompiler -O3"}}) ==
+        "nvcc -c a.cu -O1 -fmad false");
+}
 
 TEST_CASE("an option that a later nvcc lists goes to nvcc, with its value") {
   struct LaterNvcc : Facts {

@@ -1,7 +1,9 @@
 #include "cli/configure_scripts.hpp"
 
-#include "planning/command/launcher_prefix.hpp"
+#include "launch/roles.hpp"
 #include "planning/policy/regex.hpp"
+#include "planning/toolchain/compile_variables.hpp"
+#include "state/kept_files.hpp"
 #include "support/files.hpp"
 #include "support/paths.hpp"
 
@@ -13,43 +15,78 @@ constexpr std::string_view k_compiler_variables =
 // Where scripts write their results. A Makefile.in has only placeholders.
 constexpr std::string_view k_results = "config.status [Mm]akefile GNUmakefile *.mk *.mak [Mm]ake.*";
 
-// `value` may hold a launcher and options besides the compiler.
-std::string through_flagman(const std::string& value, const std::string& links) {
+bool names_compiler(std::string_view variable_name) {
+  return listed(k_compiler_variables, variable_name) ||
+         any_glob_matches("*_CC *_CXX *_FC *COMPILER", variable_name);
+}
+
+// `value` may hold a launcher and options besides the compiler. That stays one word, since a
+// makefile may hand it on, as in "-ccbin $(CXX)".
+Result<std::string> through_flagman(const std::string& value, const std::string& links,
+                                    bool is_stored) {
   Words words = split(value, " ");
-  const LauncherPrefix prefix = words.empty() ? LauncherPrefix() : find_launcher_prefix(words);
-  if (words.empty() || prefix.has_flagman || contains(value, "flagman") ||
-      find_driver(words[prefix.length]) == nullptr) {
+  if (words.empty() || contains(value, "flagman")) {
     return value;
   }
-  std::string& compiler = words[prefix.length];
-  if ((prefix.length > 0 && !links.empty()) || contains(compiler, "/")) {
-    return shell_quote(own_executable()) + " " + value;
+  const size_t launchers = find_launcher_prefix(words).length;
+  std::string& compiler = words[launchers];
+  const std::string name(file_name(compiler));
+  if (find_driver(name) == nullptr || role_of(name) != Role::masquerade) {
+    return value;
   }
-  if (!links.empty() && link_target(join_path(links, compiler))) {
+  if (launchers > 0 && (is_stored || compiler != name)) {
+    return shell_quote(own_executable()) + " " + value; // a cache belongs behind flagman
+  }
+  if (compiler.starts_with('/')) {
+    const std::string directory = join_path(links, digest(compiler));
+    TRY_STATUS(make_own_directory(directory));
+    TRY_STATUS(replace_link(join_path(directory, k_link_to_compiler), compiler));
+    compiler = join_path(directory, name);
+    TRY_STATUS(replace_link(compiler, own_executable()));
+  } else if (is_stored && link_target(join_path(links, compiler))) {
     compiler = join_path(links, compiler);
+  } else {
+    return value;
   }
   return join(words, " ");
+}
+
+// The word that does the work, behind the likes of `env CC=gcc nice`.
+const std::string& program_in(const Words& words) {
+  const auto found = std::ranges::find_if(words, [](const std::string& word) {
+    return !listed("env nice time sh bash", file_name(word)) &&
+           !any_glob_matches("-* *=* [0-9]*", word);
+  });
+  return found == words.end() ? words.front() : *found;
 }
 
 } // namespace
 
 std::string configure_script_of(const Words& words) {
-  const bool has_shell = words.size() > 1 && listed("sh bash", file_name(words.front()));
-  const std::string& script = words[has_shell ? 1 : 0];
-  return listed("configure configure.sh", file_name(script)) ? script : "";
+  const std::string& script = program_in(words);
+  return listed("configure configure.sh", file_name(script)) && !contains(script, " ") ? script
+                                                                                       : "";
 }
 
-void lead_compilers_through_flagman(Process& build, const std::string& links) {
+Status lead_compilers_through_flagman(Process& build, const std::string& links) {
+  const bool configures = !configure_script_of(build.words).empty();
+  if (!configures && !listed("make gmake", file_name(program_in(build.words)))) {
+    return success();
+  }
   for (const std::string& name : split(k_compiler_variables, " ")) {
     if (const std::string value = variable(name); !value.empty()) {
-      build.environment[name] = through_flagman(value, links);
-    }
-    for (std::string& word : build.words) {
-      if (word.starts_with(name + "=")) {
-        word = formatted("{}={}", name, through_flagman(word.substr(name.size() + 1), links));
-      }
+      build.environment[name] = TRY(through_flagman(value, links, configures));
     }
   }
+  for (std::string& word : build.words) {
+    const auto [name, value] = llvm::StringRef(word).split('=');
+    // An MPI wrapper's own variables name what stands behind it.
+    if (!value.empty() && names_compiler(name.rtrim(':')) &&
+        find_compile_variable(name) == nullptr) {
+      word = formatted("{}={}", name.str(), TRY(through_flagman(value.str(), links, configures)));
+    }
+  }
+  return success();
 }
 
 Variables bare_compilers(const std::string& directory, double start, const std::string& links) {

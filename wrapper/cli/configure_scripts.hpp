@@ -12,9 +12,9 @@ namespace flagman {
 // The script's word in the command, or empty if it runs none.
 std::string configure_script_of(const Words& words);
 
-// Leads the compilers in the arguments and variables of a configure script or of make through
-// flagman. A bare name is left as it is if `links` is empty.
-void lead_compilers_through_flagman(Process& build, const std::string& links);
+// If the command is a configure script or make, replaces the compilers in its arguments and
+// variables with links. Those for a compiler that is named by its path are made now.
+Status lead_compilers_through_flagman(Process& build, const std::string& links);
 
 // The variables, such as CC, that the files written in `directory` since `start` set to a bare name
 // that has a link, with those links.

@@ -167,8 +167,8 @@ Result<int> explain_command(const Arguments& arguments) {
   LiveFacts facts;
   const CompileRequest request = TRY(make_request(invocation, directory, facts));
   const Command command = parse_request(request, facts);
-  const BuildTree tree =
-      find_build_tree(directory, build_command(summarize(command), directory, ""));
+  BuildTree tree = find_nearby_build_tree(directory);
+  add_rules_elsewhere(tree, build_command(summarize(command), directory, ""));
   const Policy policy = TRY(policy_for(tree.project_candidates));
   if (arguments.has("why-not")) {
     return print_why_not(arguments, request, policy, facts);

@@ -1,6 +1,7 @@
 #include "cli/subcommand.hpp"
 #include "launch/launcher.hpp"
 #include "support/console.hpp"
+#include "support/paths.hpp"
 #include "support/secrets.hpp"
 
 #include <algorithm>
@@ -55,7 +56,10 @@ Result<int> run(Words words) {
   if (role_of(words.front()) == Role::launcher) {
     const std::string first = words.size() > 1 ? words[1] : "";
     const auto* named = std::ranges::find(k_subcommands, first, &NamedSubcommand::name);
-    if (named != k_subcommands.end()) {
+    // A project's launcher may be `env CCACHE_DIR=/x ccache`.
+    const bool is_launcher =
+        first == "env" && words.size() > 3 && glob_matches("[A-Za-z_]*=*", words[2]);
+    if (named != k_subcommands.end() && !is_launcher) {
       set_output_masking(named->masking);
       return run_subcommand(named->describe(), {words.begin() + 1, words.end()});
     }

@@ -122,9 +122,7 @@ Result<int> run(const Arguments& arguments) {
   if (build.path.empty()) {
     return fail_with(k_exit_not_found, formatted("cannot find {}", words.front()));
   }
-  if (!script.empty() || listed("make gmake", file_name(words.front()))) {
-    lead_compilers_through_flagman(build, script.empty() ? "" : links);
-  }
+  TRY_STATUS(lead_compilers_through_flagman(build, links));
   if (!variable_is_on("FLAGMAN_DISABLE") && !is_dry_run(words)) {
     sweep_before(build, directory, journal);
   }

@@ -169,16 +169,21 @@ private:
       debug("FLAGMAN_DISABLE is set, so there are no rules and no record");
       return success();
     }
-    BuildRun run = BuildRun::current();
-    BuildCommand work = build_command(summary, m_request.directory, run.root);
-    BuildTree tree = find_build_tree(m_request.directory, work);
+    BuildTree tree = find_nearby_build_tree(m_request.directory);
     const bool is_journal_named = tree.journal.empty() || find_variable("FLAGMAN_RECORD_DIR");
     // The links that `record` made go on serving its build when they are used without it.
-    if (const std::string_view home = parent_path(m_invocation.link_directory);
-        tree.journal.empty() && file_name(home) == k_journal_name) {
-      tree.journal = absolute_path(m_request.directory, home);
+    if (const size_t end = (m_invocation.link_directory + "/").rfind(".flagman/bin/");
+        tree.journal.empty() && end != std::string::npos) {
+      tree.journal = absolute_path(
+          m_request.directory, m_invocation.link_directory.substr(0, end + k_journal_name.size()));
     }
     m_policy = TRY(policy_for(tree.project_candidates));
+    BuildRun run = BuildRun::current();
+    BuildCommand work = build_command(summary, m_request.directory, run.root);
+    const bool looks_elsewhere = m_policy.project_file.empty() && !tree.knows_its_sources;
+    if (looks_elsewhere && add_rules_elsewhere(tree, work)) {
+      m_policy = TRY(policy_for(tree.project_candidates));
+    }
     // Of the several times that nvcc calls its host compiler, one makes the object or the program.
     const bool is_inner_step =
         m_request.from_nvcc &&
@@ -194,8 +199,8 @@ private:
           formatted("{} is another user's, so this command is not recorded there", tree.journal));
       tree.journal.clear();
     }
-    if (tree.cmake_root.empty() && m_policy.project_file == tree.rules_elsewhere) {
-      work.journal = tree.journal;
+    if (looks_elsewhere) {
+      work.journal = tree.cmake_root.empty() ? tree.journal : "";
       note_rules_beside_sources(work);
     }
     m_place.journal = tree.journal.empty() ? kept_path(Kept::spare_journal) : tree.journal;

@@ -114,7 +114,7 @@ Invocation invocation_of(Words words) {
 
 Result<Invocation> read_invocation(Words argv, const std::string& argv0) {
   const Role role = role_of(argv.front());
-  const std::string name = argv.front();
+  std::string name = argv.front();
   Invocation invocation;
   switch (role) {
   case Role::launcher:
@@ -139,9 +139,15 @@ Result<Invocation> read_invocation(Words argv, const std::string& argv0) {
     }
     invocation = argv.size() == 3 ? Invocation{.words = {"true"}} : invocation_of(std::move(argv));
     break;
-  case Role::masquerade:
+  case Role::masquerade: {
+    const std::string directory(parent_path(path_of(argv0)));
+    if (parent_path(directory).ends_with(".flagman/bin")) {
+      name = link_target(join_path(directory, k_link_to_compiler)).value_or(name);
+      argv.front() = name;
+    }
     invocation = masquerade_invocation(std::move(argv));
-    invocation.link_directory = parent_path(path_of(argv0));
+    invocation.link_directory = directory;
+  }
   }
   invocation.role = role;
   if (role == Role::compiler || role == Role::masquerade) {

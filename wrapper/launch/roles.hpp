@@ -14,6 +14,9 @@ enum class Role : uint8_t {
 };
 
 // What every role comes down to.
+// Beside a link that has a compiler's name, this one says which compiler it stands for.
+inline constexpr std::string_view k_link_to_compiler = "compiler";
+
 struct Invocation {
   Role role = Role::launcher;
   Words words; // from the compiler on, as written

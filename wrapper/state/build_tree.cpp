@@ -97,6 +97,7 @@ BuildTree cmake_tree(std::string_view root) {
 // CMake did not make has the rule files on the way up. False if it is another build altogether.
 bool heed_directories_below(BuildTree& tree, std::string_view directory) {
   if (directory == tree.cmake_root || is_directory(join_path(directory, "CMakeFiles"))) {
+    tree.knows_its_sources = true;
     return true;
   }
   Words candidates;
@@ -170,7 +171,7 @@ Words cmake_project_candidates(std::string_view build_root, std::string_view sou
                            own_candidates(build_root, source_root));
 }
 
-BuildTree find_build_tree(const std::string& directory, BuildCommand command) {
+BuildTree find_nearby_build_tree(const std::string& directory) {
   const std::string pinned = variable("FLAGMAN_PROJECT");
   // A check's own scratch project has a cache too, but it is the enclosing project that counts.
   const bool is_check = is_cmake_scratch(directory);
@@ -184,16 +185,27 @@ BuildTree find_build_tree(const std::string& directory, BuildCommand command) {
                  : candidates_from(pinned.empty() ? directory : absolute_path(directory, pinned));
   }
   heed_record_directory(tree, directory);
-  if (tree.cmake_root.empty() && !is_check) {
-    command.journal = tree.journal;
-    command.root = command.root.empty() ? directory : command.root;
-    tree.rules_elsewhere = rules_beside_sources(command);
-    if (!tree.rules_elsewhere.empty() && !has(tree.project_candidates, tree.rules_elsewhere)) {
-      tree.project_candidates.push_back(tree.rules_elsewhere);
-    } else {
-      tree.rules_elsewhere.clear();
-    }
+  tree.knows_its_sources = tree.knows_its_sources || is_check;
+  return tree;
+}
+
+bool add_rules_elsewhere(BuildTree& tree, BuildCommand command) {
+  if (tree.knows_its_sources) {
+    return false;
   }
+  command.journal = tree.cmake_root.empty() ? tree.journal : "";
+  tree.rules_elsewhere = rules_beside_sources(command);
+  if (tree.rules_elsewhere.empty() || has(tree.project_candidates, tree.rules_elsewhere)) {
+    tree.rules_elsewhere.clear();
+    return false;
+  }
+  tree.project_candidates.push_back(tree.rules_elsewhere);
+  return true;
+}
+
+BuildTree find_build_tree(const std::string& directory) {
+  BuildTree tree = find_nearby_build_tree(directory);
+  add_rules_elsewhere(tree, {.root = directory});
   return tree;
 }
 

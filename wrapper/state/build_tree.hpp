@@ -14,13 +14,18 @@ struct BuildTree {
   std::string outermost_root; // the same for the build around a sub-build, or else cmake_root
   Words project_candidates;
   std::string rules_elsewhere; // the last of those, if it lies beside the sources of a make build
-  bool has_module = false;     // it was configured with flagman.cmake
+  bool knows_its_sources = false; // the directory is one that CMake made
+  bool has_module = false;        // it was configured with flagman.cmake
 };
 
 // For a command that runs in `directory`. Heeds FLAGMAN_RECORD_DIR and FLAGMAN_PROJECT. A sub-build
 // records into the journal of the outermost build. flagman.cmake marks it with a link to the build
 // around it, .flagman/outer.
-BuildTree find_build_tree(const std::string& directory, BuildCommand command = {});
+BuildTree find_build_tree(const std::string& directory);
+
+// The same in two steps, for one command. A launch takes the second only if it has found no rules.
+BuildTree find_nearby_build_tree(const std::string& directory);
+bool add_rules_elsewhere(BuildTree& tree, BuildCommand command);
 
 // `root` is where make works, if it has started the command.
 BuildCommand build_command(const CommandSummary& summary, std::string_view directory,

@@ -170,7 +170,7 @@ Freshness::ReplayPlace& Freshness::place_for(const Record& record, const Variabl
     summary.sources = {{.path = record.sources.front()}};
   }
   BuildCommand command = build_command(summary, record.directory, record.freshness.root);
-  command.journal = record.freshness.journal;
+  command.journal = place.is_below_cmake ? "" : record.freshness.journal;
   return place_for(record.directory, edits, rules_beside_sources(command));
 }
 
@@ -190,13 +190,13 @@ Freshness::ReplayPlace& Freshness::place_for(const std::string& directory,
   }
   ReplayPlace& place = m_places.try_emplace(key, directory, variables).first->second;
   llvm::consumeError(place.workplace.enter([&] {
-    const BuildTree tree = find_build_tree(directory);
+    const BuildTree tree = find_nearby_build_tree(directory);
     Words candidates = tree.project_candidates;
-    candidates.resize(candidates.size() - (tree.rules_elsewhere.empty() ? 0 : 1));
     append(candidates, rules_elsewhere.empty() ? Words{} : Words{rules_elsewhere});
     Result<Policy> policy = load_policy({.project_candidates = candidates}, place.facts.emplace());
     if (policy) {
-      place.may_have_rules_elsewhere = tree.cmake_root.empty() && policy->project_file.empty();
+      place.may_have_rules_elsewhere = !tree.knows_its_sources && policy->project_file.empty();
+      place.is_below_cmake = !tree.cmake_root.empty();
       place.rule_variables = variables_read_by(*policy);
       place.policy = std::move(*policy);
     } else {

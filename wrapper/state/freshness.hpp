@@ -60,6 +60,7 @@ private:
     std::set<std::string> rule_variables;
     Variables compilers;
     bool may_have_rules_elsewhere = false;
+    bool is_below_cmake = false;
   };
 
   Outlook outlook_of(const Record& record, Shell shell) const;

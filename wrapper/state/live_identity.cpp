@@ -271,8 +271,8 @@ CompilerIdentity LiveFacts::identity(const Job& job) {
   }
   const Driver* wrapper = find_driver(words.front());
   for (const std::string& word : words) {
-    if (const std::string chosen = compiler_chosen_by(word, wrapper); !chosen.empty()) {
-      identity.merge(trace(chosen).identity);
+    if (const Words chosen = compiler_chosen_by(word, wrapper); !chosen.empty()) {
+      identity.merge(trace(chosen.front()).identity);
     }
   }
   const auto is_nvcc = [](const auto& program) { return program.compiler.family == Family::nvcc; };

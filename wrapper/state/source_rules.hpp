@@ -1,8 +1,8 @@
 // The flagman.toml beside the sources of a build that runs in another directory.
 //
-// Only CMake says where its sources are. In any other build a compile shows it, and flagman notes
-// that for the links and the generated sources, which do not. The note also names the compile's
-// object, by which it is known when the directory has been given to another project.
+// Only CMake and Meson say where its sources are. In any other build a compile shows it, and
+// flagman notes that for the links and the generated sources, which do not. The note also names the
+// compile's object, by which it is known when the directory has been given to another project.
 #pragma once
 
 #include "support/text.hpp"

@@ -68,7 +68,7 @@ Words notes_on_edits(std::span<const AppliedRule> rules, std::string_view output
   const Regex mismatch(
       "configuration mismatch|(PCH|AST|module|precompiled) file .*(differs|but is)|"
       "(differs|was (en|dis)abled) in (PCH|AST|precompiled) file|"
-      "language dialect differs|only allowed with '-flto'",
+      "language dialect differs",
       Regex::LetterCase::ignored);
   const bool is_mismatch = mismatch.occurs_in(output);
   const auto is_quoted = [&](const std::string& word) {
@@ -79,18 +79,17 @@ Words notes_on_edits(std::span<const AppliedRule> rules, std::string_view output
   Words notes;
   for (const AppliedRule& rule : rules) {
     for (const Edit& edit : rule.edits) {
-      const bool changes_options = edits_options(edit.action) || edit.action == Action::isolate;
-      if (!changes_options || (!is_mismatch && std::ranges::none_of(edit.added, is_quoted))) {
+      if (!edits_options(edit.action) ||
+          (!is_mismatch && std::ranges::none_of(edit.added, is_quoted))) {
         continue;
       }
       const bool adds = !edit.added.empty();
-      notes.push_back(formatted("rule {} ({}) {} {}{}", rule.id, rule.origin.text(),
-                                adds ? "added" : "removed",
-                                shell_line(adds ? edit.added : edit.removed),
-                                is_mismatch && edit.action != Action::isolate
-                                    ? "; a module needs the same options as the files that import "
-                                      "it, so give it the rule too"
-                                    : ""));
+      notes.push_back(
+          formatted("rule {} ({}) {} {}{}", rule.id, rule.origin.text(), adds ? "added" : "removed",
+                    shell_line(adds ? edit.added : edit.removed),
+                    is_mismatch ? "; a module needs the same options as the files that import "
+                                  "it, so give it the rule too"
+                                : ""));
     }
   }
   return notes;

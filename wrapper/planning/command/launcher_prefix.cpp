@@ -74,14 +74,16 @@ LauncherPrefix find_launcher_prefix(std::span<const std::string> words) {
   return prefix;
 }
 
-std::string compiler_chosen_by(std::string_view word, const Driver* program) {
+Words compiler_chosen_by(std::string_view word, const Driver* program) {
   const size_t equals = word.find('=');
   if (program == nullptr || !program->is_mpi_wrapper() || equals == std::string_view::npos ||
       !listed("-cc -cxx -CC -fc -f77 -f90", word.substr(0, equals))) {
-    return "";
+    return {};
   }
-  const Words words = split_shell_words(word.substr(equals + 1));
-  return words.empty() ? "" : words[find_launcher_prefix(words).length];
+  Words words = split_shell_words(word.substr(equals + 1));
+  const size_t launchers = words.empty() ? 0 : find_launcher_prefix(words).length;
+  words.erase(words.begin(), words.begin() + static_cast<ptrdiff_t>(launchers));
+  return words;
 }
 
 } // namespace flagman

@@ -21,8 +21,8 @@ struct LauncherPrefix {
 
 LauncherPrefix find_launcher_prefix(std::span<const std::string> words);
 
-// The compiler that the option `word` tells the MPI wrapper `program` to run, as MPICH's and
+// The compiler, with any options, that `word` tells the MPI wrapper `program` to run. MPICH's and
 // Intel's are told with -cxx=clang++. Empty for any other word or program.
-std::string compiler_chosen_by(std::string_view word, const Driver* program);
+Words compiler_chosen_by(std::string_view word, const Driver* program);
 
 } // namespace flagman

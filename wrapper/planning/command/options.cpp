@@ -7,9 +7,9 @@
 namespace flagman {
 namespace {
 
-// Spellings that GCC reads too, but which Kokkos's script hands to nvcc.
+// Spellings that GCC or Clang reads too, but which Kokkos's script hands to nvcc.
 constexpr std::string_view k_given_to_nvcc =
-    "--verbose -time -lib -link -lto -ltoir -ldir -Xlinker";
+    "-G --verbose -time -lib -link -lto -ltoir -ldir -Xlinker";
 // Spellings of nvcc that GCC reads otherwise: as -l and a library, or with no separate value.
 constexpr std::string_view k_lookalikes =
     "-lib -link -lto -ltoir -ldir -std -frandom-seed -ftemplate-depth -ftemplate-backtrace-limit";

@@ -120,6 +120,9 @@ Words rule_words(std::span<const std::string> texts, Dialect dialect) {
         find_spelling(head, dialect) == nullptr && !contains_any(head, "=,/");
     if (may_have_value && (is_unknown_name || takes_as_value(head, value, dialect))) {
       append(words, std::array{std::string(head), std::string(value)});
+    } else if (may_have_value && !head.starts_with("-D") && !contains(head, "/") &&
+               std::ranges::all_of(split(value, " "), looks_like_input)) {
+      append(words, split(text, " ")); // as in "-Wl,--whole-archive libx.a"
     } else {
       words.push_back(text);
     }

@@ -89,6 +89,17 @@ constexpr auto k_linker_rivals = std::to_array<std::string_view>(
      "-unresolved-symbols=*", "-Bsymbolic* -Bno-symbolic",
      "-E -export-dynamic -no-export-dynamic"});
 
+// In the form of those globs; empty for an option that is not the linker's.
+std::string as_the_linker_gets(const Argument& argument) {
+  if (argument.meaning() != Meaning::linker_option) {
+    return argument.option->route == Route::link && argument.is("-z")
+               ? formatted("-z={}", argument.value)
+               : "";
+  }
+  const std::string_view value = comparable_value(argument);
+  return glob_matches("-z[!=]*", value) ? formatted("-z={}", value.substr(2)) : std::string(value);
+}
+
 // The option as one word, in the spelling that the tables' globs know.
 std::string text_of(const Argument& argument) {
   if (argument.meaning() == Meaning::unknown || argument.option == &k_newer_nvcc_option) {
@@ -324,11 +335,11 @@ bool implies_others(const Argument& argument, Dialect dialect) {
 }
 
 bool are_linkers_rivals(const Argument& a, const Argument& b) {
-  if (a.meaning() != Meaning::linker_option || b.meaning() != Meaning::linker_option) {
+  const std::string first = as_the_linker_gets(a);
+  const std::string second = as_the_linker_gets(b);
+  if (first.empty() || second.empty()) {
     return false;
   }
-  const std::string_view first = comparable_value(a);
-  const std::string_view second = comparable_value(b);
   const auto has_both = [&](std::string_view globs) {
     return any_glob_matches(globs, first) && any_glob_matches(globs, second);
   };

@@ -153,6 +153,21 @@ bool adds_link_time_optimisation(const AppliedRule& rule) {
   });
 }
 
+// The other files have it too, even if a rule has taken it from this one.
+std::string option_for_whole_program(const EditedCommand& part) {
+  Words words = part.command.words();
+  for (size_t i = 0; i < part.rules.size(); ++i) {
+    for (const Edit& edit : part.rules[i].edits) {
+      append(words, singles_out_files(*part.matched[i]) ? edit.removed : Words{});
+    }
+  }
+  const auto found = std::ranges::find_if(words, [](const std::string& word) {
+    return any_glob_matches(
+        "-fwhole-program-vtables -fvirtual-function-elimination* -fsanitize=cfi*", word);
+  });
+  return found == words.end() ? "" : *found;
+}
+
 // The names in relocatable device code can be changed only while it is not compressed. A variable
 // also gets through a script in front of nvcc.
 Edit keep_device_code_readable(EditedCommand& part, const Facts& facts) {
@@ -214,6 +229,12 @@ Status plan_isolation(EditedCommand& part, const Toolchain& asked, Facts& facts)
   const Edit edit = leave_link_time_optimisation(
       without, hidden_options(part.toolchain, Step::compile, part.environment, facts));
   const bool leaves = !edit.removed.empty() || !edit.added.empty();
+  if (const std::string option = leaves ? option_for_whole_program(part) : ""; !option.empty()) {
+    return fail("{}: rule {} has to take this file out of link-time optimisation, but under {} the "
+                "link would then overlook its classes; remove that option from every file, or set "
+                "isolate = false",
+                cause->origin.text(), cause->id, option);
+  }
   if (!has_inline_functions && !leaves) {
     return success();
   }

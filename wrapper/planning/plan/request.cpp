@@ -41,8 +41,8 @@ Dialect dialect_of(std::span<const std::string> words, Facts& facts) {
   const std::span<const std::string> arguments = words.subspan(1);
   const Driver* wrapper = find_driver(program);
   for (const std::string& word : arguments) {
-    if (std::string chosen = compiler_chosen_by(word, wrapper); !chosen.empty()) {
-      program = std::move(chosen);
+    if (const Words chosen = compiler_chosen_by(word, wrapper); !chosen.empty()) {
+      program = chosen.front();
     }
   }
   const auto is_option = [](const std::string& word) { return word.starts_with('-'); };

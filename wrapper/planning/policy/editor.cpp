@@ -320,6 +320,7 @@ private:
   bool gives_way(const Argument& other, const Argument& argument) const {
     const Dialect dialect = m_command.dialect;
     return (are_rivals(other, argument) && !other.is_guess()) ||
+           are_linkers_rivals(other, argument) ||
            (outranks(other, argument, dialect) && !implies_others(other, dialect));
   }
 

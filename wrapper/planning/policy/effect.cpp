@@ -23,6 +23,16 @@ bool bears_on_code(const Argument& argument) {
   return !setting_of(argument).key.empty() && !argument.word.starts_with("-W");
 }
 
+// Wherever they stand, nvcc's own level counts before one for the host compiler, and an option that
+// is spelled out before one that implies its rival.
+bool yields_under_nvcc(const Argument& other, const Argument& added) {
+  if (added.meaning() == Meaning::optimise) {
+    return other.for_host && !added.for_host && listed("0 1 2 3", added.value);
+  }
+  return other.option->route == Route::nvcc && !other.goes_to_device_compiler() &&
+         !are_rivals(other, added);
+}
+
 // All that the compiler is given, in the order in which it counts.
 class WholeCommand {
 public:
@@ -62,7 +72,8 @@ public:
   Status check_added(const Argument& added, std::span<const Argument> later) const {
     const Dialect dialect = m_command.dialect;
     const auto undoes_it = [&](const Argument& other) {
-      return overrides(other, added, dialect) || are_linkers_rivals(other, added);
+      return (overrides(other, added, dialect) && !yields_under_nvcc(other, added)) ||
+             are_linkers_rivals(other, added);
     };
     if (std::ranges::any_of(later, undoes_it)) {
       return success();
@@ -141,6 +152,9 @@ void add_hidden_options(HiddenOptions& hidden, const std::string& program, Step 
 HiddenOptions hidden_options(const Toolchain& toolchain, Step step,
                              const VariableEdits& environment, Facts& facts) {
   HiddenOptions hidden;
+  if (!toolchain.chosen_options.empty()) {
+    hidden.push_back({"the option that chooses " + toolchain.chosen, toolchain.chosen_options});
+  }
   Words programs = {toolchain.compiler, toolchain.chosen};
   append(programs, std::span(toolchain.host).first(toolchain.host.empty() ? 0 : 1));
   for (const std::string& program : programs) {

@@ -103,7 +103,8 @@ public:
         const bool is_loaders = is_run_path && listed(k_loaders_names, name) &&
                                 !m_context.facts.find_variable(name).has_value();
         const std::string value = is_loaders ? "${" + name.str() + "}" : TRY(value_of(name));
-        if (value.empty() && use == Use::option && leaves_a_gap(before, result, rest)) {
+        const bool ends_value = rest.empty() || contains_any(rest.take_front(1), " ,");
+        if (value.empty() && use == Use::option && ends_value && awaits_value(before, result)) {
           return refuse(formatted("uses ${{{}}} in {}, and it is empty", name.str(), whole));
         }
         result += value;
@@ -177,11 +178,10 @@ private:
     return *value;
   }
 
-  // Whether an empty variable between these texts leaves an option without its value, or a path
-  // without its start. -lblas${SUFFIX} does neither.
-  bool leaves_a_gap(std::string_view option, std::string_view start, std::string_view end) const {
+  // Whether `start`, after `option`, is no whole option. "-lblas" is one, and "-Wl,-rpath," is not.
+  bool awaits_value(std::string_view option, std::string_view start) const {
     if (start.empty()) {
-      return !end.empty() || needs_value(option, m_dialect);
+      return needs_value(option, m_dialect);
     }
     return contains_any(start.substr(start.size() - 1), " ,=") || start == "-O" ||
            needs_value(start, m_dialect);
@@ -207,7 +207,7 @@ private:
     }
     const size_t home = written.find("~/");
     if (home != std::string_view::npos && !option.starts_with("-D") && before != "-D" &&
-        (home == 0 || leaves_a_gap("", written.substr(0, home), ""))) {
+        (home == 0 || awaits_value("", written.substr(0, home)))) {
       return refuse(formatted("has {}, in which nothing would expand ~; write ${{HOME}}", written));
     }
     return success();

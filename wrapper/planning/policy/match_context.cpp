@@ -53,8 +53,9 @@ std::string original_source(const std::string& path, std::string_view directory,
 Toolchain toolchain_as_asked(const Command& command, const Facts& facts) {
   Toolchain toolchain = {.compiler = std::string(command.program)};
   for (const Argument& argument : command.arguments) {
-    if (std::string chosen = compiler_chosen_by(argument.word, command.driver); !chosen.empty()) {
-      toolchain.chosen = std::move(chosen);
+    if (const Words chosen = compiler_chosen_by(argument.word, command.driver); !chosen.empty()) {
+      toolchain.chosen = chosen.front();
+      toolchain.chosen_options.assign(chosen.begin() + 1, chosen.end());
     }
   }
   if (!drives_nvcc(command.dialect)) {

@@ -13,6 +13,7 @@ struct Toolchain {
   Words host;           // the compiler behind nvcc, with any options of its own
   bool rewrite = false; // flagman itself turns the command into nvcc's
   std::string chosen;   // the compiler that an option tells an MPI wrapper to run
+  Words chosen_options; // and the options that it names with it
 
   // The program to ask which compiler this is.
   const std::string& real() const { return chosen.empty() ? compiler : chosen; }

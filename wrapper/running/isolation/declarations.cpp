@@ -49,6 +49,7 @@ public:
     }
   }
 
+  std::string_view rest() const { return m_rest; }
   bool is_in_system_header() const { return m_is_in_system_header; }
   bool is_in_source() const { return m_is_in_source; }
 
@@ -58,21 +59,45 @@ private:
   bool m_is_in_source = false;
 };
 
+// `after` follows the word "operator". Template arguments may follow too, so < and << count as one.
+std::string operator_name(llvm::StringRef after) {
+  after = after.ltrim();
+  if (after.take_front(2) == "<=") {
+    return "operator<=";
+  }
+  if (contains_any(after.take_front(1), "<([")) {
+    return "operator" + after.take_front(1).str();
+  }
+  return "operator" +
+         after.take_while([](char c) { return has(std::string_view("+-*/%^&|~!=>,"), c); }).str();
+}
+
 struct Declarator {
   std::string_view scope; // that the name is qualified with; may be empty
-  std::string_view name;
-  std::string_view end; // the token after it: "(" for a function
+  std::string name;
+  std::string_view written; // from the first qualifier to the last template argument
+  std::string_view end;     // the token after it: "(" for a function
   bool is_class = false;
+  bool is_specialization = false;
 };
+
+// As in `int (max)()`, or in `int (*pick())(int)`. The cursor stands after the first parenthesis.
+bool encloses_declarator(Cursor cursor) {
+  cursor.skip_to(")");
+  return listed("( [", cursor.next()) && cursor.peek() != "[";
+}
 
 Declarator read_declarator(Cursor cursor) {
   constexpr std::string_view with_parentheses =
       "__attribute__ __attribute __declspec alignas decltype __decltype typeof __typeof__ "
       "requires explicit __launch_bounds__";
   Declarator found;
+  const char* start = nullptr;
+  bool is_enclosed = false;
   std::string_view before;
   for (std::string_view token = cursor.next();; before = token, token = cursor.next()) {
     if (token == "<" || token == "[") {
+      found.is_specialization = found.is_specialization || (before.empty() && cursor.peek() == ">");
       cursor.skip_to(token == "<" ? ">" : "]");
     } else if (is_name(token) && listed(with_parentheses, token) && cursor.peek() == "(") {
       cursor.next();
@@ -80,15 +105,35 @@ Declarator read_declarator(Cursor cursor) {
     } else if (token == "class" || token == "struct" || token == "union") {
       found.is_class = true;
     } else if (is_name(token) && (token != "final" || !listed("{ :", cursor.peek()))) {
-      found.scope = before == "::" || before == "~" ? found.name : "";
+      const bool is_qualified = start != nullptr && (before == "::" || before == "~");
+      found.scope = is_qualified ? found.written : "";
+      found.written = token;
       found.name = token;
+      start = is_qualified ? start : token.data();
       if (token == "operator") {
+        found.name = operator_name(cursor.rest());
+        found.written = "";
         found.end = "(";
         return found;
       }
+    } else if (token == "(" && !is_enclosed && encloses_declarator(cursor)) {
+      is_enclosed = true;
     } else if (token.empty() || listed("( ) { ; : , = > final", token)) {
-      found.end = token;
+      found.written = start == nullptr ? "" : std::string_view(start, token.data());
+      found.end = is_enclosed && token == ")" ? "(" : token;
       return found;
+    }
+  }
+}
+
+// The cursor stands after the parenthesis that opens a function's parameters.
+bool ends_without_body(Cursor cursor) {
+  cursor.skip_to(")");
+  for (std::string_view token = cursor.next();; token = cursor.next()) {
+    if (token == "(") {
+      cursor.skip_to(")");
+    } else if (token.empty() || listed("; { } : = , )", token)) {
+      return token == ";";
     }
   }
 }
@@ -102,19 +147,19 @@ public:
     for (std::string_view token = m_cursor.next(); !token.empty(); token = m_cursor.next()) {
       follow_braces(before, token);
       note_final(before, token);
-      if (token == "(" && !m_cursor.is_in_system_header() && !m_cursor.is_in_source()) {
-        m_in_headers.insert(before);
+      if (is_name(token) && !m_cursor.is_in_system_header() && !m_cursor.is_in_source()) {
+        note_if_only_declared(before, token);
       }
       if (m_inner_depth == 0) {
         read_at_namespace_scope(before, token);
       }
       before = token;
     }
-    for (const auto& [name, count] : m_classes) {
-      m_found.instantiated_classes[name] = std::max(m_found.instantiated_classes[name], count);
-    }
-    for (const auto& [name, count] : m_functions) {
-      m_found.instantiated_functions[name] = std::max(m_found.instantiated_functions[name], count);
+    // The passes of one source mostly agree.
+    for (const Instantiation& instantiation : m_instantiations) {
+      if (m_found.instantiations.count(instantiation) < m_instantiations.count(instantiation)) {
+        m_found.instantiations.insert(instantiation);
+      }
     }
   }
 
@@ -123,8 +168,7 @@ private:
     if (token == "namespace") {
       m_opening = read_declarator(m_cursor).name;
     } else if (token == "{" && m_inner_depth == 0 && (m_opening || before == "\"")) {
-      const std::string_view around = m_namespaces.empty() ? "" : m_namespaces.back();
-      m_namespaces.push_back(m_opening.value_or(around)); // extern "C" { opens no scope
+      m_namespaces.push_back(m_opening.value_or(namespace_around())); // extern "C" { opens no scope
     } else if (token == "{") {
       ++m_inner_depth;
     } else if (token == "}" && m_inner_depth > 0) {
@@ -151,6 +195,25 @@ private:
     }
   }
 
+  std::string namespace_around() const { return m_namespaces.empty() ? "" : m_namespaces.back(); }
+
+  // A declaration has a type before the name, where a call has a keyword or an operator.
+  void note_if_only_declared(std::string_view before, std::string_view name) {
+    const bool follows_type =
+        is_name(before) ? !listed("return else throw new", before) : listed("> * & ~", before);
+    Cursor ahead = m_cursor;
+    std::string_view token = ahead.next();
+    if (name == "operator") {
+      for (token = ahead.next(); !token.empty() && token != "(";) {
+        token = ahead.next();
+      }
+    }
+    if (token == "(" && (follows_type || name == "operator") && ends_without_body(ahead)) {
+      m_only_declared.insert(name == "operator" ? operator_name(m_cursor.rest())
+                                                : std::string(name));
+    }
+  }
+
   void read_at_namespace_scope(std::string_view before, std::string_view token) {
     if (token == "module" && before == "export") {
       m_found.offers_all = true;
@@ -158,33 +221,33 @@ private:
       if (!listed("extern :: . ->", before)) {
         note_instantiation(read_declarator(m_cursor));
       }
-    } else if ((token == "template" || token == "inline") && m_cursor.is_in_source()) {
+    } else if ((token == "template" || (token == "inline" && before != ">")) &&
+               m_cursor.is_in_source()) {
       const Declarator declared = read_declarator(m_cursor);
-      if (declared.end == "(" &&
-          (declared.name == "operator" || m_in_headers.contains(declared.name))) {
-        const std::string_view around = m_namespaces.empty() ? "" : m_namespaces.back();
-        m_found.defined_in_source.insert(
-            formatted("{}::{}", declared.scope.empty() ? around : declared.scope, declared.name));
+      const bool is_declared =
+          declared.name == declared.scope || m_only_declared.contains(declared.name);
+      if (declared.end == "(" && !declared.is_specialization && is_declared) {
+        const std::string scope =
+            declared.scope.empty() ? namespace_around() : std::string(declared.scope);
+        m_found.defined_in_source.insert(formatted("{}::{}", scope, declared.name));
       }
     }
   }
 
   void note_instantiation(const Declarator& declared) {
-    if (declared.end == "(") {
-      ++m_functions[std::string(declared.name)];
-    } else if (declared.is_class) {
-      ++m_classes[std::string(declared.name)];
+    if (declared.end == "(" || declared.is_class) {
+      m_instantiations.insert({declared.end != "(", declared.name, std::string(declared.scope),
+                               join(split(declared.written, " \t\n"), "")});
     }
   }
 
   Cursor m_cursor;
   Declarations& m_found;
-  Declarations::Counts m_classes;
-  Declarations::Counts m_functions;
-  std::set<std::string_view> m_in_headers; // the names that stand before a parenthesis there
-  std::vector<std::string_view> m_namespaces;
-  std::optional<std::string_view> m_opening; // the namespace whose brace is to come
-  size_t m_inner_depth = 0;                  // of the braces of classes and functions
+  std::multiset<Instantiation> m_instantiations;
+  Declarations::Names m_only_declared; // the functions that a header of the project has so
+  Words m_namespaces;
+  std::optional<std::string> m_opening; // the namespace whose brace is to come
+  size_t m_inner_depth = 0;             // of the braces of classes and functions
   std::string_view m_destructor;
 };
 
@@ -221,6 +284,9 @@ std::vector<Scope> scopes_of(const std::string& mangled) {
         [](char c) { return llvm::isAlnum(c) || c == '_' || c == '$' || !llvm::isASCII(c); });
     Scope& scope = scopes.emplace_back(Scope{name.str(), text, text.ends_with('>')});
     if (name == "operator") {
+      scope.name = operator_name(llvm::StringRef(text).substr(i + name.size()));
+      scope.has_arguments =
+          scope.has_arguments && contains(text.substr(i + scope.name.size()), "<");
       break;
     }
     scope.has_arguments = false;

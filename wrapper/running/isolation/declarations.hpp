@@ -7,22 +7,28 @@
 
 #include "support/text.hpp"
 
-#include <map>
 #include <set>
 
 namespace flagman {
 
+struct Instantiation {
+  bool is_class = false;
+  std::string name;    // "solve", or "operator==". A conversion is just "operator"
+  std::string scope;   // "Solver"; empty if the name is not qualified
+  std::string written; // without spaces: "Solver<Real>::solve<3>"
+
+  auto operator<=>(const Instantiation&) const = default;
+};
+
 struct Declarations {
   using Names = std::set<std::string, std::less<>>;
-  using Counts = std::map<std::string, size_t, std::less<>>;
 
   // The source could not be read, or is a module's interface. Other files may rely on all of it.
   bool offers_all = false;
-  // How often each name is instantiated explicitly. Every operator is called "operator".
-  Counts instantiated_classes;
-  Counts instantiated_functions;
-  // "SCOPE::NAME" of each template or inline function that a header declares and a source defines.
-  // Other files can call one if this file happens to emit it, and many a project lives by that.
+  std::multiset<Instantiation> instantiations; // the explicit ones
+  // "SCOPE::NAME" of each template or inline function that a header only declares, and a source
+  // defines. Other files can call one if this file happens to emit it, and many a project lives by
+  // that.
   Names defined_in_source;
   Names final_classes;
 

@@ -94,8 +94,8 @@ Status ObjectFile::read_links(const ElfImage& image) {
       if (relocation.getSymbol(false) >= m_symbols.size()) {
         return fail("a relocation names no symbol");
       }
-      m_references.push_back(
-          {header.sh_info, relocation.getSymbol(false), relocation.getType(false), position});
+      m_references.push_back({header.sh_info, relocation.getSymbol(false),
+                              relocation.getType(false), relocation.r_offset, position});
       position += sizeof relocation;
     }
   }

@@ -34,6 +34,7 @@ public:
     uint32_t section = 0;
     uint32_t symbol = 0;
     uint32_t type = 0;
+    uint64_t offset = 0; // within the section
     size_t position = 0; // of the relocation in the file
   };
 

@@ -1,80 +1,128 @@
 #include "running/isolation/offers.hpp"
 
-#include "support/paths.hpp"
+#include <algorithm>
+#include <map>
 
 namespace flagman {
 namespace {
 
-// An explicit instantiation that a symbol may be part of.
-struct Instance {
-  std::string name; // of the template
-  std::string path; // with the symbol's arguments
-  size_t count = 0; // of the source's explicit instantiations of that name
+// The explicit instantiations of one name, and the instances that may be theirs.
+//
+// The source gives a template's name, but its arguments may hide behind aliases. An instance is
+// explicit for certain if the source spells it as the compiler does, or if it has a function that
+// nothing uses. If those account for all the instantiations, the other instances are implicit.
+class Template {
+public:
+  void add_instantiation(const Instantiation& instantiation) {
+    m_unmatched.push_back(&instantiation);
+  }
+
+  // A function of the standard library is not meant by its bare name.
+  bool has_scope(std::string_view scope) const {
+    const auto is_in_it = [&](const Instantiation* one) { return one->scope == scope; };
+    return std::ranges::any_of(m_unmatched, is_in_it) || std::ranges::any_of(m_matched, is_in_it);
+  }
+
+  void add_instance(const std::string& path, bool is_unused) {
+    const std::string bare = "::" + replace_all(path, " ", "");
+    std::erase_if(m_unmatched, [&](const Instantiation* one) {
+      const bool is_it = contains(one->written, "<") && bare.ends_with("::" + one->written);
+      if (is_it) {
+        m_matched.push_back(one);
+        m_spelled.insert(path);
+      }
+      return is_it;
+    });
+    if (is_unused && !m_spelled.contains(path)) {
+      m_unused.insert(path);
+    }
+  }
+
+  bool may_be_explicit(const std::string& path) const {
+    return m_spelled.contains(path) || m_unused.contains(path) ||
+           m_unused.size() < m_unmatched.size();
+  }
+
+private:
+  std::vector<const Instantiation*> m_matched;
+  std::vector<const Instantiation*> m_unmatched;
+  std::set<std::string> m_spelled;
+  std::set<std::string> m_unused;
 };
 
-bool is_of_standard_library(const std::vector<Scope>& scopes) {
-  return listed("std __gnu_cxx", scopes.front().name);
+using Templates = std::map<std::pair<bool, std::string>, Template>; // by is_class and name
+
+struct Instance {
+  Template* of = nullptr;
+  std::string path;
+};
+
+std::string scope_around(const std::vector<Scope>& scopes) {
+  return scopes.size() > 1 ? scopes[scopes.size() - 2].name : "";
 }
 
+// Those that a symbol with these scopes may be part of.
 std::vector<Instance> instances_of(const std::vector<Scope>& scopes, bool is_vtable,
-                                   const Declarations& declarations) {
+                                   Templates& templates) {
   std::vector<Instance> instances;
   const Scope& last = scopes.back();
   // A class does not instantiate its member templates.
   if (is_vtable || !last.has_arguments) {
     for (const Scope& scope : std::span(scopes).first(scopes.size() - (is_vtable ? 0 : 1))) {
-      const auto known = declarations.instantiated_classes.find(scope.name);
-      if (known != declarations.instantiated_classes.end() && contains(scope.path, "<")) {
-        instances.push_back({"class " + scope.name, scope.path, known->second});
+      const auto known = templates.find({true, scope.name});
+      if (known != templates.end() && contains(scope.path, "<")) {
+        instances.push_back({&known->second, scope.path});
       }
     }
   }
-  const auto known = declarations.instantiated_functions.find(last.name);
-  if (!is_vtable && known != declarations.instantiated_functions.end() &&
-      contains(last.path, "<") && !is_of_standard_library(scopes)) {
-    instances.push_back({last.name, last.path, known->second});
+  const auto known = templates.find({false, last.name});
+  const bool is_standard = listed("std __gnu_cxx", scopes.front().name);
+  if (!is_vtable && known != templates.end() &&
+      std::ranges::any_of(scopes, &Scope::has_arguments) &&
+      (!is_standard || known->second.has_scope(scope_around(scopes)))) {
+    instances.push_back({&known->second, last.path});
   }
   return instances;
 }
 
-bool is_defined_in_source(const std::vector<Scope>& scopes, const Declarations& declarations) {
-  const std::string around = scopes.size() > 1 ? scopes[scopes.size() - 2].name : "";
-  return declarations.defined_in_source.contains(formatted("{}::{}", around, scopes.back().name));
-}
-
 } // namespace
 
-// The source gives a template's name, but its arguments may hide behind aliases. An instance with a
-// function that nothing uses is explicit for certain. If there are as many of those as the source
-// has instantiations, the others are implicit, and otherwise any may be explicit.
 void find_offers(std::span<Candidate> candidates, const Declarations& declarations) {
-  const bool declares_any = !declarations.instantiated_classes.empty() ||
-                            !declarations.instantiated_functions.empty() ||
-                            !declarations.defined_in_source.empty();
+  Templates templates;
+  for (const Instantiation& instantiation : declarations.instantiations) {
+    templates[{instantiation.is_class, instantiation.name}].add_instantiation(instantiation);
+  }
+  const bool declares_any = !templates.empty() || !declarations.defined_in_source.empty();
   std::vector<std::vector<Instance>> instances(candidates.size());
-  std::map<std::string, std::set<std::string>> certain; // the paths, by name
   for (size_t i = 0; i < candidates.size(); ++i) {
     Candidate& candidate = candidates[i];
-    candidate.is_offered = declarations.offers_all || !candidate.is_used;
+    // Each file that uses a thread_local has its own function to reach it.
+    const bool is_needed = !candidate.is_used && !candidate.name.starts_with("_ZTW");
+    candidate.is_offered = declarations.offers_all || is_needed;
     const std::vector<Scope> scopes =
         declares_any ? scopes_of(candidate.name) : std::vector<Scope>();
     if (scopes.empty()) {
       continue;
     }
-    candidate.is_offered = candidate.is_offered || is_defined_in_source(scopes, declarations);
-    instances[i] = instances_of(scopes, glob_matches("_ZT[VTC]*", candidate.name), declarations);
-    for (const Instance& instance : candidate.is_used ? std::vector<Instance>() : instances[i]) {
-      certain[instance.name].insert(instance.path);
+    if (declarations.defined_in_source.contains(scope_around(scopes) + "::" + scopes.back().name)) {
+      candidate.is_offered = true;
+    }
+    instances[i] = instances_of(scopes, is_vtables_name(candidate.name), templates);
+    for (const Instance& instance : instances[i]) {
+      // One that may belong to two instantiations proves neither.
+      instance.of->add_instance(instance.path, is_needed && instances[i].size() == 1);
     }
   }
   for (size_t i = 0; i < candidates.size(); ++i) {
     for (const Instance& instance : instances[i]) {
-      const std::set<std::string>& paths = certain[instance.name];
-      if (paths.size() < instance.count || paths.contains(instance.path)) {
-        candidates[i].is_offered = true;
-      }
+      candidates[i].is_offered =
+          candidates[i].is_offered || instance.of->may_be_explicit(instance.path);
     }
   }
+}
+
+bool is_vtables_name(std::string_view name) {
+  return name.starts_with("_ZTV") || name.starts_with("_ZTT") || name.starts_with("_ZTC");
 }
 
 } // namespace flagman

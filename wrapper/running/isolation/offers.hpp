@@ -14,4 +14,7 @@ struct Candidate {
 // Sets `is_offered` for each.
 void find_offers(std::span<Candidate> candidates, const Declarations& declarations);
 
+// With the tables that a class with virtual bases has besides.
+bool is_vtables_name(std::string_view name);
+
 } // namespace flagman

@@ -17,6 +17,11 @@ using Reference = ObjectFile::Reference;
 constexpr std::string_view k_bytes_of_nothing =
     "\xf3\x0f\x1e\xfa\x55\x48\x89\xe5\x90\x5d\xc3\x1f\x20\x03\xd5\xc0\x5f\xd6\x24";
 
+// Data whose address means nothing, and that has to suit the code: the tables of std::visit, and
+// the counters of Clang's profiles.
+constexpr std::string_view k_parts_of_code =
+    "_ZNSt8__detail9__variant*_S_vtable* _ZZ*__do_visit* _ZZNSt*__variant_detail* __prof[cdb]*";
+
 enum class Fate : uint8_t { shared, made_private, offered };
 
 struct Copy {
@@ -30,7 +35,7 @@ struct Copy {
 };
 
 bool names_vtable(const Symbol& symbol) {
-  return glob_matches("_ZT[VTC]*", symbol.name);
+  return is_vtables_name(symbol.name);
 }
 
 bool is_call(const Reference& reference, unsigned machine) {
@@ -53,6 +58,8 @@ public:
     for (Copy& copy : m_copies) {
       copy.fate = can_be_private(copy) ? Fate::made_private : Fate::shared;
     }
+    take_tables_of_labels();
+    find_shared_start_up();
     share_vtables_of_shared_data();
     choose_offers();
     rename();
@@ -121,35 +128,94 @@ private:
     return copy.uses.size() == 1 && contains(m_symbols[copy.uses.front()].name, "__device_stub__");
   }
 
+  bool may_be_final(const std::string& vtable) const {
+    const auto is_in_name = [&](const std::string& name) {
+      return contains(vtable, formatted("{}{}", name.size(), name));
+    };
+    // The scopes of a class within a function end at that function.
+    if (glob_matches("_ZT?Z*", vtable)) {
+      return std::ranges::any_of(m_declarations.final_classes, is_in_name);
+    }
+    const std::vector<Scope> scopes = scopes_of(vtable);
+    return scopes.empty() || m_declarations.final_classes.contains(scopes.back().name);
+  }
+
+  bool can_be_renamed(const Copy& copy) const {
+    const auto is_vague = [](const Symbol& symbol) {
+      return symbol.entry.getBinding() != STB_GLOBAL;
+    };
+    return !copy.symbols.empty() && all_symbols(copy, is_vague) &&
+           m_symbols[copy.group->signature].entry.getType() != STT_SECTION;
+  }
+
   bool can_be_private(const Copy& copy) const {
-    const auto is_weak = [](const Symbol& symbol) { return symbol.entry.getBinding() == STB_WEAK; };
-    if (copy.symbols.empty() || !all_symbols(copy, is_weak) ||
-        m_symbols[copy.group->signature].entry.getType() == STT_SECTION) {
+    if (!can_be_renamed(copy)) {
       return false;
     }
+    const std::string& name = m_symbols[copy.symbols.front()].name;
     if (copy.is_vtable) {
-      const std::vector<Scope> scopes = scopes_of(m_symbols[copy.symbols.front()].name);
-      const bool may_be_final = m_declarations.offers_all || scopes.empty() ||
-                                m_declarations.final_classes.contains(scopes.back().name);
-      return !m_isolation.compares_vtables || !may_be_final;
+      return !m_isolation.compares_vtables || (!m_declarations.offers_all && !may_be_final(name));
     }
     if (all_symbols(copy, [](const Symbol& symbol) { return symbol.is_function(); })) {
       return !stands_for_a_type(copy);
     }
-    return is_kernels_handle(copy);
+    return is_kernels_handle(copy) || any_glob_matches(k_parts_of_code, name);
+  }
+
+  // The table of a computed goto points into the middle of one copy, and suits no other.
+  void take_tables_of_labels() {
+    const auto is_within_private_code = [&](uint32_t symbol) {
+      const Copy* copy = copy_of(symbol);
+      return m_symbols[symbol].is_local() && copy != nullptr && copy->fate != Fate::shared;
+    };
+    for (Copy& copy : m_copies) {
+      if (can_be_renamed(copy) && std::ranges::any_of(copy.uses, is_within_private_code)) {
+        copy.fate = Fate::made_private;
+      }
+    }
+  }
+
+  // GCC has every file that sees an inline variable offer to initialise it, and the first in the
+  // link does so. Unlike Clang, it puts that code among the file's own.
+  void find_shared_start_up() {
+    for (const Symbol& function : m_symbols) {
+      if (!m_isolation.is_bold || !function.is_local() ||
+          !any_glob_matches("_GLOBAL__sub_I* _Z*__static_initialization_and_destruction*",
+                            function.name)) {
+        continue;
+      }
+      std::vector<const Reference*> references;
+      for (const Reference& reference : m_object.references()) {
+        if (reference.section == function.section &&
+            reference.offset - function.entry.st_value < function.entry.st_size) {
+          references.push_back(&reference);
+        }
+      }
+      const auto is_shared_guard = [&](const Reference* reference) {
+        const Symbol& guard = m_symbols[reference->symbol];
+        return !guard.is_local() && glob_matches("_ZGV[!Z]*", guard.name);
+      };
+      if (std::ranges::any_of(references, is_shared_guard)) {
+        m_in_shared_start_up.insert(references.begin(), references.end());
+      }
+    }
+  }
+
+  bool serves_all_files(const Reference& reference) const {
+    const Copy* from = m_copy_at[reference.section];
+    return (from != nullptr && from->fate == Fate::shared) ||
+           m_in_shared_start_up.contains(&reference);
   }
 
   // A static local of a class with virtual functions may point at its vtable from the start.
   void share_vtables_of_shared_data() {
     for (bool has_changed = true; std::exchange(has_changed, false);) {
-      for (const Copy& copy : m_copies) {
-        for (const uint32_t symbol : copy.uses) {
-          Copy* used = copy_of(symbol);
-          if (copy.fate == Fate::shared && used != nullptr && used->is_vtable &&
-              used->fate != Fate::shared) {
-            used->fate = Fate::shared;
-            has_changed = true;
-          }
+      for (const Reference& reference : m_object.references()) {
+        Copy* used = copy_of(reference.symbol);
+        if (used != nullptr && used->is_vtable && used->fate != Fate::shared &&
+            serves_all_files(reference)) {
+          used->fate = Fate::shared;
+          has_changed = true;
         }
       }
     }
@@ -162,11 +228,16 @@ private:
     for (const Copy& copy : m_copies) {
       in_vtables.insert(copy.uses.begin(), copy.is_vtable ? copy.uses.end() : copy.uses.begin());
     }
+    // Under -fno-semantic-interposition a vtable has no names for them.
+    const bool has_nameless = std::ranges::any_of(in_vtables, [&](uint32_t symbol) {
+      return m_symbols[symbol].is_local() && copy_of(symbol) == nullptr;
+    });
     std::set<std::string> classes;
     for (uint32_t i = 0; i < m_symbols.size(); ++i) {
       const Symbol& symbol = m_symbols[i];
       if (symbol.section != 0 && symbol.is_function() && !symbol.is_local() &&
-          copy_of(i) == nullptr && (in_vtables.contains(i) || symbol.name.ends_with("D0Ev"))) {
+          copy_of(i) == nullptr &&
+          (has_nameless || in_vtables.contains(i) || symbol.name.ends_with("D0Ev"))) {
         const std::vector<Scope> scopes = scopes_of(symbol.name);
         classes.insert(scopes.size() > 1 ? scopes[scopes.size() - 2].path : "");
       }
@@ -233,11 +304,10 @@ private:
   Status add_detours() {
     Detours detours(m_object);
     for (const Reference& reference : m_object.references()) {
-      const Copy* from = m_copy_at[reference.section];
       const Copy* to = copy_of(reference.symbol);
       const uint32_t symbol = reference.symbol;
-      if (from == nullptr || from->fate != Fate::shared || to == nullptr ||
-          to->fate == Fate::shared || m_symbols[symbol].is_local()) {
+      if (to == nullptr || to->fate == Fate::shared || m_symbols[symbol].is_local() ||
+          !serves_all_files(reference)) {
         continue;
       }
       if (!m_plain.contains(symbol) && m_symbols[symbol].is_function()) {
@@ -261,8 +331,9 @@ private:
   const std::vector<Symbol>& m_symbols;
   const Isolation& m_isolation;
   const Declarations& m_declarations;
-  std::vector<Copy> m_copies;           // one for each group
-  std::vector<Copy*> m_copy_at;         // by section
+  std::vector<Copy> m_copies;   // one for each group
+  std::vector<Copy*> m_copy_at; // by section
+  std::set<const Reference*> m_in_shared_start_up;
   std::map<uint32_t, uint32_t> m_plain; // for a renamed symbol, what shared data has to point at
 };
 

@@ -149,13 +149,15 @@ std::string doubt_about_arguments(const Words& command, const Words& globs) {
 // names.
 std::string with_names(const std::string& list, std::span<const RunSetting> settings) {
   Words items = split(list, ",");
-  if (items.empty() || has(items, "ALL") || has(items, "all")) {
+  const bool has_all = has(items, "ALL") || has(items, "all");
+  const bool overrides =
+      std::erase_if(items, [&](const std::string& item) {
+        return std::ranges::count(settings, item.substr(0, item.find('=')), &RunSetting::name) > 0;
+      }) > 0;
+  if (list.empty() || (has_all && !overrides)) {
     return list;
   }
-  std::erase_if(items, [&](const std::string& item) {
-    return listed("none nil", lower(item)) ||
-           std::ranges::count(settings, item.substr(0, item.find('=')), &RunSetting::name) > 0;
-  });
+  std::erase_if(items, [](const std::string& item) { return listed("none nil", lower(item)); });
   std::ranges::transform(settings, std::back_inserter(items), &RunSetting::name);
   return join(items, ",");
 }
@@ -174,12 +176,15 @@ void get_past_srun(RunEnvironment& environment) {
     }
   }
   const std::optional<std::string> program = has_srun ? program_of(command) : std::nullopt;
-  for (size_t i = 1; has_srun && i < command.size() &&
-                     (!program || find_as_starter(command[i], command) != program);
-       ++i) {
-    if (command[i - 1] == "--export") {
+  bool is_sruns = has_srun; // rather than the program's; ":" starts another part of the job
+  for (size_t i = 1; i < command.size(); ++i) {
+    if (command[i] == ":") {
+      is_sruns = has_srun;
+    } else if (program && find_as_starter(command[i], command) == program) {
+      is_sruns = false;
+    } else if (is_sruns && command[i - 1] == "--export") {
       command[i] = with_names(command[i], settings);
-    } else if (llvm::StringRef list = command[i]; list.consume_front("--export=")) {
+    } else if (llvm::StringRef list = command[i]; is_sruns && list.consume_front("--export=")) {
       command[i] = "--export=" + with_names(list.str(), settings);
     }
   }

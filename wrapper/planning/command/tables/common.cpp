@@ -57,7 +57,7 @@ constexpr auto k_rows = std::to_array<Option>({
 });
 
 constexpr auto k_umbrellas = std::to_array<Umbrella>({
-    {.options = "-w", .outranks = "-W[!n]* -Wn[!o]* -Wno[!-]* --Werror* -pedantic*"},
+    {.options = "-w -Wp,-w", .outranks = "-W[!n]* -Wn[!o]* -Wno[!-]* --Werror* -pedantic*"},
     {.options = "-g0", .overrides = "-g*"},
     {.options = "-g -g[1-3] -ggdb*", .overrides = "-g[0-3]"},
     {.options = "-f[pP][iI][cCeE] -fno-[pP][iI][cCeE]", .overrides = "-f[pP][iI][cCeE] -fno-[pP][iI][cCeE]"},
