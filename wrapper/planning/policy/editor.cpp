@@ -1,38 +1,12 @@
 #include "planning/policy/editor.hpp"
 
 #include "planning/command/dialects.hpp"
+#include "planning/policy/additions.hpp"
 
 #include <algorithm>
 
 namespace flagman {
 namespace {
-
-using Arguments = std::vector<Argument>;
-
-constexpr std::string_view k_as_needed = "-as-needed -no-as-needed";
-
-bool is_library(const Argument& argument) {
-  if (argument.meaning() == Meaning::input) {
-    return argument.value.ends_with(".a") || argument.value.ends_with(".o") ||
-           contains(argument.value, ".so");
-  }
-  return argument.meaning() == Meaning::library;
-}
-
-// Where these stand among the inputs decides what they do.
-bool is_positional(const Argument& argument) {
-  return argument.meaning() == Meaning::input || argument.meaning() == Meaning::library ||
-         argument.meaning() == Meaning::linker_option;
-}
-
-// It is a word for another tool, and flagman does not know what it sets there.
-bool is_carried(const Argument& argument) {
-  return argument.option->repeat == Repeat::sequence && setting_of(argument).key.empty();
-}
-
-bool is_linker_word(const Argument& argument, std::string_view words) {
-  return argument.meaning() == Meaning::linker_option && listed(words, comparable_value(argument));
-}
 
 // A separate value after a bare option belongs to it: remove = ["-isystem", "/opt/include"].
 std::vector<Pattern> patterns_of(const Words& texts, Dialect dialect) {
@@ -49,14 +23,6 @@ std::vector<Pattern> patterns_of(const Words& texts, Dialect dialect) {
     patterns.emplace_back(std::move(text));
   }
   return patterns;
-}
-
-Words words_of(std::span<const Argument> arguments) {
-  Words words;
-  for (const Argument& argument : arguments) {
-    append(words, spell(argument, Dialect::gcc));
-  }
-  return words;
 }
 
 class Editor {
@@ -132,23 +98,9 @@ private:
 
   Arguments::iterator at(size_t index) { return m_list.begin() + static_cast<ptrdiff_t>(index); }
 
-  // CMake and Meson end a compile with "-o OBJECT -c SOURCE". Scripts look for the source there.
-  Arguments::iterator end_of_options() {
-    constexpr std::array ending = {Meaning::output, Meaning::compile, Meaning::input};
-    const auto start = at(m_list.size() - std::min(m_list.size(), ending.size()));
-    return std::ranges::equal(std::span(start, m_list.end()), ending, {}, &Argument::meaning)
-               ? start
-               : m_list.end();
-  }
-
-  bool stands_at(size_t index, std::span<const Argument> wanted) {
-    return index + wanted.size() <= m_list.size() &&
-           std::equal(wanted.begin(), wanted.end(), at(index), same_meaning);
-  }
-
   bool stands_around(size_t index, const Arguments& wanted) {
     for (size_t offset = 0; offset < wanted.size() && offset <= index; ++offset) {
-      if (stands_at(index - offset, wanted)) {
+      if (stands_at(m_list, index - offset, wanted)) {
         return true;
       }
     }
@@ -262,146 +214,11 @@ private:
 
   void add(Action action, const Arguments& arguments) {
     append(m_promise.added, arguments);
-    Arguments in_order;
-    for (auto first = arguments.begin(); first != arguments.end();) {
-      auto end = first + 1;
-      if (is_positional(*first)) {
-        in_order.push_back(*first);
-      } else if (is_carried(*first)) {
-        end = std::find_if(first, arguments.end(), [&](const Argument& next) {
-          return next.option != first->option || !is_carried(next);
-        });
-        add_carried(action, {first, end});
-      } else {
-        add_option(action, *first);
-      }
-      first = end;
-    }
-    const bool has_library = std::ranges::any_of(in_order, is_library);
-    std::erase_if(in_order, [&](const Argument& argument) {
-      const bool is_for_all = !has_library && is_linker_word(argument, k_as_needed);
-      if (is_for_all) {
-        add_before_inputs(argument);
-      }
-      return is_for_all;
-    });
-    add_after_inputs(in_order);
-  }
-
-  // --as-needed and its negation hold for the libraries after them. One that --push-state confines
-  // to a few is left alone.
-  void add_before_inputs(const Argument& argument) {
-    Edit edit = {.action = Action::add};
-    for (size_t i = m_list.size(); i-- > 0;) {
-      if (is_linker_word(m_list[i], k_as_needed) && !same_meaning(m_list[i], argument) &&
-          (i == 0 || !is_linker_word(m_list[i - 1], "-push-state"))) {
-        append(edit.removed, words_of({at(i), 1}));
-        m_list.erase(at(i));
-      }
-    }
-    const auto first = std::ranges::find_if(m_list, [&](const Argument& other) {
-      return other.meaning() == Meaning::input || other.meaning() == Meaning::library ||
-             same_meaning(other, argument) || is_linker_word(other, "-push-state");
-    });
-    if (first == m_list.end() || !same_meaning(*first, argument)) {
-      m_list.insert(first, argument);
-      edit.added = words_of({&argument, 1});
-    }
-    note(std::move(edit));
-  }
-
-  bool is_overridden_from(size_t index, const Argument& argument) {
-    return std::any_of(at(index), m_list.end(), [&](const Argument& later) {
-      return overrides(later, argument, m_command.dialect);
-    });
-  }
-
-  // An option that also does other things, as Intel's -fast does, is not for flagman to take out.
-  bool gives_way(const Argument& other, const Argument& argument) const {
-    const Dialect dialect = m_command.dialect;
-    return (are_rivals(other, argument) && !other.is_guess()) ||
-           are_linkers_rivals(other, argument) ||
-           (outranks(other, argument, dialect) && !implies_others(other, dialect));
-  }
-
-  void add_option(Action action, const Argument& argument) {
-    Edit edit = {.action = action};
-    bool in_effect = false;
-    std::optional<size_t> place; // of the last option that is taken out
-    for (size_t i = m_list.size(); i-- > 0;) {
-      const bool is_same = same_meaning(m_list[i], argument);
-      if (is_same && (in_effect || !is_overridden_from(i + 1, argument))) {
-        in_effect = true;
-      } else if (is_same || gives_way(m_list[i], argument)) {
-        append(edit.removed, words_of({at(i), 1}));
-        m_list.erase(at(i));
-        place = place ? *place - 1 : i;
-      }
-    }
-    if (!in_effect) {
-      // A switch goes last, where nothing else can override it.
-      const bool has_value = argument.option->repeat != Repeat::adds || argument.is_macro();
-      const bool in_place = place && has_value && !is_overridden_from(*place, argument);
-      m_list.insert(in_place ? at(*place) : end_of_options(), argument);
-      edit.added = words_of({&argument, 1});
-    }
-    note(std::move(edit));
-  }
-
-  // Words for another tool, as in "-Xclang -include -Xclang FILE", mean something only together.
-  void add_carried(Action action, std::span<const Argument> sequence) {
-    Edit edit = {.action = action, .added = words_of(sequence)};
-    for (size_t i = m_list.size(); i-- > 0;) {
-      if (stands_at(i, sequence)) {
-        const size_t end = i + sequence.size();
-        if (std::ranges::none_of(sequence, [&](const Argument& argument) {
-              return is_overridden_from(end, argument);
-            })) {
-          return;
-        }
-        m_list.erase(at(i), at(end));
-        edit.removed = edit.added;
-        break;
-      }
-    }
-    m_list.insert(end_of_options(), sequence.begin(), sequence.end());
-    note(std::move(edit));
-  }
-
-  // The sequence stays together, so that a bracket such as --whole-archive holds what it was given.
-  void add_after_inputs(const Arguments& sequence) {
-    if (sequence.empty()) {
-      return;
-    }
-    // A library serves only what stands before it.
-    const bool has_library = std::ranges::any_of(sequence, is_library);
-    for (size_t i = m_list.size(); i-- > 0;) {
-      if (stands_at(i, sequence)) {
-        return;
-      }
-      const Argument& argument = m_list[i];
-      const auto is_its_rival = [&](const Argument& added) {
-        return are_linkers_rivals(added, argument);
-      };
-      const bool may_need_it =
-          argument.meaning() == Meaning::input || (has_library && is_library(argument));
-      const auto is_this = [&](const Argument& added) { return same_meaning(added, argument); };
-      if ((may_need_it || std::ranges::any_of(sequence, is_its_rival)) &&
-          std::ranges::none_of(m_to_come, is_this)) {
-        break;
-      }
-    }
-    const std::string_view language = m_command.value_of(Meaning::language);
-    const bool has_file = std::ranges::count(sequence, Meaning::input, &Argument::meaning) > 0;
-    if (has_file && !language.empty() && language != "none" && !drives_nvcc(m_dialect)) {
-      append(m_list, m_command.read(Words{"-x", "none"}, m_dialect));
-    }
-    append(m_list, sequence);
-    note({Action::add, {}, words_of(sequence)});
+    append(m_edits, add_arguments(m_command, action, arguments, m_to_come));
   }
 
   void note(Edit edit) {
-    if (!edit.removed.empty() || !edit.added.empty()) {
+    if (!edit.is_empty()) {
       m_edits.push_back(std::move(edit));
     }
   }

@@ -41,6 +41,7 @@ struct Edit {
   Words removed;
   Words added;
 
+  bool is_empty() const { return removed.empty() && added.empty(); }
   bool operator==(const Edit&) const = default;
 };
 
