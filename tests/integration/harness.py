@@ -28,6 +28,11 @@ def need(*programs):
     return shutil.which(programs[0])
 
 
+def skip_under_oldest_cmake(lacks):
+    if "version 3.19." in subprocess.check_output(["cmake", "--version"], text=True):
+        pytest.skip(f"CMake 3.19 has no {lacks}")
+
+
 class Sandbox:
     def __init__(self, prefix, root):
         self.prefix = prefix

@@ -4,7 +4,7 @@ import os
 import shutil
 
 import pytest
-from harness import need
+from harness import need, skip_under_oldest_cmake
 from projects import (
     COMPILERS,
     GENERATORS,
@@ -52,6 +52,8 @@ def test_the_cmake_module_follows_a_rule_file_through_its_life(box, generator):
 
 @pytest.mark.parametrize("tool", ["Ninja", "Unix Makefiles", "make", "make with nvcc_wrapper"])
 def test_a_dependency_file_follows_an_edit_and_a_removal(box, tool):
+    if tool == "Unix Makefiles":
+        skip_under_oldest_cmake("dependency files in its makefiles")
     box.write(
         "a.cpp", DEFAULT + 'extern "C" int putchar(int);\nint main() { putchar(48 + VALUE); }\n'
     )

@@ -2,7 +2,7 @@
 precompiled header."""
 
 import pytest
-from harness import need
+from harness import need, skip_under_oldest_cmake
 from projects import (
     COMPILERS,
     GENERATORS,
@@ -99,6 +99,7 @@ def test_a_rules_macro_reaches_a_precompiled_header_for_its_file_alone(box, gene
 )
 def test_everything_at_once_in_several_configurations(box, name, flags):
     need(name, "ld.lld")
+    skip_under_oldest_cmake("UNITY_BUILD_UNIQUE_ID")
     write_fast_math_sources(box)
     box.write("common.h", "const int unused = 0;\n")
     box.write("debug_only.cpp", "#ifdef NDEBUG\n#error\n#endif\n")
