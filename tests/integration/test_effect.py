@@ -49,6 +49,7 @@ def test_the_options_of_a_later_nvcc_are_learnt_from_its_help(box):
         ("flagman exec -- srun --chdir=. --export=PATH,ON=0 app", {}),
         ("flagman exec -- srun --export NONE ./app", {}),
         ("srun flagman exec -- app", {}),
+        ('srun env -u PATH "$(command -v flagman)" exec -- app', {}),
         ('eval "$(flagman env ./app)"; srun app', {"SLURM_EXPORT_ENV": "NONE"}),
     ],
 )

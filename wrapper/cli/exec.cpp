@@ -20,7 +20,8 @@ std::optional<std::string_view> own_rank() {
 Result<int> run(const Arguments& arguments) {
   Words words = arguments.operands;
   // `srun app` finds a program in the working directory, so `srun flagman exec -- app` has to.
-  if (own_rank() && !find_program(words.front(), variable("PATH"))) {
+  // Under --export=NONE there is no PATH at all.
+  if (own_rank() && !find_program(words.front(), find_variable("PATH").value_or("/usr/bin"))) {
     words.front() = find_program(words.front(), ".").value_or(words.front());
   }
   RunEnvironment environment = TRY(environment_for(words, TRY(policy_in_force(arguments)).machine));
