@@ -104,6 +104,9 @@ TEST_CASE("an instance is offered unless the explicit ones are all accounted for
     return marks;
   };
   CHECK(offered("", true) == "-----");
+  CHECK(offered("", false) == "-----");
+  CHECK(offered("template void Solver<double>::scan<int>();", false) == "---o-");
+  CHECK(offered("template Alias::Alias();", false) == "o----");
   CHECK(offered("template class Solver<Real>;", false) == "oo---");
   CHECK(offered("template class Solver<Real>;", true) == "ooo--");
   CHECK(offered("template class Solver<Real>; template class Solver<Half>;", false) == "ooo--");

@@ -9,7 +9,7 @@ namespace {
 // The explicit instantiations of one name, and the instances that may be theirs.
 //
 // The source gives a template's name, but its arguments may hide behind aliases. An instance is
-// explicit for certain if the source spells it as the compiler does, or if it has a function that
+// taken as explicit if the source spells it as the compiler does, or if it has a function that
 // nothing uses. If those account for all the instantiations, the other instances are implicit.
 class Template {
 public:
@@ -24,6 +24,7 @@ public:
   }
 
   void add_instance(const std::string& path, bool is_unused) {
+    m_has_instances = true;
     const std::string bare = "::" + replace_all(path, " ", "");
     std::erase_if(m_unmatched, [&](const Instantiation* one) {
       const bool is_it = contains(one->written, "<") && bare.ends_with("::" + one->written);
@@ -43,7 +44,10 @@ public:
            m_unused.size() < m_unmatched.size();
   }
 
+  bool has_instances() const { return m_has_instances; }
+
 private:
+  bool m_has_instances = false;
   std::vector<const Instantiation*> m_matched;
   std::vector<const Instantiation*> m_unmatched;
   std::set<std::string> m_spelled;
@@ -85,6 +89,11 @@ std::vector<Instance> instances_of(const std::vector<Scope>& scopes, bool is_vta
   return instances;
 }
 
+// Each file that uses a thread_local has its own function to reach it.
+bool may_be_for_others(const Candidate& candidate) {
+  return !candidate.is_used && !candidate.name.starts_with("_ZTW");
+}
+
 } // namespace
 
 void find_offers(std::span<Candidate> candidates, const Declarations& declarations) {
@@ -96,12 +105,12 @@ void find_offers(std::span<Candidate> candidates, const Declarations& declaratio
   std::vector<std::vector<Instance>> instances(candidates.size());
   for (size_t i = 0; i < candidates.size(); ++i) {
     Candidate& candidate = candidates[i];
-    // Each file that uses a thread_local has its own function to reach it.
-    const bool is_needed = !candidate.is_used && !candidate.name.starts_with("_ZTW");
-    candidate.is_offered = declarations.offers_all || is_needed;
+    candidate.is_offered = declarations.offers_all;
     const std::vector<Scope> scopes =
         declares_any ? scopes_of(candidate.name) : std::vector<Scope>();
     if (scopes.empty()) {
+      // It may be an instantiation that the demangler is too old for.
+      candidate.is_offered = candidate.is_offered || (declares_any && may_be_for_others(candidate));
       continue;
     }
     if (declarations.defined_in_source.contains(scope_around(scopes) + "::" + scopes.back().name)) {
@@ -110,14 +119,24 @@ void find_offers(std::span<Candidate> candidates, const Declarations& declaratio
     instances[i] = instances_of(scopes, is_vtables_name(candidate.name), templates);
     for (const Instance& instance : instances[i]) {
       // One that may belong to two instantiations proves neither.
-      instance.of->add_instance(instance.path, is_needed && instances[i].size() == 1);
+      instance.of->add_instance(instance.path,
+                                may_be_for_others(candidate) && instances[i].size() == 1);
     }
   }
+  // GCC also emits a function whose last call it then optimises away. So an unused one counts only
+  // if dlsym may look for it, or if an instantiation hides its very name behind an alias.
+  const bool lacks_instances = std::ranges::any_of(
+      templates, [](const auto& entry) { return !entry.second.has_instances(); });
   for (size_t i = 0; i < candidates.size(); ++i) {
-    for (const Instance& instance : instances[i]) {
-      candidates[i].is_offered =
-          candidates[i].is_offered || instance.of->may_be_explicit(instance.path);
-    }
+    Candidate& candidate = candidates[i];
+    const bool counts_if_unused =
+        lacks_instances || is_vtables_name(candidate.name) || !candidate.name.starts_with("_Z");
+    const auto may_be_explicit = [](const Instance& instance) {
+      return instance.of->may_be_explicit(instance.path);
+    };
+    candidate.is_offered = candidate.is_offered ||
+                           (counts_if_unused && may_be_for_others(candidate)) ||
+                           std::ranges::any_of(instances[i], may_be_explicit);
   }
 }
 

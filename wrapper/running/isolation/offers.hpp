@@ -7,7 +7,7 @@ namespace flagman {
 
 struct Candidate {
   std::string name;     // mangled
-  bool is_used = false; // by the object itself. A compiler emits no implicit copy that is not
+  bool is_used = false; // by the object itself
   bool is_offered = false;
 };
 
