@@ -23,7 +23,7 @@ public:
   std::string_view next() {
     std::string_view token = take_token(m_rest);
     for (; token == "#"; token = take_token(m_rest)) {
-      const std::string_view line(token.data(), take_line(m_rest).size() + 1);
+      const std::string_view line(&token.front(), take_line(m_rest).size() + 1);
       if (const std::optional<LineMarker> marker = read_line_marker(line)) {
         m_is_in_system_header = marker->is_system;
         m_is_in_source = is_compiled_source(marker->file);
@@ -119,7 +119,8 @@ Declarator read_declarator(Cursor cursor) {
     } else if (token == "(" && !is_enclosed && encloses_declarator(cursor)) {
       is_enclosed = true;
     } else if (token.empty() || listed("( ) { ; : , = > final", token)) {
-      found.written = start == nullptr ? "" : std::string_view(start, token.data());
+      const char* const end = token.data();
+      found.written = start == nullptr ? "" : std::string_view(start, end);
       found.end = is_enclosed && token == ")" ? "(" : token;
       return found;
     }
