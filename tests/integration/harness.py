@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import textwrap
@@ -133,6 +134,14 @@ class Sandbox:
             printf '%s\\n' "$@" > ran
             """,
         )
+
+    def cuda_toolkit(self):
+        """The directories of the real nvcc and of its headers, whatever stands on PATH for it."""
+        profile = self.run(need("nvcc"), "--dryrun", "a.o").stderr
+        return [
+            Path(re.findall(pattern, profile)[-1]).resolve()
+            for pattern in (r"#\$ _HERE_=(.*)", r'#\$ INCLUDES="-I(.*?)"')
+        ]
 
     def kokkos(self, version="4.0.01", macros="ENABLE_CUDA ARCH_HOPPER90", library="so", name="k"):
         """The two files by which flagman knows an install of Kokkos."""

@@ -1,7 +1,6 @@
 """clangd and clang-tidy read nvcc's commands from the clangd view."""
 
 import json
-import re
 from pathlib import Path
 
 import pytest
@@ -23,17 +22,8 @@ def assert_clang_reads(box, build, source):
     box.run("clang-tidy-19", "-p", ".", "--config={Checks: '-*,misc-redundant-expression'}", source)
 
 
-def toolkit(box):
-    """The directory of the real nvcc and that of its headers, whatever stands on PATH for it."""
-    profile = box.run(need("nvcc"), "--dryrun", "a.o").stderr
-    return [
-        Path(re.findall(pattern, profile)[-1]).resolve()
-        for pattern in (r"#\$ _HERE_=(.*)", r'#\$ INCLUDES="-I(.*?)"')
-    ]
-
-
 def real_nvcc(box):
-    return toolkit(box)[0] / "nvcc"
+    return box.cuda_toolkit()[0] / "nvcc"
 
 
 def script_on_path(box):
@@ -48,7 +38,7 @@ def bare_name(box):
 
 def toolkit_without_curand(box):
     copy = box.write("toolkit/include/.keep").parent
-    for header in toolkit(box)[1].iterdir():
+    for header in box.cuda_toolkit()[1].iterdir():
         if not header.name.startswith("curand"):
             (copy / header.name).symlink_to(header)
     return box.script("toolkit/bin/nvcc", f'exec {real_nvcc(box)} "$@"').relative_to(box.path)
@@ -63,7 +53,7 @@ def test_a_cuda_source(box, install):
     box.flagman(nvcc, *options.split(), "-c", source)
     assert_clang_reads(box, ".", source)
     [entry] = json.loads(box.read("compile_commands.json"))
-    headers = box.path / "toolkit/include" if box.exists("toolkit") else toolkit(box)[1]
+    headers = box.path / "toolkit/include" if box.exists("toolkit") else box.cuda_toolkit()[1]
     [root] = [word.split("=")[1] for word in entry["arguments"] if word.startswith("--cuda-path=")]
     assert Path(root, "include").samefile(headers)
 

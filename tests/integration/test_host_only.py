@@ -1,8 +1,6 @@
 """With FLAGMAN_SPEED=host-only, a file leaves nvcc only if nothing in it can tell."""
 
-import re
 import shutil
-from pathlib import Path
 
 import pytest
 from harness import need
@@ -136,8 +134,7 @@ def test_a_macro_whose_name_is_pasted_together_still_says_nvcc(box):
 
 def test_the_host_compiler_is_the_one_that_nvccs_profile_puts_first(box):
     """As in Debian's toolkit, a script starts nvcc, and a gcc of its own lies beside nvcc."""
-    listing = box.run("nvcc", "-dryrun", "-c", box.write("b.cu")).stderr
-    real = Path(re.search(r"_HERE_=(.*)", listing)[1])
+    real, _ = box.cuda_toolkit()
     profile = (real / "nvcc.profile").read_text().replace("$(_HERE_)", str(real))
     box.write("toolkit/nvcc.profile", f"{profile}\nPATH += $(_HERE_):\n")
     shutil.copy(real / "nvcc", box.path / "toolkit")
