@@ -182,6 +182,26 @@ def test_a_rule_reaches_a_modules_users_in_any_makefile(box, style, way):
     assert "middle.F90" not in build().stdout
 
 
+# As Lustre would. A file then seems older than the command that wrote it.
+TO_WHOLE_SECONDS = "touch -d @$$(date +%s)"
+COARSE = {
+    "source": f"kinds.f90: kinds.F90 ; $(FC) -E -P $< | grep . > $@; {TO_WHOLE_SECONDS} $@\n"
+    "kinds.o: kinds.f90 ; $(FC) -c $<\n",
+    "included file": f"kinds.inc: kinds.F90 ; $(FC) -E -P $< | cat > $@; {TO_WHOLE_SECONDS} $@\n"
+    "kinds.o: kinds.inc ; echo \"include 'kinds.inc'\" > k.f90; $(FC) -c k.f90 -o $@\n",
+}
+
+
+@pytest.mark.parametrize("style", COARSE)
+def test_where_files_are_dated_by_whole_seconds(box, style):
+    write_chain(box, ORDERED + COARSE[style] + COMPILE)
+    box.run("touch", "-d", "yesterday", "kinds.F90")
+    for value in (1, 2, 1, 3):
+        set_value(box, value)
+        record(box)
+        assert box.run("./app").stdout == f"{value}\n"
+
+
 @pytest.mark.parametrize("special", ["", ".SECONDARY:\n"])
 @pytest.mark.parametrize("edit", ['define = ["VALUE=2"]', 'define = ["VALUE=1", "UNUSED"]'])
 def test_a_recipe_may_change_how_it_preprocesses(box, edit, special):
@@ -322,7 +342,6 @@ def test_a_module_that_something_else_has_written_since_is_left_alone(box):
 
 
 def test_a_module_inside_a_condition_is_made_again_with_its_object(box):
-    """gfortran does not write a module that has come out the same, so it seems another's."""
     build = partial(make_alone, box)
     write_chain(box, ORDERED + COMPILE)
     box.write("kinds.F90", "#if 1\n" + (box.path / "kinds.F90").read_text() + "#endif\n")
@@ -333,6 +352,20 @@ def test_a_module_inside_a_condition_is_made_again_with_its_object(box):
     assert_right_after_one_stop_at_most(box, build, 0)
     touch(box, "main.F90")
     build()
+
+
+@pytest.mark.parametrize("is_stub_used", [False, True])
+def test_the_maker_of_a_module_inside_a_condition_is_not_told_by_its_date(box, is_stub_used):
+    objects = "stub.o" if is_stub_used else "kinds.o stub.o"
+    write_chain(box, ORDERED.replace("kinds.o", objects) + COMPILE)
+    box.write("stub.F90", f"#if {int(is_stub_used)}\n{box.read('kinds.F90')}#endif\n")
+    # The real module seems as new as the stub's object, and the stub's own seems older.
+    date = "yesterday" if is_stub_used else "tomorrow"
+    box.script("f951", f'$(gfortran -print-prog-name=f951) "$@" && touch -cd {date} kinds.mod')
+    for value in (1, 2):
+        set_value(box, value, "stub.F90" if is_stub_used else "kinds.F90")
+        record(box, "FC=gfortran -B./")
+        assert box.run("./app").stdout == f"{value}\n"
 
 
 def test_a_module_that_release_1_1_0_recorded_is_not_read_again(box):

@@ -33,6 +33,10 @@ Words lines_of_code(std::string_view text) {
   return split(replace_all(code, "&\n&", ""), "\n;");
 }
 
+bool is_conditional(const std::pair<const std::string, bool>& definition) {
+  return definition.second;
+}
+
 // The names of modules, in lower case.
 struct ModuleNames {
   Words directories; // of included files
@@ -64,7 +68,7 @@ struct ModuleNames {
         macros.insert(words[words.front() == "#" && words.size() > 2 ? 2 : 1]);
       }
       if (joined.starts_with("submodule") || (words.size() == 2 && words.front() == "module")) {
-        defined.emplace(words.back(), conditions > 0);
+        defined.emplace(words.back(), true).first->second &= conditions > 0;
       }
       const Words quoted = split(line, "'\"");
       const bool is_fortrans = joined.starts_with("include") && quoted.size() == 2;
@@ -84,6 +88,7 @@ struct ModuleNames {
     append(words, command.words());
     if (text && ask({"/bin/sh", words, Nesting{.depth = 1}.variables()})) {
       read(text.path());
+      std::erase_if(defined, is_conditional);
     }
   }
 };
@@ -116,8 +121,9 @@ ModuleFiles module_files_of(const Record& record, bool has_just_run) {
     names.directories.emplace_back(parent_path(path));
     names.read(path);
   }
+  const bool is_unsure = names.uses_macro || std::ranges::any_of(names.defined, is_conditional);
   // XL's -E is for the linker.
-  if (names.uses_macro && has_just_run && command.dialect != Dialect::xl_fortran) {
+  if (is_unsure && has_just_run && command.dialect != Dialect::xl_fortran) {
     names.read_preprocessed(command);
   }
   ModuleFiles files;

@@ -14,7 +14,8 @@ struct ModuleFiles {
 };
 
 // None for a target of CMake's, which knows a module's users, and spares them where it can.
-// Only a command that has just run is asked to preprocess, and only if its code uses a macro.
+// Only a command that has just run is asked to preprocess, and only if its code uses a macro or
+// defines a module inside an #if.
 ModuleFiles module_files_of(const Record& record, bool has_just_run = false);
 
 } // namespace flagman

@@ -35,6 +35,25 @@ std::string stem_in(const std::string& directory, std::string_view path) {
   return join_path(directory, file_name(path).substr(0, file_name(path).find('.')));
 }
 
+// Of the passes that began before `time`, in `run` if given, the likeliest to have written `path`.
+std::optional<MadeFile> pass_behind(const std::string& path, const std::vector<MadeFile>& passes,
+                                    double time, const std::optional<std::string>& run) {
+  std::map<std::tuple<bool, bool, double>, MadeFile> ranked;
+  for (const MadeFile& pass : passes) {
+    const Record record = pass.record().value_or(Record{});
+    const std::string source = absolute_path(record.directory, record.main_file());
+    const bool is_for_another =
+        file_name(pass.output.path) == file_name(path) && pass.output.path != path;
+    if (!is_for_another && file_name(source) != file_name(path) && pass.entry.start < time &&
+        !has(record.asked, "-M") && !has(record.asked, "-MM") &&
+        (!run || record.freshness.run == *run)) {
+      const bool is_beside = file_name(parent_path(source)) == file_name(parent_path(path));
+      ranked[{record.main_file() != "-", is_beside, pass.entry.start}] = pass;
+    }
+  }
+  return ranked.empty() ? std::nullopt : std::optional(ranked.rbegin()->second);
+}
+
 } // namespace
 
 std::optional<Record> MadeFile::record() const {
@@ -96,38 +115,48 @@ void MadeFiles::read(const std::string& journal) {
       add(made(std::move(output)));
     }
   }
-  for (size_t index = m_files.size(); !passes.empty() && index-- > first;) {
-    add_preprocessed(m_files[index].record().value_or(Record{}), passes);
+  // The newest first, and each command once, however many files it has made.
+  std::map<std::pair<double, const char*>, const MadeFile*, std::greater<>> readers;
+  for (size_t index = first; !passes.empty() && index < m_files.size(); ++index) {
+    const MadeFile& file = m_files[index];
+    readers[{file.entry.start, file.entry.line.data()}] = &file;
+  }
+  std::set<std::string> judged;
+  for (const auto& [order, reader] : readers) {
+    add_preprocessed(reader->record().value_or(Record{}), passes, judged);
   }
 }
 
 // A build may pipe, move or edit what -E writes. So an input comes from the last pass over a file
 // of its stem if it was written just after that, or, if it is gone, was compiled in the same run.
-void MadeFiles::add_preprocessed(const Record& compile, Passes& passes) {
+void MadeFiles::add_preprocessed(const Record& compile, Passes& passes,
+                                 std::set<std::string>& judged) {
   for (const auto& [name, content] : compile.freshness.inputs) {
     const std::string path = absolute_path(compile.directory, name);
-    const std::optional<FileStatus> status = file_status(path);
-    const double written = status ? status->modified : 0;
-    std::map<std::tuple<bool, bool, double>, MadeFile> ranked;
-    for (const MadeFile& pass : passes[stem_in(compile.directory, path)]) {
-      const Record record = pass.record().value_or(Record{});
-      const std::string source = absolute_path(record.directory, record.main_file());
-      const bool is_for_another =
-          file_name(pass.output.path) == file_name(path) && pass.output.path != path;
-      if (!is_for_another && file_name(source) != file_name(path) && !is_module_file(path) &&
-          pass.entry.start < std::max(compile.start, written) && !has(record.asked, "-M") &&
-          !has(record.asked, "-MM") && (status || record.freshness.run == compile.freshness.run)) {
-        const bool is_beside = file_name(parent_path(source)) == file_name(parent_path(path));
-        ranked[{record.main_file() != "-", is_beside, pass.entry.start}] = pass;
-      }
+    const std::vector<MadeFile>& of_stem = passes[stem_in(compile.directory, path)];
+    if (of_stem.empty() || is_module_file(path) || judged.contains(path)) {
+      continue;
     }
-    MadeFile last = ranked.empty() ? MadeFile{} : ranked.rbegin()->second;
-    last.output = {path, "unknown", status && !ranked.empty() ? digest_of_file(path) : content};
+    const std::optional<FileStatus> status = file_status(path);
+    const std::string present = status ? digest_of_file(path) : content;
+    const FileStatus dates = status.value_or(FileStatus{});
+    const double written = present == content ? dates.modified : dates.written_by();
+    std::optional<MadeFile> last =
+        pass_behind(path, of_stem, std::max(compile.start, written),
+                    status ? std::nullopt : std::optional(compile.freshness.run));
+    if (!last) {
+      continue;
+    }
+    if (status) {
+      judged.insert(path); // an earlier compile would credit its own pass with today's content
+    }
+    last->output = {path, "unknown", present};
     // Many a header has its source's stem, so a clock that is behind is allowed only for a source.
-    const bool is_after = written + (is_fortran_source(path) ? 1 : 0) > last.entry.start;
-    const bool is_edited = last.output.content != content && last.entry.start < compile.start;
-    if (!ranked.empty() && (!status || (is_after && !is_edited && last.has_its_date()))) {
-      add(std::move(last));
+    const bool is_after =
+        dates.written_by() + (is_fortran_source(path) ? 1 : 0) > last->entry.start;
+    const bool is_edited = present != content && last->entry.start < compile.start;
+    if (!status || (is_after && !is_edited && last->has_its_date())) {
+      add(std::move(*last));
     }
   }
 }

@@ -8,6 +8,7 @@
 #include "state/journal_index.hpp"
 
 #include <deque>
+#include <set>
 
 namespace flagman {
 
@@ -55,7 +56,7 @@ private:
 
   void add(MadeFile added);
   void add_copy_in_root(const MadeFile& file);
-  void add_preprocessed(const Record& compile, Passes& passes);
+  void add_preprocessed(const Record& compile, Passes& passes, std::set<std::string>& judged);
 
   std::string m_root;
   std::map<std::string, JournalIndex> m_journals;

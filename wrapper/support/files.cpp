@@ -6,6 +6,7 @@
 #include <array>
 #include <cerrno>
 #include <climits>
+#include <cmath>
 #include <cstdio>
 
 #include <dirent.h>
@@ -46,6 +47,11 @@ int open_descriptor(const std::string& path, File::Mode mode) {
 }
 
 } // namespace
+
+// The kernel dates a file by its last tick, at most 10 ms ago, and Lustre by whole seconds.
+double FileStatus::written_by() const {
+  return modified + (modified == std::floor(modified) ? 1 : 0) + 0.01;
+}
 
 std::string FileStatus::stamp() const {
   return formatted("{}:{}", size, static_cast<uint64_t>(modified * 1e6));

@@ -27,6 +27,8 @@ struct FileStatus {
   bool same_file(const FileStatus& other) const {
     return device == other.device && inode == other.inode;
   }
+  // The latest time that `modified` may stand for, to compare with the clock.
+  double written_by() const;
   // Changes whenever the file is edited or replaced.
   std::string stamp() const;
 };
