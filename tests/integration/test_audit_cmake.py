@@ -152,10 +152,12 @@ def test_both_steps_of_fortran_have_their_configuration(box):
 
 
 def test_the_version_of_nvcc_comes_from_cmakes_files(box):
-    need("nvcc")
+    nvcc = box.cuda_toolkit()[0] / "nvcc"  # CMake 3.19 cannot use a script that starts it
     write_project(box, "add_library(k STATIC k.cu)", "k.cu", languages="CUDA")
     box.rules(HAZARD.replace('flag = "-ffast-math"', 'version = ">=11", host_version = ">=5"'))
-    box.cmake(EXPORT, "-DCMAKE_CUDA_ARCHITECTURES=80", module=False)
+    box.cmake(
+        EXPORT, f"-DCMAKE_CUDA_COMPILER={nvcc}", "-DCMAKE_CUDA_ARCHITECTURES=80", module=False
+    )
     report = box.json("audit", "build", status=1)
     assert report["unchecked"] == [] and files(report["findings"][0]) == ["k.cu"]
 
