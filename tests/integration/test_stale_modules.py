@@ -358,7 +358,9 @@ def test_a_module_inside_a_condition_is_made_again_with_its_object(box):
 def test_the_maker_of_a_module_inside_a_condition_is_not_told_by_its_date(box, is_stub_used):
     objects = "stub.o" if is_stub_used else "kinds.o stub.o"
     write_chain(box, ORDERED.replace("kinds.o", objects) + COMPILE)
-    box.write("stub.F90", f"#if {int(is_stub_used)}\n{box.read('kinds.F90')}#endif\n")
+    box.write(
+        "stub.F90", f"/*\n#if old\n*/\n#if {int(is_stub_used)}\n{box.read('kinds.F90')}#endif\n"
+    )
     # The real module seems as new as the stub's object, and the stub's own seems older.
     date = "yesterday" if is_stub_used else "tomorrow"
     box.script("f951", f'$(gfortran -print-prog-name=f951) "$@" && touch -cd {date} kinds.mod')

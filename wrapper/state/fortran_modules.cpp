@@ -87,6 +87,7 @@ struct ModuleNames {
     Words words = {"sh", "-c", R"(exec "$@" -E >"$0")", text.path()};
     append(words, command.words());
     if (text && ask({"/bin/sh", words, Nesting{.depth = 1}.variables()})) {
+      conditions = 0; // an #if in a comment has no #endif
       read(text.path());
       std::erase_if(defined, is_conditional);
     }
