@@ -143,6 +143,10 @@ class Sandbox:
             for pattern in (r"#\$ _HERE_=(.*)", r'#\$ INCLUDES="-I(.*?)"')
         ]
 
+    def real_nvcc(self):
+        """CMake 3.19 looks for the toolkit beside nvcc, so a script on PATH will not do."""
+        return self.cuda_toolkit()[0] / "nvcc"
+
     def kokkos(self, version="4.0.01", macros="ENABLE_CUDA ARCH_HOPPER90", library="so", name="k"):
         """The two files by which flagman knows an install of Kokkos."""
         major, minor, patch = map(int, version.split("."))

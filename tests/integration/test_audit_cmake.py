@@ -152,7 +152,7 @@ def test_both_steps_of_fortran_have_their_configuration(box):
 
 
 def test_the_version_of_nvcc_comes_from_cmakes_files(box):
-    nvcc = box.cuda_toolkit()[0] / "nvcc"  # CMake 3.19 cannot use a script that starts it
+    nvcc = box.real_nvcc()
     write_project(box, "add_library(k STATIC k.cu)", "k.cu", languages="CUDA")
     box.rules(HAZARD.replace('flag = "-ffast-math"', 'version = ">=11", host_version = ">=5"'))
     box.cmake(

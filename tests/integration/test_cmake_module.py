@@ -54,8 +54,7 @@ def test_every_language_is_routed(box, generator):
     box.write("b.F90", "module b\ninteger, parameter :: x = ANSWER\nend module\n")
     box.write("c.cu", "static_assert(ANSWER == 42);\n")
     box.write("d.S", ".long ANSWER\n")
-    # CMake 3.19 looks for the toolkit beside nvcc, so a script on PATH will not do.
-    nvcc = box.cuda_toolkit()[0] / "nvcc"
+    nvcc = box.real_nvcc()
     box.cmake(f"-DCMAKE_CUDA_COMPILER={nvcc}", "-DCMAKE_CUDA_ARCHITECTURES=80", generator=generator)
     box.build()
     files = sorted(entry["file"].rpartition("/")[2] for entry in box.json("db", "build"))

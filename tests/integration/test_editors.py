@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from harness import need
+from harness import Sandbox, need
 
 SOURCE = """
     __global__ void fill(int* out) { out[threadIdx.x] = VALUE; }
@@ -22,12 +22,8 @@ def assert_clang_reads(box, build, source):
     box.run("clang-tidy-19", "-p", ".", "--config={Checks: '-*,misc-redundant-expression'}", source)
 
 
-def real_nvcc(box):
-    return box.cuda_toolkit()[0] / "nvcc"
-
-
 def script_on_path(box):
-    script = box.script("site/bin/nvcc", f'exec {real_nvcc(box)} "$@"')
+    script = box.script("site/bin/nvcc", f'exec {box.real_nvcc()} "$@"')
     box.env["PATH"] = f"{script.parent}:{box.env['PATH']}"
     return script
 
@@ -41,10 +37,12 @@ def toolkit_without_curand(box):
     for header in box.cuda_toolkit()[1].iterdir():
         if not header.name.startswith("curand"):
             (copy / header.name).symlink_to(header)
-    return box.script("toolkit/bin/nvcc", f'exec {real_nvcc(box)} "$@"').relative_to(box.path)
+    return box.script("toolkit/bin/nvcc", f'exec {box.real_nvcc()} "$@"').relative_to(box.path)
 
 
-@pytest.mark.parametrize("install", [real_nvcc, script_on_path, bare_name, toolkit_without_curand])
+@pytest.mark.parametrize(
+    "install", [Sandbox.real_nvcc, script_on_path, bare_name, toolkit_without_curand]
+)
 def test_a_cuda_source(box, install):
     nvcc = install(box)
     source = box.write("a.cu", SOURCE)
@@ -68,7 +66,7 @@ def test_a_program_that_only_a_record_names_is_not_run(box):
 
 
 def test_asking_an_nvcc_that_goes_through_flagman_leaves_no_record(box):
-    script = box.script("site/bin/nvcc", f'exec flagman {real_nvcc(box)} "$@"')
+    script = box.script("site/bin/nvcc", f'exec flagman {box.real_nvcc()} "$@"')
     box.env["PATH"] = f"{script.parent}:{box.env['PATH']}"
     box.start_recording()
     box.flagman("nvcc", "-c", box.write("a.cu"))
