@@ -1,9 +1,8 @@
 // Lines as tools print them, and the cause that each is taken for. The tools that can be installed
 // are provoked for real in tests/integration/test_why.py.
 #include "helpers.hpp"
-#include "inspecting/diagnose/first_cause.hpp"
 #include "inspecting/diagnose/search.hpp"
-#include "inspecting/ingest/log_reader.hpp"
+#include "inspecting/diagnose/signature_checks.hpp"
 #include "planning/toolchain/device_code.hpp"
 #include "state/kept_output.hpp"
 
@@ -12,22 +11,8 @@ namespace {
 
 std::optional<Diagnosis> diagnose(std::string_view log) {
   static const Catalogue catalogue(llvm::cantFail(Policy().failures()));
-  Scanner scanner(catalogue);
-  const InputSink sink = {.command = [](const FoundCommand&) { return success(); },
-                          .other_line =
-                              [&](std::string_view text, size_t line) {
-                                scanner.take(text, line);
-                                return success();
-                              }};
-  const auto each_line = [&](LineSink take) {
-    while (!log.empty()) {
-      llvm::cantFail(take(take_line(log)));
-    }
-    return success();
-  };
-  llvm::cantFail(read_log(each_line, "log", {"/none"}, sink));
-  scanner.finish();
-  return first_cause(scanner);
+  const std::vector<Diagnosis> causes = causes_in(log, catalogue);
+  return causes.empty() ? std::nullopt : std::optional(causes.front());
 }
 
 struct Row {
@@ -88,7 +73,7 @@ TEST_CASE("each vendor's words are known") {
     {"mpi-mismatch", "--mpi=", "The application appears to have been direct launched using \"srun\","},
     {"mpi-not-gpu-aware", "GPU buffer", "[n:1] Signal code: Invalid permissions (2)\n[n:1] [ 4] libmpi.so.40(PMPI_Send+0x1)"},
     {"licence-failure", "server", "Error: A license for Comp-FL is not available now (-15,570,115)."},
-    {"build-failed", "memory", "slurmstepd: error: Detected 1 oom_kill event in StepId=1.0."},
+    {"job-out-of-memory", "memory", "slurmstepd: error: Detected 1 oom_kill event in StepId=1.0."},
   });
   // clang-format on
 }

@@ -87,29 +87,30 @@ Result<Policy> policy_in_force(const Arguments& arguments) {
 std::vector<OptionSpec> test_options(std::initializer_list<OptionSpec> own) {
   std::vector<OptionSpec> options = {
       {"test", "CMD", "the test: 0 passes, 125 cannot tell, all else fails"},
-      {"make", "CMD", "how to rebuild (default: the build's own tool)"},
+      k_make_option,
       {"timeout", "SECONDS", "count a test that takes longer as failed"},
       {"repeat", "N", "count a build as passing only after N passes"},
-      {"jobs", "N", "compile N files at once (default: the cores, up to 16)", 'j'}};
+      k_jobs_option};
   append(options, own);
   options.push_back(k_format_option);
   return options;
+}
+
+Result<TestRequest> build_request(const std::string& build, const Arguments& arguments) {
+  const size_t cores = std::min(usable_cores(), k_most_default_jobs);
+  const size_t jobs = TRY(count_of(arguments, "jobs", cores));
+  return TestRequest{.build = build, .make = arguments.value("make"), .jobs = jobs};
 }
 
 Result<TestRequest> test_request(const Arguments& arguments) {
   if (trim(arguments.value("test")).empty()) {
     return fail("name the test with --test, as in --test 'ctest --test-dir build -R solver'");
   }
-  const size_t cores = std::min(usable_cores(), k_most_default_jobs);
-  const double time_limit = TRY(time_limit_of(arguments));
-  const size_t repeat = TRY(count_of(arguments, "repeat", 1));
-  const size_t jobs = TRY(count_of(arguments, "jobs", cores));
-  return TestRequest{.build = arguments.operands.front(),
-                     .test = arguments.value("test"),
-                     .make = arguments.value("make"),
-                     .time_limit = time_limit,
-                     .repeat = repeat,
-                     .jobs = jobs};
+  TestRequest request = TRY(build_request(arguments.operands.front(), arguments));
+  request.test = arguments.value("test");
+  request.time_limit = TRY(time_limit_of(arguments));
+  request.repeat = TRY(count_of(arguments, "repeat", 1));
+  return request;
 }
 
 void print_json(int spread_depth, llvm::function_ref<void(JsonWriter& json)> members) {

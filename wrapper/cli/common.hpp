@@ -18,6 +18,11 @@ inline constexpr OptionSpec k_assume_option = {
 
 inline constexpr OptionSpec k_output_option = {"output", "FILE", "write to FILE instead", 'o'};
 
+inline constexpr OptionSpec k_make_option = {"make", "CMD",
+                                             "how to rebuild (default: the build's own tool)"};
+inline constexpr OptionSpec k_jobs_option = {
+    "jobs", "N", "compile N files at once (default: the cores, up to 16)", 'j'};
+
 // What --machine and --use ask for.
 PolicyRequest policy_request(const Arguments& arguments);
 // The same with --assume, of which --machine is one case.
@@ -30,6 +35,8 @@ Result<Policy> policy_in_force(const Arguments& arguments);
 // The options that `bisect` and `retest` share, then `own`, then --format.
 std::vector<OptionSpec> test_options(std::initializer_list<OptionSpec> own = {});
 struct TestRequest;
+// What --make and --jobs say of `build`.
+Result<TestRequest> build_request(const std::string& build, const Arguments& arguments);
 Result<TestRequest> test_request(const Arguments& arguments);
 
 // Prints an object with the key "format" and those that `members` writes.

@@ -1,6 +1,7 @@
 #include "cli/rule_tests.hpp"
 
 #include "cli/common.hpp"
+#include "inspecting/diagnose/signature_checks.hpp"
 #include "planning/plan/test_outcome.hpp"
 #include "state/live_facts.hpp"
 #include "support/console.hpp"
@@ -14,6 +15,9 @@ struct Suite {
   PolicyRequest request;
   std::vector<RuleTest> tests;
   std::vector<Rule> rules; // that they are meant to reach
+  // Those whose signatures are to be tried, and all that they have to hold their own against.
+  std::vector<FailureKind> failures;
+  std::vector<FailureKind> all_failures;
 };
 
 struct FinishedTest {
@@ -59,6 +63,9 @@ Result<Suite> written_suite(PolicyRequest request, const Words& named) {
     }
   }
   std::ranges::copy_if(policy.rules, std::back_inserter(suite.rules), is_wanted, &Rule::origin);
+  std::ranges::copy_if(policy.own_failures, std::back_inserter(suite.failures), is_wanted,
+                       &FailureKind::origin);
+  suite.all_failures = TRY(policy.failures());
   return suite;
 }
 
@@ -84,10 +91,13 @@ Result<std::vector<Suite>> suites_for(const Arguments& arguments) {
   append(request.use, split(variable("FLAGMAN_USE"), k_pack_separators));
   std::vector<Suite> suites = {TRY(written_suite(request, named))};
   const bool has_nothing = named.empty() && request.use.empty() && suites.front().tests.empty() &&
-                           suites.front().rules.empty();
+                           suites.front().rules.empty() && suites.front().failures.empty();
   if (has_nothing) {
+    const std::vector<FailureKind> builtin = TRY(Policy().failures());
+    suites.push_back({.failures = builtin, .all_failures = builtin});
     report_warning("no rule or test was found, so the built-in tests run");
-  } else if (suites.front().tests.empty() && request.use.empty()) {
+  } else if (suites.front().tests.empty() && suites.front().failures.empty() &&
+             request.use.empty()) {
     report_warning("the rule files hold no [[test]]");
   }
   for (const BuiltinFile& file : builtin_files()) {
@@ -165,6 +175,23 @@ void run_suite(Suite& suite, Results& results) {
   append(results.unreached, suite.rules);
 }
 
+void try_signatures(Suite& suite, Results& results) {
+  const Catalogue catalogue(std::move(suite.all_failures));
+  for (const FailureKind& kind : suite.failures) {
+    for (const FailureCase& owner : kind.cases) {
+      for (const FailureSignature& signature : owner.signatures) {
+        if (signature.example.empty() && signature.near_miss.empty()) {
+          continue;
+        }
+        Words faults = check_signature(signature, owner, kind, catalogue);
+        results.failures += faults.empty() ? 0 : 1;
+        results.tests.push_back(
+            {"a signature of " + kind.id, signature.origin, {.faults = std::move(faults)}});
+      }
+    }
+  }
+}
+
 void print_as_text(const Results& results) {
   UnknownFacts in_passed_tests;
   for (const auto& [name, origin, outcome] : results.tests) {
@@ -221,6 +248,7 @@ Result<int> test_rules(const Arguments& arguments) {
   Results results;
   for (Suite& suite : TRY(suites_for(arguments))) {
     run_suite(suite, results);
+    try_signatures(suite, results);
   }
   if (arguments.wants_json()) {
     print_as_json(results);

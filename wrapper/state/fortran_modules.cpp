@@ -14,15 +14,6 @@
 namespace flagman {
 namespace {
 
-std::string module_directory(const Command& command, const std::string& directory) {
-  for (const char* option : {"-J", "-module", "-module-dir", "-qmoddir=", "-mdir"}) {
-    if (const Argument* chosen = command.find_last(option)) {
-      return absolute_path(directory, chosen->value);
-    }
-  }
-  return directory;
-}
-
 Words lines_of_code(std::string_view text) {
   std::string code;
   for (const std::string& line : split(without_bom(text), "\r\n")) {
@@ -95,6 +86,15 @@ struct ModuleNames {
 };
 
 } // namespace
+
+std::string module_directory(const Command& command, const std::string& directory) {
+  for (const std::string& option : split(k_module_directory_options, " ")) {
+    if (const Argument* chosen = command.find_last(option)) {
+      return absolute_path(directory, chosen->value);
+    }
+  }
+  return directory;
+}
 
 bool is_module_file(std::string_view path) {
   return listed(".mod .smod", extension(path));

@@ -114,7 +114,7 @@ public:
       TRY_STATUS(m_coverage.read_unrecorded(sink));
     }
     TRY_STATUS(m_checks->hazards.check_rest(m_input));
-    m_failures->finish(m_input);
+    m_report.conclusion = m_failures->finish(m_input);
     check_programs();
     check_rule_usage();
     for (const auto& fact : m_checks->unknown) {

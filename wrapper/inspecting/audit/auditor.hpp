@@ -15,6 +15,7 @@ struct Report {
   size_t in_baseline = 0;      // locations that were left out for being known
   Words without_commands;      // a message for each log that showed nothing to check
   bool is_quiet_build = false; // one of those is of a build that hid its commands
+  Conclusion conclusion;       // of the last input, apart from its findings
 };
 
 // Gets each command, with the location that findings give it and the rules that would still change

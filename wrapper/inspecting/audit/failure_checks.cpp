@@ -1,7 +1,6 @@
 #include "inspecting/audit/failure_checks.hpp"
 
 #include "inspecting/diagnose/search.hpp"
-#include "support/paths.hpp"
 
 #include <algorithm>
 #include <csignal>
@@ -9,22 +8,9 @@
 namespace flagman {
 namespace {
 
-constexpr size_t k_recent_commands = 32;
 constexpr size_t k_max_evidence = 400;
 // Each takes a diagnosis, and a broken header can fail thousands.
 constexpr size_t k_max_failed_commands = 200;
-
-// A compile that needs the module of a file that failed, or a link that needs its object.
-bool may_follow_from_another(const Diagnosis& diagnosis, bool is_link) {
-  return is_link || diagnosis.advice.id == "module-missing" ||
-         diagnosis.advice.id == k_unknown_cause;
-}
-
-bool is_about_a_link(const Diagnosis& diagnosis) {
-  return diagnosis.look == Look::symbol || diagnosis.look == Look::library ||
-         listed("symbol-duplicate pic-missing relocation-overflow object-incompatible",
-                diagnosis.advice.id);
-}
 
 } // namespace
 
@@ -32,33 +18,6 @@ FailureChecks::FailureChecks(std::vector<FailureKind> kinds, const Machine& mach
                              Findings& findings)
     : m_catalogue(std::move(kinds)), m_scanner(m_catalogue), m_machine(machine),
       m_findings(findings) {}
-
-void FailureChecks::take_line(std::string_view text, size_t line, HazardSign hazard) {
-  if (!m_scanner.take(text, line, hazard) || m_recent_commands.empty()) {
-    return;
-  }
-  m_commands_before[line].assign(m_recent_commands.begin(), m_recent_commands.end());
-  // The scanner forgets the errors of probes, and their commands go with them.
-  if (m_commands_before.size() > 2 * m_scanner.sightings().size()) {
-    std::erase_if(m_commands_before, [&](const auto& entry) {
-      return std::ranges::none_of(m_scanner.sightings(), [&](const Sighting& sighting) {
-        return sighting.line.number == entry.first;
-      });
-    });
-  }
-}
-
-void FailureChecks::take_logged_command(const Record& record) {
-  for (const std::string& word : record.asked) {
-    if (!word.starts_with("-I") && !word.starts_with('/')) {
-      m_scanner.take_mentions(word);
-    }
-  }
-  if (m_recent_commands.size() == k_recent_commands) {
-    m_recent_commands.pop_front();
-  }
-  m_recent_commands.push_back(std::make_shared<const Record>(record));
-}
 
 void FailureChecks::take_failed_command(const Record& record, const Location& where,
                                         HazardFinder find_hazard) {
@@ -73,12 +32,15 @@ void FailureChecks::take_failed_command(const Record& record, const Location& wh
   }
 }
 
-void FailureChecks::finish(const Input& input) {
-  report_log(input.name);
+Conclusion FailureChecks::finish(const Input& input) {
+  m_scanner.finish();
+  for (Diagnosis& diagnosis : causes_in(m_scanner)) {
+    report_logged(std::move(diagnosis), input.name);
+  }
   report_failed_commands();
   const FailureKind* mismatch = m_catalogue.find("gpu-arch-mismatch");
   if (input.kind != Input::Kind::program || mismatch == nullptr) {
-    return;
+    return conclusion_of(m_scanner);
   }
   if (const auto diagnosis = check_device_code(input.path, m_machine.profile.arch, *mismatch)) {
     Finding& finding = finding_with(*diagnosis);
@@ -86,53 +48,23 @@ void FailureChecks::finish(const Input& input) {
       finding.locations.push_back({error.file, 0, error.text});
     }
   }
+  return {};
 }
 
-void FailureChecks::report_log(const std::string& name) {
-  m_scanner.finish();
-  std::optional<Diagnosis> diagnosis = first_cause(m_scanner);
-  if (!diagnosis) {
-    return;
-  }
-  diagnosis->is_from_log = true;
-  attach_command(*diagnosis);
-  Finding& finding = finding_with(*diagnosis);
-  if (diagnosis->is_hazard) {
+void FailureChecks::report_logged(Diagnosis diagnosis, const std::string& log) {
+  diagnosis.is_from_log = true;
+  Finding& finding = finding_with(diagnosis);
+  if (diagnosis.is_hazard) {
     return; // its lines are listed already
   }
-  for (const ErrorLine& error : diagnosis->errors) {
-    Location location = {name, error.number, masked(error.text).substr(0, k_max_evidence)};
+  for (const ErrorLine& error : diagnosis.errors) {
+    Location location = {log, error.number, masked(error.text).substr(0, k_max_evidence)};
     if (!error.file.empty()) {
       location.file = error.file;
       location.line = error.line;
-      location.seen_in = formatted("{}:{}", name, error.number);
+      location.seen_in = formatted("{}:{}", log, error.number);
     }
     finding.locations.push_back(std::move(location));
-  }
-}
-
-// A command is named only where the log leaves little doubt: it has a file that the error names,
-// or it is the last link before a linker's error.
-void FailureChecks::attach_command(Diagnosis& diagnosis) const {
-  const auto before = m_commands_before.find(diagnosis.errors.front().number);
-  if (before == m_commands_before.end()) {
-    return;
-  }
-  const Words quoted = split(join(diagnosis.output, " "), " /:(),[]'\"`");
-  const auto is_quoted = [&](const std::string& file) { return has(quoted, file_name(file)); };
-  const bool wants_link = is_about_a_link(diagnosis);
-  const auto option = diagnosis.captures.find("option");
-  for (const auto& command : llvm::reverse(before->second)) {
-    const bool is_link = command->is_link() || !has(command->asked, "-c");
-    const bool has_file =
-        is_quoted(command->output) || std::ranges::any_of(command->sources, is_quoted);
-    const bool has_option =
-        option != diagnosis.captures.end() && has(command->asked, option->second);
-    if (wants_link ? is_link : has_file || has_option) {
-      diagnosis.command = command->asked;
-      diagnosis.directory = command->directory;
-      return;
-    }
   }
 }
 
@@ -147,7 +79,7 @@ void FailureChecks::report_failed_commands() {
     Diagnosis& diagnosis = failed.diagnosis;
     const std::string cause = diagnosis.advice.id + " " + diagnosis.advice.why;
     if (!reported.contains(cause)) {
-      if (!reported.empty() && may_follow_from_another(diagnosis, failed.is_link)) {
+      if (!reported.empty() && (failed.is_link || diagnosis.may_follow_from_another())) {
         continue;
       }
       diagnosis.order = reported.size();
@@ -179,6 +111,9 @@ void restate(Finding& finding) {
     finding.id = advice.id;
     finding.message = advice.why;
     finding.fix = advice.fix;
+    for (const std::string& further : finding.diagnosis->further_fixes) {
+      finding.fix += " " + further;
+    }
     finding.link = advice.link;
   }
 }

@@ -13,13 +13,15 @@ public:
   FailureChecks(std::vector<FailureKind> kinds, const Machine& machine, Findings& findings);
 
   // A log's lines and commands, in the log's order.
-  void take_line(std::string_view text, size_t line, HazardSign hazard);
-  void take_logged_command(const Record& record);
+  void take_line(std::string_view text, size_t line, HazardSign hazard) {
+    m_scanner.take(text, line, hazard);
+  }
+  void take_logged_command(const Record& record) { m_scanner.take_command(record); }
   // A recorded command that failed. `where` is its source or its output.
   void take_failed_command(const Record& record, const Location& where, HazardFinder find_hazard);
 
   // Call once, after all of these.
-  void finish(const Input& input);
+  Conclusion finish(const Input& input);
 
 private:
   struct FailedCommand {
@@ -30,9 +32,8 @@ private:
     bool was_interrupted = false;
   };
 
-  void report_log(const std::string& name);
+  void report_logged(Diagnosis diagnosis, const std::string& log);
   void report_failed_commands();
-  void attach_command(Diagnosis& diagnosis) const;
   // The finding that has the diagnosis. A hazard may have made it already.
   Finding& finding_with(const Diagnosis& diagnosis);
 
@@ -40,10 +41,6 @@ private:
   Scanner m_scanner;
   const Machine& m_machine;
   Findings& m_findings;
-
-  // In a parallel build, the command that failed need not be the last that was printed.
-  std::deque<std::shared_ptr<const Record>> m_recent_commands;
-  std::map<size_t, std::vector<std::shared_ptr<const Record>>> m_commands_before; // by line
   std::vector<FailedCommand> m_failed;
 };
 

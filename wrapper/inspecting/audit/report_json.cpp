@@ -11,10 +11,15 @@ namespace {
 void write_diagnosis(JsonWriter& json, const Diagnosis& diagnosis) {
   json.object([&] {
     json.field("likely", diagnosis.advice.likely);
+    json.field_unless_empty("doing", diagnosis.doing);
+    json.field_unless_empty("place", diagnosis.place);
     json.key("output").values(diagnosis.output);
     json.field_unless_empty("command", shell_line(masked(diagnosis.command)));
     json.field_unless_empty("directory", diagnosis.directory);
     json.key("checked").values(diagnosis.checked);
+    if (!diagnosis.tried.empty()) {
+      json.field("tried", diagnosis.tried);
+    }
     json.field_unless_empty("rule", diagnosis.advice.rule);
   });
 }
@@ -25,7 +30,7 @@ Diagnosis read_diagnosis(JsonReader& json) {
   const auto read_command = [&] { diagnosis.command = split_shell_words(json.string()); };
   read_object(json, "likely", read_likely, "output", diagnosis.output, "checked", diagnosis.checked,
               "command", read_command, "directory", diagnosis.directory, "rule",
-              diagnosis.advice.rule);
+              diagnosis.advice.rule, "doing", diagnosis.doing, "place", diagnosis.place);
   return diagnosis;
 }
 
@@ -86,7 +91,7 @@ void read_fingerprints(JsonReader& json, std::set<std::string>& known) {
 
 } // namespace
 
-std::string report_as_json(const Report& report) {
+std::string report_as_json(const Report& report, llvm::function_ref<void(JsonWriter& json)> more) {
   JsonWriter json(4);
   json.object([&] {
     json.field("format", 1);
@@ -118,6 +123,9 @@ std::string report_as_json(const Report& report) {
     });
     json.key("unchecked").values(report.findings.unchecked);
     json.field("in_baseline", report.in_baseline);
+    if (more) {
+      more(json);
+    }
   });
   return json.take();
 }

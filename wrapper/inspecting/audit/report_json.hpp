@@ -6,7 +6,9 @@
 
 namespace flagman {
 
-std::string report_as_json(const Report& report);
+// `more` writes further keys.
+std::string report_as_json(const Report& report,
+                           llvm::function_ref<void(JsonWriter& json)> more = {});
 
 // Names a location of a finding in a way that survives moved lines and a moved checkout.
 std::string fingerprint(const Finding& finding, const Location& location);

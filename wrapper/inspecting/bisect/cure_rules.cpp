@@ -23,6 +23,21 @@ std::string glob_for(std::string_view path) {
   return glob;
 }
 
+std::string reason_for(size_t file_count, const Cure& cure) {
+  Words forgone;
+  for (const Remedy& remedy : cure) {
+    if (!remedy.without.empty()) {
+      forgone.push_back(remedy.without);
+    }
+  }
+  const std::string how =
+      forgone.empty() ? "with these options" : "without " + join(forgone, " and ");
+  return formatted("flagman bisect found that a test fails unless {} compiled {}.",
+                   file_count == 1 ? "this file is" : "these files are", how);
+}
+
+} // namespace
+
 // A relative glob serves every copy of the project, but matches any path that ends the same way.
 std::string glob_apart(const std::string& path, std::string_view project, const Words& namesakes) {
   for (std::string_view base = project; base.size() > 1; base = parent_path(base)) {
@@ -46,8 +61,8 @@ std::string rule_name_of(const Compiler& compiler) {
   return std::string(name_of(compiler.family));
 }
 
-std::string new_id(std::string_view source, Words& taken) {
-  const std::string plain = slug(with_extension(file_name(source), "") + " workaround");
+std::string new_id(std::string_view words, Words& taken) {
+  const std::string plain = slug(words);
   std::string id = plain;
   for (int number = 2; has(taken, id); ++number) {
     id = formatted("{}-{}", plain, number);
@@ -56,24 +71,16 @@ std::string new_id(std::string_view source, Words& taken) {
   return id;
 }
 
-std::string reason_for(size_t file_count, const Cure& cure) {
-  Words forgone;
-  for (const Remedy& remedy : cure) {
-    if (!remedy.without.empty()) {
-      forgone.push_back(remedy.without);
-    }
-  }
-  const std::string how =
-      forgone.empty() ? "with these options" : "without " + join(forgone, " and ");
-  return formatted("flagman bisect found that a test fails unless {} compiled {}.",
-                   file_count == 1 ? "this file is" : "these files are", how);
+Words ids_taken_in(const Policy& policy) {
+  Words ids;
+  std::ranges::transform(policy.rules, std::back_inserter(ids), &Rule::id);
+  std::ranges::transform(policy.disabled, std::back_inserter(ids), &Reference::name);
+  return ids;
 }
-
-} // namespace
 
 CureRules::CureRules(std::span<const Suspect> suspects, std::string_view project,
                      const Policy& policy, std::string expires)
-    : m_suspects(suspects), m_expires(std::move(expires)) {
+    : m_suspects(suspects), m_taken_ids(ids_taken_in(policy)), m_expires(std::move(expires)) {
   std::map<std::string_view, Words> namesakes;
   for (const Suspect& suspect : suspects) {
     namesakes[file_name(suspect.path)].push_back(suspect.path);
@@ -81,8 +88,6 @@ CureRules::CureRules(std::span<const Suspect> suspects, std::string_view project
   for (const Suspect& suspect : suspects) {
     m_globs.push_back(glob_apart(suspect.path, project, namesakes[file_name(suspect.path)]));
   }
-  std::ranges::transform(policy.rules, std::back_inserter(m_taken_ids), &Rule::id);
-  std::ranges::transform(policy.disabled, std::back_inserter(m_taken_ids), &Reference::name);
 }
 
 Rule CureRules::rule_for(std::span<const size_t> files, const Cure& cure, Words& taken_ids) const {
@@ -97,7 +102,7 @@ Rule CureRules::rule_for(std::span<const size_t> files, const Cure& cure, Words&
   if (!first.compiler.version.empty()) {
     clause.push_back({find_condition_key("version"), {first.compiler.version}});
   }
-  Rule rule = {.id = new_id(first.path, taken_ids),
+  Rule rule = {.id = new_id(with_extension(file_name(first.path), "") + " workaround", taken_ids),
                .why = reason_for(files.size(), cure),
                .expires = m_expires,
                .guard = {.when = {clause}}};
@@ -130,9 +135,8 @@ std::string expiry_date(double seconds) {
                    static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()));
 }
 
-Status append_rules(const std::string& path, std::string_view rules) {
-  const File file = TRY(File::open_if_present(path));
-  const std::string old = file ? TRY(file.read()) : std::string();
+Result<std::string> with_rules(const std::string& old, std::string_view rules,
+                               const std::string& path) {
   std::string addition = formatted("\n{}", rules);
   if (old.empty()) {
     addition.insert(0, formatted("format = {}\n", k_rule_format));
@@ -146,7 +150,15 @@ Status append_rules(const std::string& path, std::string_view rules) {
     return fail("the rule cannot be added to the end of {}: {}", path,
                 take_failure(whole.takeError()).message);
   }
-  return TRY(File::open(path, File::Mode::append)).write(addition);
+  return old + addition;
+}
+
+Status append_rules(const std::string& path, std::string_view rules) {
+  const File file = TRY(File::open_if_present(path));
+  const std::string old = file ? TRY(file.read()) : std::string();
+  const std::string whole = TRY(with_rules(old, rules, path));
+  return TRY(File::open(path, File::Mode::append))
+      .write(std::string_view(whole).substr(old.size()));
 }
 
 } // namespace flagman

@@ -21,29 +21,18 @@ constexpr int k_signal_status = 128;
 // A batch system signals the processes of a job one by one, so flagman's turn may be yet to come.
 constexpr double k_signal_lag_seconds = 0.2;
 
-Process shell_for(const std::string& line, const std::string& log, const BuildTool& tool) {
-  return {.path = "/bin/sh",
-          .words = {"sh", "-c", R"(exec /bin/sh -c "$1" </dev/null >>"$2" 2>&1)", "sh", line, log},
-          .environment = tool.environment};
-}
-
 Process compile_of(const Record& step, const std::string& log, const BuildTool& tool) {
   const std::string line = formatted("cd {} && exec {} -- {}", shell_quote(step.directory),
                                      shell_quote(own_executable()), shell_line(step.asked));
-  Process process = shell_for(line, log, tool);
-  for (const auto& [name, value] : step.environment) {
-    if (!find_variable(name)) {
-      process.environment.emplace(name, value); // the makefile may have set it
-    }
-  }
-  return process;
+  return tool.shell_for(line, log, step);
 }
+
+} // namespace
 
 Status interruption(int signal) {
   return fail_with(k_signal_status + signal, formatted("stopped by signal {}", signal));
 }
 
-// A build prints its commands, and a compiler may quote a macro's value.
 void mask_log(const std::string& log) {
   const std::string text = read_file_or_empty(log);
   if (const std::string shown = masked(text); shown != text) {
@@ -51,7 +40,22 @@ void mask_log(const std::string& log) {
   }
 }
 
-} // namespace
+Process BuildTool::shell_for(const std::string& line, const std::string& log) const {
+  return {.path = "/bin/sh",
+          .words = {"sh", "-c", R"(exec /bin/sh -c "$1" </dev/null >>"$2" 2>&1)", "sh", line, log},
+          .environment = environment};
+}
+
+Process BuildTool::shell_for(const std::string& line, const std::string& log,
+                             const Record& step) const {
+  Process process = shell_for(line, log);
+  for (const auto& [name, value] : step.environment) {
+    if (!find_variable(name)) {
+      process.environment.emplace(name, value); // the makefile may have set it
+    }
+  }
+  return process;
+}
 
 Result<BuildTool> BuildTool::find(const TestRequest& request) {
   BuildTool tool = {.journal = real_path(TRY(find_journal(request.build))),
@@ -295,7 +299,7 @@ Status Workbench::build_failure(const Rebuild& rebuild) const {
 
 Result<Outcome> Workbench::run_in_shell(const std::string& line, const std::string& log,
                                         double time_limit) {
-  Process process = shell_for(line, log, m_tool);
+  Process process = m_tool.shell_for(line, log);
   process.time_limit = time_limit;
   Outcome outcome = TRY(run(process, m_signals));
   mask_log(log);

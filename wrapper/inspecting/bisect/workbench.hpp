@@ -36,7 +36,17 @@ struct BuildTool {
   bool is_parallel = false;
 
   static Result<BuildTool> find(const TestRequest& request);
+
+  // For a command line without input, whose output is appended to `log`.
+  Process shell_for(const std::string& line, const std::string& log) const;
+  // The same, with the variables that the build had set for `step`.
+  Process shell_for(const std::string& line, const std::string& log, const Record& step) const;
 };
+
+// The failure of a subcommand that `signal` has asked to stop.
+Status interruption(int signal);
+// A build prints its commands, and a compiler may quote a macro's value.
+void mask_log(const std::string& log);
 
 struct Experiment {
   std::string rules; // the text of a rule file; empty for the build as it stands

@@ -14,6 +14,9 @@ struct ErrorLine {
   size_t number = 0; // in the log, or in the command's output
   std::string file;  // that a compiler's message points at; otherwise empty
   size_t line = 0;
+
+  // "FILE:LINE"; empty without a file.
+  std::string place() const { return file.empty() ? "" : formatted("{}:{}", file, line); }
 };
 
 struct Advice {
@@ -23,6 +26,11 @@ struct Advice {
   std::string link;
   std::string rule; // for flagman.toml, where a rule is the cure
   bool likely = false;
+  // For `why --try`, with their captures filled in. The first `particular` of `tries` are for this
+  // very error, and the others for any of its kind.
+  std::vector<Candidates> tries;
+  size_t particular = 0;
+  std::vector<Candidates> tries_compiling;
 };
 
 struct Diagnosis {
@@ -38,9 +46,31 @@ struct Diagnosis {
   Words output;                  // the first of them among its neighbours, without echoed source
   Words command;                 // that failed; empty when the log does not show it
   std::string directory;         // in which it ran
+  std::string doing;             // "making flux.o"; empty when nothing shows it
+  std::string place;             // that the first error points at
+  Words further_fixes;           // for what else the same link lacks
 
   Words checked;    // sentences on what a search of this machine has found
+  Words tried;      // and on the cures that `why --try` has run
   size_t order = 0; // how many other causes came before it in the build
+
+  bool is_about_a_link() const;
+  // As a link that needs the object of a file that failed, or a compile that needs its module.
+  bool may_follow_from_another() const;
+};
+
+// The three things that an input can show of a run.
+enum class Ending : uint8_t { unknown, failed, well };
+
+constexpr auto names_of(Ending) {
+  return std::to_array<std::string_view>({"unknown", "failed", "ended-well"});
+}
+
+struct Conclusion {
+  Ending ending = Ending::unknown;
+  Words last_lines;        // of a log that shows no failure
+  std::string passed_over; // the last error after which that run went on
+  Words named_logs;        // that may tell more
 };
 
 } // namespace flagman

@@ -1,15 +1,16 @@
-// Picks the first cause out of all that went wrong in a log or in one command's output.
+// Picks the causes out of all that went wrong in a log or in one command's output.
 #pragma once
 
 #include "inspecting/diagnose/diagnosis.hpp"
 #include "inspecting/diagnose/scanner.hpp"
-#include "state/record.hpp"
 
 namespace flagman {
 
-// Nothing when the lines that `scanner` has taken show no failure. `source` is the file that was
-// being compiled, or empty.
-std::optional<Diagnosis> first_cause(const Scanner& scanner, std::string_view source = "");
+// The first cause, and then those that do not follow from it. None when the lines that `scanner`
+// has taken show no failure.
+std::vector<Diagnosis> causes_in(const Scanner& scanner);
+// For a log that shows none.
+Conclusion conclusion_of(const Scanner& scanner);
 
 using HazardFinder = llvm::function_ref<HazardSign(std::string_view line)>;
 

@@ -14,6 +14,11 @@ namespace flagman {
 namespace {
 
 constexpr size_t k_max_programs = 20;
+constexpr size_t k_max_named_files = 300;
+constexpr std::string_view k_system_files =
+    "/usr/bin/* /usr/lib* /usr/include/* /usr/share/* /usr/local/bin/* /usr/local/lib* "
+    "/usr/local/include/* /usr/local/cuda* /bin/* /lib* /etc/* /opt/intel/* /opt/rocm* /opt/cray/* "
+    "/opt/nvidia/*";
 constexpr std::string_view k_system_libraries =
     "/usr/local/lib64 /usr/local/lib /usr/lib64 /usr/lib/x86_64-linux-gnu "
     "/usr/lib/aarch64-linux-gnu /usr/lib/powerpc64le-linux-gnu /lib64 /usr/lib";
@@ -194,6 +199,30 @@ Words SearchPaths::options_to_link(const std::string& library) const {
     return {"-l" + name.str()};
   }
   return {"-L" + directory, "-l" + name.str()};
+}
+
+bool was_made_here(const Diagnosis& diagnosis, const Words& directories) {
+  Words starts = directories;
+  for (const std::string& directory : directories) {
+    for (const std::string& name : list_directory(directory)) {
+      if (is_regular_file(formatted("{}/{}/CMakeCache.txt", directory, name))) {
+        starts.push_back(join_path(directory, name));
+      }
+    }
+  }
+  if (!diagnosis.directory.empty()) {
+    starts.push_back(diagnosis.directory);
+  }
+  Words names = split(join(diagnosis.output, " ") + " " + diagnosis.place, " :(),[]'\"`");
+  append(names, std::span(diagnosis.command).subspan(diagnosis.command.empty() ? 0 : 1));
+  names.resize(std::min(names.size(), k_max_named_files));
+  return std::ranges::any_of(names, [&](const std::string& name) {
+    return (looks_like_input(name) || contains(name, "/")) &&
+           std::ranges::any_of(starts, [&](const std::string& start) {
+             const std::string path = absolute_path(start, name);
+             return is_regular_file(path) && !any_glob_matches(k_system_files, path);
+           });
+  });
 }
 
 void search_machine(Diagnosis& diagnosis, const Surroundings& surroundings) {

@@ -17,6 +17,10 @@ struct Surroundings {
   Words directories;   // where a program that the log names may lie
 };
 
+// Whether a file that a log's failure names is here, as seen from its command's directory, from one
+// of `directories`, or from a build directory in one. The system's own files prove nothing.
+bool was_made_here(const Diagnosis& diagnosis, const Words& directories);
+
 // Adds sentences to `diagnosis.checked`, and where they settle the cure, replaces its fix and rule.
 void search_machine(Diagnosis& diagnosis, const Surroundings& surroundings);
 

@@ -254,7 +254,9 @@ private:
 } // namespace
 
 void search_for_symbol(Diagnosis& diagnosis, const SearchPaths& paths) {
-  if (diagnosis.captures.contains("symbol")) {
+  // Some libraries have a main program of their own, which is never the one that is meant.
+  const std::optional<std::string_view> symbol = value_in(diagnosis.captures, "symbol");
+  if (symbol && stem_of(*symbol) != "main") {
     SymbolSearch(diagnosis, paths).run();
   }
 }

@@ -9,8 +9,10 @@ namespace flagman {
 std::string report_as_text(const Report& report, bool for_terminal);
 std::string report_as_sarif(const Report& report);
 
-// The answer of flagman why: the first finding in full, and a line for the further ones. `others`
-// counts the audit's findings that are no cause of a failure.
-std::string cause_as_text(const Report& report, size_t others);
+// The answer of flagman why: that it failed and at what, the first cause in full, and the further
+// ones in short. `report` has a finding.
+std::string causes_as_text(const Report& report);
+// The same for an input that shows no failure.
+std::string conclusion_as_text(const Report& report);
 
 } // namespace flagman

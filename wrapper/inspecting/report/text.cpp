@@ -10,6 +10,7 @@ namespace {
 
 constexpr size_t k_shown_locations = 5;
 constexpr size_t k_shown_unchecked = 10;
+constexpr size_t k_shown_causes = 6;
 // A link can name ten thousand objects.
 constexpr size_t k_max_command = 1500;
 
@@ -60,15 +61,21 @@ class TextWriter {
 public:
   explicit TextWriter(bool for_terminal) : m_for_terminal(for_terminal) {}
 
-  void add_finding(const Finding& finding) {
+  void add_headline(const Finding& finding) {
     constexpr std::array severity_styles = {Style::cyan, Style::yellow, Style::red};
     const bool is_likely = finding.diagnosis && finding.diagnosis->advice.likely;
     const Style style = severity_styles.at(static_cast<size_t>(rank_of(finding.severity)));
+    const std::string place = finding.diagnosis ? finding.diagnosis->place : "";
+    const std::string headline =
+        formatted("{}{}{}", place.empty() ? "" : place + ": ",
+                  is_likely ? "Likely, but not certain: " : "", trim(finding.message));
     m_text +=
-        formatted("{} {} {}\n", paint(style, finding.severity + ":"),
-                  paint(Style::bold, formatted("{}{}", is_likely ? "Likely, but not certain: " : "",
-                                               trim(finding.message))),
+        formatted("{} {} {}\n", paint(style, finding.severity + ":"), paint(Style::bold, headline),
                   paint(Style::faint, formatted("[{}]", finding.id)));
+  }
+
+  void add_finding(const Finding& finding) {
+    add_headline(finding);
     if (finding.diagnosis) {
       add_diagnosis(*finding.diagnosis, finding.locations);
     } else {
@@ -96,15 +103,6 @@ public:
     }
   }
 
-  std::string take() { return std::move(m_text); }
-
-private:
-  static std::string clean(std::string_view text) { return visible(masked(without_colours(text))); }
-
-  std::string paint(Style style, std::string_view text) const {
-    return m_for_terminal ? styled(Stream::out, style, clean(text)) : clean(text);
-  }
-
   void add_sentence(std::string_view start, std::string_view rest) {
     if (!rest.empty()) {
       m_text += formatted("  {} {}\n", paint(Style::faint, start), clean(rest));
@@ -118,6 +116,15 @@ private:
     for (const std::string& line : lines) {
       m_text += formatted("    {}\n", clean(line));
     }
+  }
+
+  std::string take() { return std::move(m_text); }
+
+private:
+  static std::string clean(std::string_view text) { return visible(masked(without_colours(text))); }
+
+  std::string paint(Style style, std::string_view text) const {
+    return m_for_terminal ? styled(Stream::out, style, clean(text)) : clean(text);
   }
 
   void add_locations(std::string_view heading, std::span<const Location> locations) {
@@ -157,6 +164,7 @@ private:
       add_locations("The same goes for:", locations.subspan(1));
     }
     add_block("On the machine:", diagnosis.checked);
+    add_block("Tried in scratch:", diagnosis.tried);
   }
 
   bool m_for_terminal;
@@ -176,20 +184,53 @@ std::string report_as_text(const Report& report, bool for_terminal) {
   return text.take();
 }
 
-std::string cause_as_text(const Report& report, size_t others) {
+std::string causes_as_text(const Report& report) {
   TextWriter text(true);
   const std::span<const Finding> causes = report.findings.all;
-  if (causes.empty()) {
-    text.add_line(formatted("flagman sees no sign of a failure in {}.", join(report.inputs, ", ")));
-    if (others > 0) {
-      text.add_line(formatted("flagman audit has {} on it.", counted(others, "finding")));
-    }
-    return text.take();
+  if (const std::optional<Diagnosis>& first = causes.front().diagnosis;
+      first && (first->is_from_log || !first->doing.empty())) {
+    text.add_line(first->doing.empty() ? "It failed."
+                                       : formatted("It failed while {}.", first->doing));
   }
   text.add_finding(causes.front());
   if (causes.size() > 1) {
-    text.add_line(formatted("\nApart from that, flagman audit shows {}.",
-                            counted(causes.size() - 1, "further cause")));
+    text.add_line(formatted("\nApart from that, {}:", counted(causes.size() - 1, "further cause")));
+  }
+  for (const Finding& further : causes.subspan(1, std::min(causes.size(), k_shown_causes) - 1)) {
+    text.add_headline(further);
+    text.add_sentence("To fix it:", further.fix);
+    if (further.diagnosis && !further.diagnosis->tried.empty()) {
+      text.add_block("Tried in scratch:", further.diagnosis->tried);
+      text.add_block("This rule in flagman.toml does so:",
+                     split(further.diagnosis->advice.rule, "\n"));
+    }
+  }
+  if (causes.size() > k_shown_causes) {
+    text.add_line("flagman audit shows the rest.");
+  }
+  return text.take();
+}
+
+std::string conclusion_as_text(const Report& report) {
+  TextWriter text(true);
+  const Conclusion& conclusion = report.conclusion;
+  const std::string start =
+      formatted("flagman sees no sign of a failure in {}", join(report.inputs, ", "));
+  if (conclusion.ending == Ending::well) {
+    text.add_line(start + ", and it ended well.");
+  } else if (!conclusion.last_lines.empty()) {
+    text.add_line(start + ", but cannot tell whether it ended well.");
+  } else if (report.compiles + report.links > 0) {
+    text.add_line(start + ": each compile and link on record has succeeded. For any other step, "
+                          "give it the build's output.");
+  } else {
+    text.add_line(start + ".");
+  }
+  text.add_block("It ends with:", conclusion.last_lines);
+  text.add_sentence("It went on after an error in", conclusion.passed_over);
+  if (conclusion.ending == Ending::unknown && !conclusion.last_lines.empty()) {
+    text.add_line(
+        "If it did fail, the log may be cut short, or lack standard error, which 2>&1 adds.");
   }
   return text.take();
 }

@@ -59,22 +59,29 @@ private:
 
   // Those that a failure and its cases share.
   Fields fields_of(FailureCase& target) {
-    return {{"signatures", [&](const Node& n) { target.signatures = read_list(n); }},
+    return {{"signatures", [&](const Node& n) { read_signatures(n, target.signatures); }},
+            {"signature", [&](const Node& n) { read_signatures(n, target.signatures); }},
             {"except", [&](const Node& n) { target.except = read_list(n); }},
             {"near", [&](const Node& n) { target.near = read_list(n); }},
             {"unless_near", [&](const Node& n) { target.unless_near = read_list(n); }},
             {"below", [&](const Node& n) { target.below = read_list(n); }},
             {"mentions", [&](const Node& n) { target.mentions = read_list(n); }},
+            {"command", [&](const Node& n) { target.command = read_list(n); }},
             {"where", [&](const Node& n) { target.where = read_tests(n); }},
             {"every", [&](const Node& n) { target.every = read_tests(n); }},
             {"same", &target.same},
+            {"ascending", &target.ascending},
             {"why", [&](const Node& n) { target.why = read_text(n); }},
             {"fix", [&](const Node& n) { target.fix = read_text(n); }},
             {"rule", [&](const Node& n) { target.rule = read_text(n); }},
             {"spack", [&](const Node& n) { target.spack = read_texts(n); }},
+            {"doing", [&](const Node& n) { target.doing = read_text(n); }},
+            {"try", [&](const Node& n) { target.tries = read_candidates(n); }},
+            {"try_compiling", [&](const Node& n) { target.tries_compiling = read_candidates(n); }},
             {"role", [&](const Node& n) { target.role = read_name<LineRole>(n); }},
             {"look", [&](const Node& n) { target.look = read_name<Look>(n); }},
             {"likely", &target.likely},
+            {"heading", &target.is_heading},
             {"final", &target.is_final}};
   }
 
@@ -106,16 +113,49 @@ private:
     return regex;
   }
 
+  Regex read_expression(const Node& node, bool is_for_every_line) {
+    Regex regex = read_regex(node, m_reader.string(node), Regex::LetterCase::ignored);
+    if (is_for_every_line && !m_is_builtin && regex.occurs_in("")) {
+      m_reader.complain(node, "this needs no text to match, so it says nothing of a line");
+    }
+    return regex;
+  }
+
   std::vector<Regex> read_list(const Node& node) {
     std::vector<Regex> list;
-    const bool is_for_every_line = listed("signatures mentions", node.key);
     TableReader::each(node, [&](const Node& element) {
-      list.push_back(read_regex(element, m_reader.string(element), Regex::LetterCase::ignored));
-      if (is_for_every_line && !m_is_builtin && list.back().occurs_in("")) {
-        m_reader.complain(element, "this needs no text to match, so it says nothing of a line");
-      }
+      list.push_back(read_expression(element, node.key == "mentions"));
     });
     return list;
+  }
+
+  // Each is an expression, or a table that has one under `match`.
+  void read_signatures(const Node& node, std::vector<FailureSignature>& signatures) {
+    TableReader::each(node, [&](const Node& element) {
+      const Node* match = &element;
+      std::string example;
+      std::string near_miss;
+      if (element.kind == Node::Kind::table) {
+        m_reader.table(element,
+                       {{"match", &match}, {"example", &example}, {"near_miss", &near_miss}},
+                       "match");
+      }
+      signatures.push_back({read_expression(*match, true), m_reader.origin(*match),
+                            std::move(example), std::move(near_miss)});
+    });
+  }
+
+  // Texts, or a table of them by language.
+  std::vector<Candidates> read_candidates(const Node& node) {
+    if (node.kind != Node::Kind::table) {
+      return {{"", read_texts(node)}};
+    }
+    std::vector<Candidates> all;
+    const auto add = [&](const Node& entry) {
+      all.push_back({std::string(entry.key), read_texts(entry)});
+    };
+    m_reader.table(node, {{"c", add}, {"c++", add}, {"cuda", add}, {"hip", add}, {"fortran", add}});
+    return all;
   }
 
   std::vector<NamedRegex> read_tests(const Node& node) {
@@ -152,8 +192,8 @@ private:
   TableReader& m_reader;
   FailureKind m_kind;
   bool m_is_builtin;
-  // The file that failed to compile, its package, and which of Spack's flags reach it.
-  Words m_captures = {"source", "spack_package", "spack_flags"};
+  // Those that flagman adds; docs/diagnosis.md explains them.
+  Words m_captures = {"source", "foreign_header", "spack_package", "spack_flags"};
   std::vector<const Node*> m_texts;
 };
 

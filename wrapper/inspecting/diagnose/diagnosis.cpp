@@ -1,0 +1,16 @@
+#include "inspecting/diagnose/diagnosis.hpp"
+
+namespace flagman {
+
+bool Diagnosis::is_about_a_link() const {
+  return listed("symbol-undefined mixed-cxx11-abi library-missing symbol-duplicate pic-missing "
+                "relocation-overflow object-incompatible",
+                advice.id);
+}
+
+bool Diagnosis::may_follow_from_another() const {
+  return advice.id == "symbol-undefined" || advice.id == "module-missing" ||
+         advice.id == "input-missing" || advice.id == k_unknown_cause;
+}
+
+} // namespace flagman
