@@ -4,7 +4,8 @@ import signal
 from pathlib import Path
 
 import pytest
-from harness import Sandbox
+from harness import Sandbox, lack
+from slurm import Cluster, Login, Unavailable
 
 
 def pytest_addoption(parser):
@@ -54,6 +55,24 @@ def box(prefix, tmp_path):
     for process in sandbox.started:
         process.kill()
         process.wait()
+
+
+@pytest.fixture(scope="session")
+def slurm_cluster(tmp_path_factory):
+    """Each of pytest-xdist's workers has its own."""
+    try:
+        cluster = Cluster(tmp_path_factory.mktemp("slurm"))
+    except Unavailable as missing:
+        lack(missing)
+    yield cluster
+    cluster.stop()
+
+
+@pytest.fixture
+def slurm(slurm_cluster, box):
+    login = Login(slurm_cluster, box)
+    yield login
+    login.leave()
 
 
 @pytest.hookimpl(hookwrapper=True)
