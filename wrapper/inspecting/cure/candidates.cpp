@@ -56,7 +56,7 @@ public:
         m_is_links(command.sources.empty() ||
                    (diagnosis.is_about_a_link() && summarize(parse_asked(command)).links())) {}
 
-  Result<std::vector<Candidate>> make() && {
+  Result<std::vector<Suggestion>> make() && {
     const Advice& advice = m_diagnosis.advice;
     const std::optional<RuleFile> file = optional_of(parse_rule_file(advice.rule, "advice"));
     for (const Rule& rule : file ? file->rules : std::vector<Rule>()) {
@@ -187,7 +187,7 @@ private:
   }
 
   void add(Prescription prescription, bool is_particular) {
-    const auto is_same = [&](const Candidate& other) {
+    const auto is_same = [&](const Suggestion& other) {
       return other.prescription.remedy == prescription.remedy;
     };
     if (prescription.files.empty() || prescription.remedy == Remedy{} ||
@@ -210,14 +210,14 @@ private:
   Words& m_remarks;
   std::string m_symbol;
   bool m_is_links; // it is the link that failed, and no compile
-  std::vector<Candidate> m_candidates;
+  std::vector<Suggestion> m_candidates;
 };
 
 } // namespace
 
-Result<std::vector<Candidate>> candidates_for(const Diagnosis& diagnosis, const Record& command,
-                                              std::string_view printed, const Clinic& clinic,
-                                              Words& remarks) {
+Result<std::vector<Suggestion>> candidates_for(const Diagnosis& diagnosis, const Record& command,
+                                               std::string_view printed, const Clinic& clinic,
+                                               Words& remarks) {
   return CandidateList(diagnosis, command, printed, clinic, remarks).make();
 }
 

@@ -238,7 +238,7 @@ std::vector<Diagnosis> weighed_causes(const Scanner& scanner, size_t since) {
     if (!diagnosis || (step.weight == Weight::ignored && is_bare_sign(*diagnosis))) {
       continue;
     }
-    ends_in_ignored_error = step.weight == Weight::ignored && diagnosis->is_about_a_link() &&
+    ends_in_ignored_error = step.weight == Weight::ignored && diagnosis->role <= LineRole::error &&
                             step.lines.back()->step == scanner.steps();
     diagnosis->doing = doing_of(step);
     found[step.weight].push_back(std::move(*diagnosis));

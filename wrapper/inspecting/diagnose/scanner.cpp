@@ -1,5 +1,6 @@
 #include "inspecting/diagnose/scanner.hpp"
 
+#include "inspecting/diagnose/diagnosis.hpp"
 #include "inspecting/diagnose/output_lines.hpp"
 #include "inspecting/diagnose/spack_cures.hpp"
 #include "inspecting/ingest/log_lines.hpp"
@@ -52,7 +53,8 @@ Catalogue::Catalogue(std::vector<FailureKind> kinds) : m_kinds(std::move(kinds))
   }
   std::ranges::sort(m_entries, {}, [](const CatalogueEntry& entry) {
     // Within one vector, addresses are in the order of the rule files.
-    return std::tuple(entry.owner->role, entry.kind->general, entry.kind, entry.owner, entry.regex);
+    return std::tuple(entry.owner->role, entry.kind->general, entry.kind->id == k_unknown_cause,
+                      entry.kind, entry.owner, entry.regex);
   });
 }
 
