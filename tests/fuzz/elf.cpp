@@ -14,6 +14,7 @@ void flagman::fuzz(std::string_view input) {
   local_variables_of(file.path());
   versions_defined_by(file.path());
   device_targets_in(file.path());
+  driver_can_relink(file.path(), "sm_90");
   each_defined_symbol(file.path(), [&](std::string_view name) { require(contains(input, name)); });
   if (std::optional<ObjectFile> object = optional_of(ObjectFile::read(std::string(input)))) {
     const Isolation isolation = {.id = "1"};

@@ -208,6 +208,10 @@ TEST_CASE("code runs on its own generation of GPU, and PTX on later ones too") {
   CHECK(runs_on("sm_100f", "sm_103"));
   CHECK(runs_on("gfx90a:xnack+", "gfx90a"));
   CHECK(!runs_on("gfx908", "gfx90a"));
+  CHECK(runs_on("gfx9-4-generic:xnack+", "gfx950"));
+  CHECK(!runs_on("gfx10-1-generic", "gfx1030"));
+  CHECK(!runs_on("gfx12-generic", "gfx1250"));
+  CHECK(runs_on("gfx13-generic", "gfx1310"));
 }
 
 TEST_CASE("a record keeps the first error and the end") {

@@ -16,7 +16,8 @@ struct FileTargets {
   bool lacks_code_for(std::string_view gpu) const {
     const auto is_same_vendor = [&](const auto& target) { return is_for_vendor_of(target, gpu); };
     const auto runs = [&](const auto& target) { return runs_on(target, gpu); };
-    return std::ranges::any_of(targets, is_same_vendor) && std::ranges::none_of(targets, runs);
+    return std::ranges::any_of(targets, is_same_vendor) && std::ranges::none_of(targets, runs) &&
+           !driver_can_relink(file, gpu);
   }
 
   bool suits_none_of(const Words& gpus) const {
@@ -81,6 +82,12 @@ std::vector<ErrorLine> search_for_device_code(Diagnosis& diagnosis, const Words&
   for (const FileTargets& code : all) {
     if (unfit.empty() || has(unfit, code.file)) {
       diagnosis.checked.push_back(code.sentence());
+    }
+  }
+  for (const FileTargets& code : all) {
+    if (unfit.empty() && !gpus.empty() && driver_can_relink(code.file, gpus.front())) {
+      diagnosis.checked.push_back(formatted(
+          "The driver can also link the relocatable code of {} for {}.", code.file, gpus.front()));
     }
   }
   if (gpus.empty()) {

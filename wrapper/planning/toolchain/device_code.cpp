@@ -6,6 +6,8 @@
 
 #include <llvm/ADT/StringExtras.h>
 
+#include <algorithm>
+#include <array>
 #include <cstring>
 #include <set>
 
@@ -13,6 +15,34 @@ namespace flagman {
 namespace {
 
 using Targets = std::set<std::string>;
+
+struct GenericTarget {
+  std::string_view name;
+  std::string_view members;
+};
+
+// From https://llvm.org/docs/AMDGPUUsage.html#amdgpu-generic-processor-table. The digits do not
+// tell: gfx908 and gfx90a belong to none.
+constexpr auto k_generic_targets = std::to_array<GenericTarget>({
+    {"gfx9-generic", "gfx900 gfx902 gfx904 gfx906 gfx909 gfx90c"},
+    {"gfx9-4-generic", "gfx940 gfx941 gfx942 gfx950"},
+    {"gfx10-1-generic", "gfx1010 gfx1011 gfx1012 gfx1013"},
+    {"gfx10-3-generic", "gfx1030 gfx1031 gfx1032 gfx1033 gfx1034 gfx1035 gfx1036"},
+    {"gfx11-generic", "gfx1100 gfx1101 gfx1102 gfx1103 gfx1150 gfx1151 gfx1152 gfx1153 gfx1154"},
+    {"gfx11-7-generic", "gfx1170 gfx1171 gfx1172"},
+    {"gfx12-generic", "gfx1200 gfx1201"},
+    {"gfx12-5-generic", "gfx1250 gfx1251"},
+});
+
+bool generic_target_covers(llvm::StringRef target, llvm::StringRef gpu) {
+  const auto* known =
+      std::ranges::find(k_generic_targets, std::string_view(target), &GenericTarget::name);
+  if (known != k_generic_targets.end()) {
+    return listed(known->members, gpu);
+  }
+  // A newer target than the table has the benefit of the doubt within its generation.
+  return target.consume_back("-generic") && gpu.starts_with(replace_all(target, "-", ""));
+}
 
 // 0 past the end, so that a damaged file merely ends early.
 template <typename Number>
@@ -51,7 +81,8 @@ void add_fat_binary(std::string_view entries, Targets& targets) {
 }
 
 // The section holds a fat binary for each source file, with padding between them.
-void add_cuda_targets(std::string_view section, Targets& targets) {
+std::vector<Words> targets_of_fat_binaries(std::string_view section) {
+  std::vector<Words> all;
   constexpr std::string_view magic = "\x50\xED\x55\xBA";
   for (size_t start = section.find(magic); start != std::string_view::npos;
        start = section.find(magic)) {
@@ -59,9 +90,14 @@ void add_cuda_targets(std::string_view section, Targets& targets) {
     const auto size = number_at<uint64_t>(section, 8);
     const llvm::StringRef entries =
         llvm::StringRef(section).substr(std::max<size_t>(number_at<uint16_t>(section, 6), 16));
+    Targets targets;
     add_fat_binary(entries.take_front(size), targets);
+    if (!targets.empty()) {
+      all.emplace_back(targets.begin(), targets.end());
+    }
     section = entries.substr(size);
   }
+  return all;
 }
 
 // Each of Clang's offload bundles lists its parts: an offset, a size, and a name that ends in the
@@ -120,10 +156,21 @@ void add_amd_gpus(Targets& gpus) {
 Words device_targets_in(const std::string& path) {
   Targets targets;
   if (const std::optional<MappedFile> file = optional_of(MappedFile::open(path))) {
-    add_cuda_targets(section_named(*file, ".nv_fatbin"), targets);
+    for (const Words& some : targets_of_fat_binaries(section_named(*file, ".nv_fatbin"))) {
+      targets.insert(some.begin(), some.end());
+    }
     add_hip_targets(section_named(*file, ".hip_fatbin"), targets);
   }
   return {targets.begin(), targets.end()};
+}
+
+bool driver_can_relink(const std::string& path, std::string_view gpu) {
+  const std::optional<MappedFile> file = optional_of(MappedFile::open(path));
+  const std::vector<Words> objects =
+      targets_of_fat_binaries(file ? section_named(*file, "__nv_relfatbin") : "");
+  return !objects.empty() && std::ranges::all_of(objects, [&](const Words& targets) {
+    return std::ranges::any_of(targets, [&](const auto& target) { return runs_on(target, gpu); });
+  });
 }
 
 bool is_for_vendor_of(std::string_view target, std::string_view gpu) {
@@ -135,10 +182,9 @@ bool runs_on(std::string_view target, std::string_view gpu) {
     return false;
   }
   if (gpu.starts_with("gfx")) {
-    // A generic target, such as gfx9-4-generic, covers a family whose members are not listed here.
     const llvm::StringRef processor = llvm::StringRef(target).split(':').first;
-    return processor == llvm::StringRef(gpu).split(':').first ||
-           (processor.contains("generic") && gpu.starts_with(processor.split('-').first));
+    const llvm::StringRef present = llvm::StringRef(gpu).split(':').first;
+    return processor == present || generic_target_covers(processor, present);
   }
   const unsigned built_for = capability_of(target);
   const unsigned present = capability_of(gpu);

@@ -9,6 +9,10 @@ namespace flagman {
 // PTX, "gfx90a:xnack+" for HIP. None for a file without any, or whose HIP code is compressed.
 Words device_targets_in(const std::string& path);
 
+// A device link leaves only machine code, but a program also keeps its relocatable objects. The
+// driver links those anew when it loads them, provided that every one has code for the GPU.
+bool driver_can_relink(const std::string& path, std::string_view gpu);
+
 // Whether a GPU such as "sm_86" or "gfx90a" can run code for that target.
 bool runs_on(std::string_view target, std::string_view gpu);
 // Whether the target is for that GPU's vendor at all.
