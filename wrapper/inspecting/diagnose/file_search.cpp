@@ -1,4 +1,5 @@
 // Where a header, a Fortran module or a library is that a command did not find.
+#include "inspecting/diagnose/namesakes.hpp"
 #include "inspecting/diagnose/search.hpp"
 #include "inspecting/diagnose/spack_cures.hpp"
 #include "planning/toolchain/elf.hpp"
@@ -21,16 +22,17 @@ std::string capture(const Diagnosis& diagnosis, std::string_view name) {
 Words directories_with(const std::string& name, Words directories, int depth,
                        const SearchPaths& paths) {
   Words found;
-  for (; depth >= 0 && found.empty(); --depth) {
+  for (int level = 0; level <= depth && found.empty(); ++level) {
     Words deeper;
     for (const std::string& directory : directories) {
       if (found.size() == k_max_finds || paths.is_out_of_time()) {
         return found;
       }
-      if (is_regular_file(join_path(directory, name)) && !has(found, directory)) {
+      if (is_regular_file(join_path(directory, name)) && !has(found, directory) &&
+          !is_namesake(name, directory, level)) {
         found.push_back(directory);
       }
-      for (const std::string& entry : depth > 0 ? list_directory(directory) : Words()) {
+      for (const std::string& entry : level < depth ? list_directory(directory) : Words()) {
         // Taking a name with a dot for a file's saves a call for each header.
         if (!contains(entry, ".")) {
           deeper.push_back(join_path(directory, entry));
