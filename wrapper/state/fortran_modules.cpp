@@ -6,7 +6,9 @@
 #include "support/files.hpp"
 #include "support/paths.hpp"
 #include "support/process/process.hpp"
+#include "support/text_stream.hpp"
 
+#include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringRef.h>
 
 #include <set>
@@ -28,6 +30,22 @@ bool is_conditional(const std::pair<const std::string, bool>& definition) {
   return definition.second;
 }
 
+// Of a line that is a whole `use` statement for a module that is not the compiler's own.
+std::string module_used_in(std::string_view line) {
+  const std::string text = lower(line);
+  llvm::StringRef rest = trim(text);
+  if (!rest.consume_front("use") || rest.empty() || is_word_character(rest.front())) {
+    return "";
+  }
+  if (rest.ltrim().starts_with(",") && !rest.split("::").first.contains("non_intrinsic")) {
+    return "";
+  }
+  rest = rest.contains("::") ? rest.split("::").second.ltrim() : rest.ltrim();
+  const llvm::StringRef name = rest.take_while(is_word_character);
+  rest = rest.substr(name.size()).ltrim();
+  return rest.empty() || rest.starts_with(",") ? name.str() : "";
+}
+
 // The names of modules, in lower case.
 struct ModuleNames {
   Words directories; // of included files
@@ -37,6 +55,25 @@ struct ModuleNames {
   bool uses_macro = false;
   std::set<std::string> seen_files;
   int conditions = 0;
+  // `used` errs on the side of too many, which an audit cannot.
+  ModuleStatements exact;
+
+  void take_use(std::string_view line) {
+    if (std::string name = module_used_in(line); !name.empty()) {
+      if (conditions == 0) {
+        exact.surely_used.insert(name);
+      }
+      exact.used.insert(std::move(name));
+    }
+  }
+
+  void take_macros(const Command& command) {
+    for (const Argument& argument : command.arguments) {
+      if (argument.meaning() == Meaning::define) {
+        macros.insert(lower(macro_name(argument.value)));
+      }
+    }
+  }
 
   void read(const std::string& path) {
     if (!seen_files.insert(path).second) {
@@ -54,6 +91,9 @@ struct ModuleNames {
         names_to_come = listed("use submodule", word) ? 2 : names_to_come;
       }
       const std::string joined = join(words, "");
+      if (joined.starts_with("use")) {
+        take_use(line);
+      }
       conditions += (joined.starts_with("#if") ? 1 : 0) - (joined.starts_with("#endif") ? 1 : 0);
       if (joined.starts_with("#define") && words.size() > 1) {
         macros.insert(words[words.front() == "#" && words.size() > 2 ? 2 : 1]);
@@ -65,6 +105,9 @@ struct ModuleNames {
       const bool is_fortrans = joined.starts_with("include") && quoted.size() == 2;
       const Include include = is_fortrans ? Include{quoted.back(), true} : read_include(line);
       if (!include.name.empty()) {
+        if (conditions == 0) {
+          exact.surely_included.insert(lower(include.name));
+        }
         read(find_included(include, path, directories, is_regular_file));
       }
     }
@@ -100,6 +143,61 @@ bool is_module_file(std::string_view path) {
   return listed(".mod .smod", extension(path));
 }
 
+std::string module_directory(const Command& command, const std::string& directory) {
+  // By name, since each dialect has an option of its own for one spelling.
+  for (const Argument& argument : llvm::reverse(command.arguments)) {
+    if (listed("-J -module -module-dir -qmoddir= -mdir", argument.option->name())) {
+      return absolute_path(directory, argument.value);
+    }
+  }
+  return directory;
+}
+
+// The orders are those that gfortran 12, ifx 2026 and flang 22 were seen to follow.
+ModulePath module_path(const Command& command, Family family, const std::string& directory,
+                       const std::string& source) {
+  const std::string own = module_directory(command, directory);
+  const auto is_module_option = [](const Argument& argument) { return argument.is("-module"); };
+  ModulePath path = {.is_in_order = family == Family::gcc || family == Family::flang};
+  if (family == Family::intel) {
+    path = {{own}, std::ranges::count_if(command.arguments, is_module_option) < 2};
+  }
+  path.directories.push_back(directory);
+  if (family != Family::flang) {
+    path.directories.emplace_back(parent_path(source));
+  }
+  for (const Argument& argument : command.arguments) {
+    if (argument.is("-I")) {
+      path.directories.push_back(absolute_path(directory, argument.value));
+    }
+  }
+  path.directories.push_back(own);
+  return path;
+}
+
+ModuleStatements module_statements_in(const std::string& source, const Command& command,
+                                      const std::string& directory) {
+  ModuleNames names = {.directories = include_directories(command, directory)};
+  append(names.directories, Words{directory, std::string(parent_path(source))});
+  names.take_macros(command);
+  names.read(source);
+  names.exact.defined = std::move(names.defined);
+  names.exact.uses_macro = names.uses_macro;
+  return std::move(names.exact);
+}
+
+Words names_in_fortran(std::string_view text) {
+  std::string code = lower(join(lines_of_code(text), " "));
+  std::ranges::replace_if(code, std::not_fn(is_word_character), ' ');
+  return split(code, " ");
+}
+
+std::string read_module_file(const std::string& path) {
+  std::optional<TextStream> stream =
+      is_regular_file(path) ? optional_of(TextStream::open(path)) : std::nullopt;
+  return std::string(stream ? optional_of(stream->whole()).value_or("") : "");
+}
+
 ModuleFiles module_files_of(const Record& record, bool has_just_run) {
   if (record.language != name_of(Language::fortran) || record.step != Step::compile ||
       !cmake_target_in(record.output).empty()) {
@@ -112,11 +210,7 @@ ModuleFiles module_files_of(const Record& record, bool has_just_run) {
   for (const std::string& directory : split(variable("CPATH"), ":")) {
     names.directories.push_back(absolute_path(record.directory, directory));
   }
-  for (const Argument& argument : command.arguments) {
-    if (argument.meaning() == Meaning::define) {
-      names.macros.insert(lower(macro_name(argument.value)));
-    }
-  }
+  names.take_macros(command);
   for (const std::string& source : record.sources) {
     const std::string path = absolute_path(record.directory, source);
     names.directories.emplace_back(parent_path(path));

@@ -3,6 +3,8 @@
 
 #include "state/record.hpp"
 
+#include <set>
+
 namespace flagman {
 
 inline constexpr std::string_view k_module_directory_options =
@@ -23,5 +25,35 @@ struct ModuleFiles {
 // Only a command that has just run is asked to preprocess, and only if its code uses a macro or
 // defines a module inside an #if.
 ModuleFiles module_files_of(const Record& record, bool has_just_run = false);
+
+// What a source and the files that it includes say of modules. All names are in lower case.
+struct ModuleStatements {
+  std::set<std::string> used;          // by a `use` statement
+  std::set<std::string> surely_used;   // the same, outside every #if
+  std::map<std::string, bool> defined; // true inside an #if
+  std::set<std::string> surely_included;
+  bool uses_macro = false; // so there may be more
+};
+
+// `source` is absolute, and `command` ran in `directory`. Nothing is run.
+ModuleStatements module_statements_in(const std::string& source, const Command& command,
+                                      const std::string& directory);
+
+// The names in a source's code, in lower case and in their order.
+Words names_in_fortran(std::string_view text);
+
+// Where the command writes its modules.
+std::string module_directory(const Command& command, const std::string& directory);
+
+// Where a compiler of that family looks for the modules that `source` uses.
+struct ModulePath {
+  Words directories;
+  bool is_in_order = false; // the compiler's order is known
+};
+ModulePath module_path(const Command& command, Family family, const std::string& directory,
+                       const std::string& source);
+
+// The content of a module file, unpacked if gfortran has packed it. Empty if it cannot be read.
+std::string read_module_file(const std::string& path);
 
 } // namespace flagman
