@@ -25,7 +25,7 @@ def set_up(box, case):
 
 def test_no_hazard_ships_without_its_two_inputs():
     assert sorted(hazard["id"] for hazard in shipped("hazard")) == sorted(HAZARDS)
-    tests = (HERE / "test_audit.py").read_text()
+    tests = "".join(path.read_text() for path in HERE.glob("test_audit*.py"))
     for case in (case for cases in HAZARDS.values() for case in cases):
         assert case.get("near") or f"def {case['test']}(" in tests
 

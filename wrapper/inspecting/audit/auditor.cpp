@@ -3,7 +3,9 @@
 #include "inspecting/audit/command_checker.hpp"
 #include "inspecting/audit/coverage.hpp"
 #include "inspecting/audit/failure_checks.hpp"
+#include "inspecting/audit/mixed_mpis.hpp"
 #include "inspecting/audit/report_json.hpp"
+#include "inspecting/audit/stale_modules.hpp"
 #include "planning/cmake/cmake_configuration.hpp"
 #include "state/build_tree.hpp"
 #include "support/paths.hpp"
@@ -96,7 +98,8 @@ class InputAudit {
 public:
   InputAudit(Input& input, PolicyRequest request, const CommandObserver& observer, Report& report)
       : m_input(input), m_request(std::move(request)), m_observer(observer), m_report(report),
-        m_recorded(input.kind == Input::Kind::recorded_build), m_coverage(input) {}
+        m_recorded(input.kind == Input::Kind::recorded_build), m_coverage(input), m_modules(input) {
+  }
 
   Status run() {
     const size_t commands_before = m_report.compiles + m_report.links;
@@ -116,6 +119,10 @@ public:
     TRY_STATUS(m_checks->hazards.check_rest(m_input));
     m_report.conclusion = m_failures->finish(m_input);
     check_programs();
+    m_modules.report(m_checks->hazards);
+    if (m_input.kind == Input::Kind::program) {
+      check_loaded_mpis(m_input, m_checks->hazards);
+    }
     check_rule_usage();
     for (const auto& fact : m_checks->unknown) {
       m_report.findings.unchecked.insert(text_of(fact));
@@ -206,6 +213,7 @@ private:
     m_coverage.take(found, output);
     if (m_recorded && !found.is_unrecorded) {
       check_outcome(record, output, where);
+      m_modules.take(record);
     } else if (found.line > 0) {
       m_failures->take_logged_command(record);
     }
@@ -214,6 +222,7 @@ private:
     }
     m_is_projects =
         m_is_projects || lies_in(parent_path(m_checks->rules.policy.project_file), where.file);
+    m_mpis.take(record, where, assessment.links, *m_checks);
     if (assessment.links) {
       add_link(found, assessment.configuration, output, where);
     }
@@ -300,6 +309,8 @@ private:
   Report& m_report;
   bool m_recorded;
   Coverage m_coverage;
+  StaleModules m_modules;
+  MixedMpis m_mpis;
   std::unique_ptr<Checks> m_checks;
   std::optional<FailureChecks> m_failures;
   std::deque<Policy> m_sub_build_policies;
