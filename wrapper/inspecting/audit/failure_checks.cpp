@@ -1,5 +1,6 @@
 #include "inspecting/audit/failure_checks.hpp"
 
+#include "inspecting/audit/stale_modules.hpp"
 #include "inspecting/diagnose/search.hpp"
 
 #include <algorithm>
@@ -36,6 +37,10 @@ Conclusion FailureChecks::finish(const Input& input) {
   m_scanner.finish();
   for (Diagnosis& diagnosis : causes_in(m_scanner)) {
     report_logged(std::move(diagnosis), input.name);
+  }
+  StaleModules modules(input);
+  for (FailedCommand& failed : m_failed) {
+    modules.blame(failed.diagnosis);
   }
   report_failed_commands();
   const FailureKind* mismatch = m_catalogue.find("gpu-arch-mismatch");
