@@ -130,15 +130,6 @@ struct ModuleNames {
 
 } // namespace
 
-std::string module_directory(const Command& command, const std::string& directory) {
-  for (const std::string& option : split(k_module_directory_options, " ")) {
-    if (const Argument* chosen = command.find_last(option)) {
-      return absolute_path(directory, chosen->value);
-    }
-  }
-  return directory;
-}
-
 bool is_module_file(std::string_view path) {
   return listed(".mod .smod", extension(path));
 }
@@ -146,7 +137,7 @@ bool is_module_file(std::string_view path) {
 std::string module_directory(const Command& command, const std::string& directory) {
   // By name, since each dialect has an option of its own for one spelling.
   for (const Argument& argument : llvm::reverse(command.arguments)) {
-    if (listed("-J -module -module-dir -qmoddir= -mdir", argument.option->name())) {
+    if (listed(k_module_directory_options, argument.option->name())) {
       return absolute_path(directory, argument.value);
     }
   }

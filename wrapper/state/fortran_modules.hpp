@@ -10,9 +10,6 @@ namespace flagman {
 inline constexpr std::string_view k_module_directory_options =
     "-J -module -module-dir -qmoddir= -mdir";
 
-// Where a command that runs in `directory` writes its modules.
-std::string module_directory(const Command& command, const std::string& directory);
-
 bool is_module_file(std::string_view path);
 
 // Absolute paths. Few sources are preprocessed, so `read` may hold more than the compiler needed.

@@ -77,7 +77,7 @@ private:
   Status add_rule(const Rule& rule) {
     const Remedy remedy = {.add = rule.options.add, .remove = rule.options.remove};
     const auto needed = std::ranges::find_if_not(remedy.remove, can_do_without);
-    if (needed != remedy.remove.end()) {
+    if (needed != remedy.remove.end() && remedy.add.empty()) {
       m_remarks.push_back(formatted("Dropping {} was not tried, since the program may then compute "
                                     "something else. Use this compiler's own option for it.",
                                     *needed));

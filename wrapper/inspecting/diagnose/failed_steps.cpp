@@ -230,7 +230,10 @@ private:
       lines = {own.sign};
     }
     const bool is_compile = own.sign != nullptr && is_object(own.sign->target);
-    const bool says_nothing = own.has_only({LineRole::follower, LineRole::ignored});
+    // A script of CMake's that runs a compiler reports its failure as an error of its own.
+    const bool says_nothing = own.has_only({LineRole::follower, LineRole::ignored}) ||
+                              (own.sign != nullptr && own.sign->role == LineRole::verdict &&
+                               own.sign->sign->owner->is_heading && !own.has_error());
     for (size_t before = index; says_nothing && before > 0; --before) {
       Block& block = m_blocks[before - 1];
       if (block.sign != nullptr || own.step() - block.step() > k_steps_to_sign) {

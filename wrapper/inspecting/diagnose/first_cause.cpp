@@ -47,7 +47,9 @@ bool is_near(const Sighting& a, const Sighting& b, size_t reach) {
 std::optional<Reading> best_hint(const Sighting& sign, const StepOutput& step) {
   std::optional<Reading> best;
   for (const Sighting* line : step.lines) {
-    if (line->role != LineRole::hint || !is_near(*line, sign, k_hint_reach)) {
+    // All that a compiler has printed is about its command.
+    if (line->role != LineRole::hint ||
+        (step.command == nullptr && !is_near(*line, sign, k_hint_reach))) {
       continue;
     }
     std::optional<Reading> reading = read_sighting(*line, step);

@@ -189,7 +189,7 @@ private:
     advise(formatted("Move {} after the objects and libraries that use it, or name it again at the "
                      "end of the link.",
                      option),
-           "");
+           rule_that_adds(m_paths.options_to_link(file), "link", file));
   }
 
   void report_definers(const Words& linked) {
