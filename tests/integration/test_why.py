@@ -301,7 +301,7 @@ def test_what_is_missing_is_found_and_the_rule_cures(module, script, files, opti
     finding = cause(module)
     option = option.format(sw=module.path / "sw")
     assert option in finding["fix"] and option in found(finding)
-    assert option in found(cause(module, "log"))
+    assert option in found(cause(module, "--here", "log"))
     module.rules(finding["failure"]["rule"])
     module.flagman(*script.split())
     assert "no sign of a failure" in module.flagman("why").stdout

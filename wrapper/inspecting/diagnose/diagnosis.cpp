@@ -2,10 +2,10 @@
 
 namespace flagman {
 
-bool Diagnosis::is_about_a_link() const {
+bool is_failure_of_link(std::string_view id) {
   return listed("symbol-undefined mixed-cxx11-abi library-missing symbol-duplicate pic-missing "
                 "relocation-overflow object-incompatible",
-                advice.id);
+                id);
 }
 
 bool Diagnosis::may_follow_from_another() const {

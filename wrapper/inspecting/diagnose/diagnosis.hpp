@@ -8,6 +8,8 @@ namespace flagman {
 // The id of a failure whose cause is not known.
 inline constexpr std::string_view k_unknown_cause = "build-failed";
 
+bool is_failure_of_link(std::string_view id);
+
 // A line that shows the cause.
 struct ErrorLine {
   std::string text;
@@ -54,7 +56,7 @@ struct Diagnosis {
   Words tried;      // and on the cures that `why --try` has run
   size_t order = 0; // how many other causes came before it in the build
 
-  bool is_about_a_link() const;
+  bool is_about_a_link() const { return is_failure_of_link(advice.id); }
   // As a link that needs the object of a file that failed, or a compile that needs its module.
   bool may_follow_from_another() const;
 };

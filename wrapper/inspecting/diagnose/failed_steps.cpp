@@ -111,8 +111,9 @@ const Record* command_of(const FailedStep& step) {
     return nullptr;
   }
   const ErrorLine line = error_line_of(first);
-  if (std::ranges::count(first.entries, Look::symbol,
-                         [](const CatalogueEntry* entry) { return entry->owner->look; }) > 0) {
+  if (std::ranges::any_of(first.entries, [](const CatalogueEntry* entry) {
+        return is_failure_of_link(entry->kind->id);
+      })) {
     return newest_that([](const Record& command) { return !has(command.asked, "-c"); });
   }
   if (const Record* named = newest_that([&](const Record& command) {
@@ -209,14 +210,26 @@ private:
     if (!is_object(sign.target) || sign.sign->owner->is_heading) {
       return false;
     }
-    const auto named = std::find_if(m_errors.rbegin(), m_errors.rend(), [&](const auto& error) {
+    const auto is_named = [&](const CompileError& error) {
       return error.block <= index && is_made_from(sign.target, error.stem);
-    });
-    if (named == m_errors.rend()) {
+    };
+    const auto last = std::find_if(m_errors.rbegin(), m_errors.rend(), is_named);
+    if (last == m_errors.rend()) {
       return false;
     }
-    add_step(&sign, claim(*named));
-    m_errors.erase(named.base() - 1);
+    // Other jobs' steps may fall between the errors of one compile.
+    const size_t last_step = m_blocks[last->block].step();
+    const auto is_its_own = [&](const CompileError& error) {
+      return is_named(error) && m_blocks[error.block].step() + k_steps_to_sign >= last_step;
+    };
+    Sightings lines;
+    for (const CompileError& error : m_errors) {
+      if (is_its_own(error)) {
+        append(lines, claim(error));
+      }
+    }
+    std::erase_if(m_errors, is_its_own);
+    add_step(&sign, std::move(lines));
     return true;
   }
 

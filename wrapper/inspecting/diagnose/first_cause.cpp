@@ -48,7 +48,8 @@ std::optional<Reading> best_hint(const Sighting& sign, const StepOutput& step) {
   std::optional<Reading> best;
   for (const Sighting* line : step.lines) {
     // All that a compiler has printed is about its command.
-    if (line->role != LineRole::hint ||
+    const bool is_hint = !line->entries.empty() && line->entries.back()->owner->role == LineRole::hint;
+    if (!is_hint || line->sign != nullptr || line->role == LineRole::follower ||
         (step.command == nullptr && !is_near(*line, sign, k_hint_reach))) {
       continue;
     }
@@ -72,7 +73,9 @@ std::optional<Reading> choose(const StepOutput& step) {
     if (line->role != LineRole::hint) {
       reading = read_sighting(*line, step);
     }
-    if (reading && reading->role != LineRole::hint && (!best || strength_of(*reading) > to_beat)) {
+    // Of mere signs the first counts, since the others follow from it.
+    if (reading && reading->role != LineRole::hint &&
+        (!best || strength_of(*reading) > std::max(to_beat, Strength::named_sign))) {
       best = std::move(reading);
     }
   }
@@ -258,6 +261,13 @@ std::vector<Diagnosis> weighed_causes(const Scanner& scanner, size_t since) {
     const auto link =
         std::find_if(ignored.rbegin(), ignored.rend(), std::mem_fn(&Diagnosis::is_about_a_link));
     causes.insert(causes.begin(), link == ignored.rend() ? ignored.front() : *link);
+  }
+  // A tool that could not even start may well be why a later step lacks a file.
+  const auto unstarted = std::ranges::find_if(
+      ignored, [](const Diagnosis& cause) { return cause.advice.id == "program-missing"; });
+  if (!is_bare && !causes.empty() && unstarted != ignored.end()) {
+    const bool lacks_file = !is_explained || causes.front().look == Look::header;
+    causes.insert(lacks_file ? causes.begin() : causes.end(), *unstarted);
   }
   const std::vector<Diagnosis>& compiles = found[Weight::compile];
   causes.insert(is_explained ? causes.end() : causes.begin(), compiles.begin(), compiles.end());

@@ -156,6 +156,7 @@ bool applies(const FailureCase& chosen, Reading& reading, const StepOutput& step
   const Sighting& sighting = *reading.sighting;
   const auto occurs = [&](const Regex& regex) { return regex.occurs_in(sighting.plain); };
   if (std::ranges::any_of(chosen.except, occurs) || !passes(chosen.where, reading.captures) ||
+      (chosen.is_last && !sighting.after.empty()) ||
       (!chosen.mentions.empty() && !step.scanner.has_mention_of(chosen)) ||
       (!chosen.every.empty() && !all_pass(chosen.every, *reading.entry, step.lines))) {
     return false;

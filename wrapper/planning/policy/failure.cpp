@@ -81,6 +81,7 @@ private:
             {"role", [&](const Node& n) { target.role = read_name<LineRole>(n); }},
             {"look", [&](const Node& n) { target.look = read_name<Look>(n); }},
             {"likely", &target.likely},
+            {"last", &target.is_last},
             {"heading", &target.is_heading},
             {"final", &target.is_final}};
   }
