@@ -19,6 +19,11 @@ In file included from /src/error_handling.hpp:12,
 /src/solver.hpp:80:6: note: declared here
 """
 ENDING = "/usr/bin/ld: cannot find -lgeom\nmake: *** [Makefile:12: all] Error 1\n"
+FAILING_STEPS = {
+    "of one command": "src/a{n}.c:{n}:3: error: 'x{n}' undeclared (first use in this function)\n",
+    "each with its step": "[ 42%] Building C object a{n}.c.o\na{n}.c:1:3: error: 'x{n}' undeclared\n"
+    "make[2]: *** [build.make:76: a{n}.c.o] Error 1\n",
+}
 
 
 def write_log(megabytes: int) -> Path:
@@ -31,6 +36,15 @@ def write_log(megabytes: int) -> Path:
             log.write(STEP.format(target=number // 100, number=number, options=options))
         log.write(ENDING)
     return path
+
+
+def measure_errors(flagman: Path) -> None:
+    for name, step in FAILING_STEPS.items():
+        logs = {f"errors-{count}.log": count for count in (4_000, 40_000)}
+        for log, count in logs.items():
+            Path(log).write_text("".join(step.format(n=n) for n in range(count)))
+        few, many = medians({log: [flagman, "why", log] for log in logs}, 3, statuses=(1,)).values()
+        report(f"why on 40,000 errors over 4,000, {name}", many / few, "<= 12", f"{many:.2f} s")
 
 
 def measure_diagnosis(prefix: Path, earlier: Path | None = None) -> None:
@@ -59,5 +73,6 @@ def measure_diagnosis(prefix: Path, earlier: Path | None = None) -> None:
         f"{took['large']:.2f} s and {took['audit']:.2f} s",
     )
     report("why on 100 MB over 10 MB", took["large"] / took["small"], "<= 12", "")
+    measure_errors(flagman)
     small.unlink()
     large.unlink()

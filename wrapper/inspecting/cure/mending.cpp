@@ -85,16 +85,18 @@ Words sentences_on(const Prescriptions& cure) {
   return sentences;
 }
 
-std::string text_of(const Prescriptions& cure) {
+std::string text_of(const Prescriptions& cure, std::string_view subject = "") {
   Words texts;
-  std::ranges::transform(cure, std::back_inserter(texts), &Prescription::text);
-  return join(texts, ", and ");
+  for (const Prescription& prescription : merged(cure)) {
+    texts.push_back(prescription.text(subject));
+  }
+  return join(texts, "; ");
 }
 
 Words account_of(const Attempt& attempt) {
   const std::string_view file = file_name(attempt.command.main_file());
   if (!attempt.cure.empty()) {
-    return {formatted("{} succeeds with {}.", file, text_of(attempt.cure))};
+    return {formatted("{} succeeds with {}.", file, text_of(attempt.cure, file))};
   }
   Words sentences = {formatted("{} still fails with {}.", file, join(attempt.in_vain, ", "))};
   if (attempt.succeeds_as_it_is) {
@@ -172,7 +174,8 @@ private:
       if (!attempt.cure.empty()) {
         has_news = true;
         m_cures.push_back({key, attempt.cure});
-        m_tell(formatted("{}: {}", file_name(attempt.command.main_file()), text_of(attempt.cure)));
+        const std::string_view file = file_name(attempt.command.main_file());
+        m_tell(formatted("{}: {}", file, text_of(attempt.cure, file)));
         for (const std::string& sentence : sentences_on(attempt.cure)) {
           if (m_told.insert(sentence).second) {
             m_tell("  " + sentence);
@@ -268,7 +271,7 @@ void prescribe(const std::vector<Attempt>& attempts, std::vector<Finding>& findi
     }
     if (!cure.empty()) {
       Words sentences = sentences_on(cure);
-      sentences.insert(sentences.begin(), formatted("Use {}.", text_of(merged(cure))));
+      sentences.insert(sentences.begin(), formatted("Use {}.", text_of(cure)));
       diagnosis.advice.fix = join(sentences, " ");
       diagnosis.further_fixes.clear();
       restate(finding);

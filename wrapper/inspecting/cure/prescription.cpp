@@ -39,7 +39,10 @@ constexpr std::string_view k_dispensable =
 
 } // namespace
 
-std::string Prescription::text() const {
+std::string Prescription::text(std::string_view subject) const {
+  if (files.size() == 1 && file_name(files.front()) == subject && !is_for_link) {
+    return cure_text({remedy});
+  }
   Words names;
   for (const std::string& file : std::span(files).first(std::min(files.size(), k_named_files))) {
     names.emplace_back(file_name(file));

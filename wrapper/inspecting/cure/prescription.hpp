@@ -13,8 +13,8 @@ struct Prescription {
   std::string machine; // set if an option names a path, which other machines lack
   std::string cause;   // the id of the failure
 
-  // "-fcommon for main.c and more.c"
-  std::string text() const;
+  // "-fcommon for main.c, more.c". It leaves out a source that is the sentence's `subject`.
+  std::string text(std::string_view subject) const;
   // What is still wrong with the program, if the options only hide the error; otherwise empty.
   std::string_view hidden_fault() const;
 };
