@@ -86,7 +86,7 @@ struct CompileError {
 };
 
 // The command is named only where the log leaves little doubt: it makes the target, it has a word
-// that the error quotes, or it is the step in which a message without a place was printed.
+// that the error quotes, or it is the step in which an error in a header was printed.
 const Record* command_of(const FailedStep& step) {
   const auto error = std::ranges::find_if(step.lines, &Sighting::is_error);
   const Sighting& first = error == step.lines.end() ? *step.lines.back() : **error;
@@ -126,7 +126,7 @@ const Record* command_of(const FailedStep& step) {
   }
   const std::optional<Record>& last = steps.back()->command;
   const bool is_own_step = first.step > 0 && last && source_of(first).empty() && !is_object(target);
-  return is_own_step && first.role == LineRole::error ? &*last : nullptr;
+  return is_own_step && !line.file.empty() ? &*last : nullptr;
 }
 
 class Attribution {
