@@ -47,7 +47,8 @@ def run_commands(box, page):
     script = "".join(blocks(page, "sh"))
     if "gaps.cpp" in script and not os.path.isdir("/usr/include/trilinos"):
         lack("Debian's Kokkos")
-    shutil.copytree(box.prefix / "share/flagman/examples/hello", box.path, dirs_exist_ok=True)
+    if page != TUTORIAL:  # which brings its own
+        shutil.copytree(box.prefix / "share/flagman/examples/hello", box.path, dirs_exist_ok=True)
     return box.run("bash", "-euc", "exec 2>&1\n" + script, env={"PREFIX": box.prefix}).stdout
 
 

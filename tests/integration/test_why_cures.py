@@ -65,11 +65,12 @@ def test_fix_writes_rules_for_the_failing_commands_alone(box):
         '\ufeff# Mine.\r\nformat = 1\r\n[[rule]]\r\nid = "cure-lm"\r\nwhy = "w"\r\ndefine = ["A"]'
     )
     box.write("flagman.toml", mine.encode())
+    (box.path / "flagman.toml").chmod(0o640)
     failed_build(box, {**OLD_CODE, "other/more.c": ""})
     assert "only hides the error" in box.flagman("why", "--fix").stdout
     box.run("./app")
     text = (box.path / "flagman.toml").read_bytes().decode()
-    assert text.startswith(mine)
+    assert text.startswith(mine) and (box.path / "flagman.toml").stat().st_mode & 0o777 == 0o640
     written = {rule["add"][0]: rule for rule in tomllib.loads(text[1:])["rule"][1:]}
     assert {option: "expires" in rule for option, rule in written.items()} == {
         "-fallow-argument-mismatch": True,
@@ -89,6 +90,19 @@ CURES = [
         "a.c",
         "void f(void) { exit(1); }\n",
     ),
+    (
+        ["-include", "stdlib.h"],
+        "gcc -Werror=implicit -c",
+        "a.c",
+        'double f(void) { return atof("1"); }\n',
+    ),
+    (
+        ["-Wno-error=implicit-function-declaration"],
+        "gcc -Werror=implicit -c",
+        "a.c",
+        "int f(void) { h(); return g(); }\nint g(void) { return 1; }\n",
+    ),
+    (["-fdefault-integer-8"], "gfortran -i8 -c", "a.f90", "end\n"),
     (["-std=gnu++14"], "g++ -c", "a.cpp", "void f() throw(int);\n"),
     (["-include", "cstring"], "g++ -c", "a.cpp", 'int n = strlen("");\n'),
     (["-fpermissive"], "g++ -c", "a.cpp", "void* v;\nint* p = v;\n"),
@@ -109,15 +123,30 @@ def test_a_cure_is_found(box, options, command, name, text):
 
 
 # Each row: why no rule is written, the command, and its source.
+STRICT = "gcc -Werror=implicit-function-declaration -c"
 HELD_BACK = [
-    ("Dropping -r8 was not tried", "gfortran -r8 -c", "a.f90", "end\n"),
+    ("Held back: no -r8", "gfortran -r8 -c", "a.f90", "end\n"),
+    ("result of buffer", STRICT, "a.c", "char* f(void) { return (char*)buffer(); }\n"),
+    ("result of wtime", STRICT, "a.c", "double f(void) { return wtime(); }\n"),
     (
-        "cut to 32 bits",
-        "gcc -Werror=implicit-function-declaration -c",
+        "basename and",
+        STRICT,
         "a.c",
-        "char* f(void) { return (char*)buffer(); }\n",
+        "#include <string.h>\nint f(char* s) { return *(char*)memrchr(s, 0, 1); } // basename\n",
     ),
     ("no header shows", "gcc", "a.c", "int zError(void);\nint main(void) { return zError(); }\n"),
+    (
+        "card numbers",
+        "gfortran -c",
+        "a.f",
+        f"{'      n = 10':72}00000020\n{'      m = (1 +':72}1)\n      end\n",
+    ),
+    (
+        "without OpenMP",
+        "gcc",
+        "a.c",
+        "#include <omp.h>\nint main(void) {\n#pragma omp parallel\nomp_get_thread_num(); }\n",
+    ),
     ("still fails", "gcc -c", "a.c", "int f(void) { return absent; }\n"),
 ]
 
@@ -129,6 +158,65 @@ def test_what_would_not_cure_gets_no_rule(box, reason, command, name, text):
     one_compile(box, command, name, text)
     printed = box.flagman("why", "--fix", status=1).stdout
     assert reason in printed and "[[rule]]" not in printed and not box.exists("flagman.toml")
+
+
+@pytest.mark.parametrize("flags", ["CFLAGS=-I{sw}/2/include", "LDFLAGS=-L{sw}/2/lib"])
+def test_a_header_and_a_library_of_two_releases_are_never_mixed(box, flags):
+    for release in "12":
+        box.write(f"sw/{release}/include/grid.h", f"#define V {release}\nint v(void);\n")
+        box.write("v.c", f"int v(void) {{ return {release}; }}\n")
+        box.run(
+            "sh", "-c", f"mkdir sw/{release}/lib; gcc -c v.c; ar rc sw/{release}/lib/libgrid.a v.o"
+        )
+    box.env["CMAKE_PREFIX_PATH"] = f"{box.path}/sw/1:{box.path}/sw/2"
+    makefile = f"{flags.format(sw=box.path / 'sw')}\nLDLIBS=-lgrid\nmain: main.o\n"
+    source = "#include <grid.h>\nint main(void) { return V != v(); }\n"
+    failed_build(box, {"main.c": source, "Makefile": makefile})
+    if "-I" in flags:
+        box.flagman("why", "--fix")
+        box.run("./main")
+    else:
+        assert "which is meant" in box.flagman("why", "--fix", status=1).stdout
+
+
+@pytest.mark.parametrize(
+    "recipe", ["n.c\n\tcc -c n.c; ar rc $@ n.o; rm n.o", "n.o\n\tar rcT $@ $^"]
+)
+def test_an_object_that_is_only_in_an_archive(box, recipe):
+    files = {
+        "m.c": "int s, f(void);\nint main(void) { return f(); }\n",
+        "n.c": "int s;\nint f(void) { return s; }\n",
+    }
+    failed_build(box, {**files, "Makefile": f"m: m.o libn.a\nlibn.a: {recipe}\n"})
+    box.flagman("why", "--fix")
+    box.run("./m")
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        "-Wa,-adhln=a.lst",
+        "--coverage -fprofile-note=a.gcno",
+        "-Xpreprocessor -MD -Xpreprocessor a.d",
+        "-fmodules-ts",
+        "-DRULE",
+    ],
+)
+def test_try_writes_no_side_file(box, option):
+    box.rules(
+        '[[rule]]\nid = "r"\nwhy = "w"\nwhen = { flag = "-DRULE" }\nadd = ["-save-temps=cwd"]\n'
+    )
+    one_compile(box, f"g++ {option} -c", "a.cpp", "void f() throw(int);\n")
+    before = snapshot(box)
+    assert cause(box, "--try")["failure"]["tried"] and snapshot(box) == before
+
+
+def test_a_build_that_does_not_run_the_failed_command_has_not_passed(box):
+    box.write("fill.f90", MISMATCH)
+    box.write("Makefile", "help:\n\t@true\napp:\n\tgfortran -c fill.f90\n")
+    box.flagman("record", "--", "make", "app", status=2)
+    assert "give --make" in box.flagman("why", "--fix", status=2).stderr
+    box.flagman("why", "--fix", "--make", "make app")
 
 
 def test_a_rule_that_the_build_does_not_heed_is_taken_back(box):

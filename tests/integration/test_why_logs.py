@@ -152,6 +152,28 @@ def test_configures_output_leads_to_its_own_config_log_and_to_no_other(box):
     assert cause(box, "log")["id"] == "compiler-check-failed"
 
 
+def test_configure_may_stop_for_another_reason_than_its_last_check(box):
+    checks = "AC_PROG_CC\nAC_CHECK_LIB([spare], [f])\nAC_MSG_ERROR([give --with-grid])\n"
+    shell(box, "autoconf; ./configure", {"configure.ac": "AC_INIT([p], [1])\n" + checks}, status=1)
+    assert "--with-grid" in cause(box, "config.log")["message"]
+
+
+@pytest.mark.parametrize(
+    ("recipes", "said"),
+    [
+        ("-@python3 -c 'import spare'\n\tcc -c a.c\n\tcc a.o -labsent", "-labsent"),
+        ("@python3 -c 'import spare' || true\n\tcc -c a.c\n\tcc -nostdlib -e 0 u.c", "defines u"),
+        ("-cc a.c -lspare\n\t@echo the grid must be even; false", "must be even"),
+        ("cc -qopenmp a.c -o a || cc -fopenmp a.c -o a", None),
+    ],
+)
+def test_what_a_recipe_has_survived_is_not_blamed(box, recipes, said):
+    files = {"a.c": MAIN, "u.c": "int u(void);\nint f(void) { return u(); }\n"}
+    shell(box, "make", {**files, "Makefile": f"all:\n\t{recipes}\n"})
+    findings = box.json("why", "log", status=1 if said else 0)["findings"]
+    assert not said or (holds(findings[0], said) and "spare" not in findings[0]["message"])
+
+
 def test_only_a_log_of_this_machine_leads_to_a_search(box):
     log = "gcc wave.o -o wave\nld: wave.o: undefined reference to `zlibVersion'\n"
     assert "Nothing was searched" in found(cause(box, "-", stdin=log))

@@ -8,6 +8,7 @@
 #include <climits>
 #include <cmath>
 #include <cstdio>
+#include <tuple>
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -243,6 +244,28 @@ Status replace_file(const std::string& path, std::string_view bytes) {
   status = fail_errno("write", path);
   remove_file(draft);
   return status;
+}
+
+Status replace_users_file(const std::string& path, std::string_view bytes) {
+  struct stat old{};
+  if (stat(path.c_str(), &old) != 0) {
+    return replace_file(path, bytes);
+  }
+  if (access(path.c_str(), W_OK) != 0) {
+    return fail_errno("write", path);
+  }
+  const std::string target = real_path(path);
+  const std::string draft = target + "." + unique_name();
+  const File file = TRY(File::open(draft, File::Mode::replace));
+  // Only root can keep another's ownership, but any member can keep the group.
+  std::ignore = fchown(file.descriptor(), geteuid() == 0 ? old.st_uid : geteuid(), old.st_gid);
+  if (fchmod(file.descriptor(), old.st_mode) == 0 && !llvm::errorToBool(file.write(bytes)) &&
+      rename_file(draft, target)) {
+    return success();
+  }
+  Status failure = fail_errno("write", path);
+  remove_file(draft);
+  return failure;
 }
 
 bool rename_file(const std::string& from, const std::string& to) {

@@ -107,6 +107,8 @@ std::string digest_of_file(const std::string& path);
 Status write_file(const std::string& path, std::string_view bytes);
 // Readers see the old content or the new, never a part.
 Status replace_file(const std::string& path, std::string_view bytes);
+// The same for a file that people edit. It keeps its permissions, and is left alone if read-only.
+Status replace_users_file(const std::string& path, std::string_view bytes);
 // False when `from` is gone, or cannot be renamed.
 bool rename_file(const std::string& from, const std::string& to);
 // Copies when it has to cross file systems.

@@ -1,5 +1,6 @@
 #include "inspecting/cure/candidates.hpp"
 
+#include "inspecting/cure/objections.hpp"
 #include "planning/command/quoting.hpp"
 #include "planning/plan/unity.hpp"
 #include "support/paths.hpp"
@@ -8,18 +9,6 @@
 
 namespace flagman {
 namespace {
-
-bool has_word(std::string_view text, std::string_view word) {
-  for (size_t at = text.find(word); !word.empty() && at != std::string_view::npos;
-       at = text.find(word, at + 1)) {
-    const size_t end = at + word.size();
-    if ((at == 0 || !is_word_character(text[at - 1])) &&
-        (end == text.size() || !is_word_character(text[end]))) {
-      return true;
-    }
-  }
-  return false;
-}
 
 // Any language is asked for by an empty one.
 Words sources_in(const Record& command, std::string_view language) {
@@ -75,12 +64,8 @@ public:
 
 private:
   Status add_rule(const Rule& rule) {
-    const Remedy remedy = {.add = rule.options.add, .remove = rule.options.remove};
-    const auto needed = std::ranges::find_if_not(remedy.remove, can_do_without);
-    if (needed != remedy.remove.end() && remedy.add.empty()) {
-      m_remarks.push_back(formatted("Dropping {} was not tried, since the program may then compute "
-                                    "something else. Use this compiler's own option for it.",
-                                    *needed));
+    Remedy remedy = {.add = rule.options.add, .remove = rule.options.remove};
+    if (m_diagnosis.finds.size() > 1 && !choose_among_finds(remedy)) {
       return success();
     }
     const auto is_for_links = [](const Condition* condition) {
@@ -93,11 +78,35 @@ private:
     } else if (TRY(is_the_meant_library(remedy))) {
       add_own(remedy, "", true);
     } else {
-      m_remarks.push_back(formatted("{} was not tried, since no header shows that the source means "
-                                    "that library's {}.",
-                                    cure_text({remedy}), m_symbol));
+      hold_back(remedy,
+                formatted("no header shows that the source means that library's {}", m_symbol));
     }
     return success();
+  }
+
+  void hold_back(const Remedy& remedy, std::string_view reason) {
+    m_remarks.push_back(formatted("Held back: {}, since {}.", cure_text({remedy}), reason));
+  }
+
+  // A header of one release and the library of another would link. So of several, it has to be the
+  // one whose prefix the build names already.
+  bool choose_among_finds(Remedy& remedy) {
+    const Words prefixes = prefixes_named_in(m_clinic.graph.records());
+    std::vector<const Find*> named;
+    Words paths;
+    for (const Find& find : m_diagnosis.finds) {
+      paths.push_back(find.path);
+      if (std::ranges::any_of(prefixes,
+                              [&](const auto& prefix) { return lies_in(prefix, find.path); })) {
+        named.push_back(&find);
+      }
+    }
+    if (named.size() != 1) {
+      hold_back(remedy, "nothing shows which is meant of " + join(paths, " and "));
+      return false;
+    }
+    remedy.add = named.front()->options;
+    return true;
   }
 
   // Some library of the system's has a function of nearly any short name.
@@ -186,12 +195,33 @@ private:
     add(std::move(prescription), is_particular);
   }
 
+  // An option of a link may be one that the compiles of its objects need too.
+  Words sources_reached_by(const Prescription& prescription) const {
+    if (!prescription.is_for_link) {
+      return prescription.files;
+    }
+    Words sources;
+    for (const Record* compile : involved_compiles()) {
+      if (!prescription.remedy.add.empty() &&
+          !has(compile->as_run(), prescription.remedy.add.front())) {
+        append(sources, sources_of(*compile));
+      }
+    }
+    return sources;
+  }
+
   void add(Prescription prescription, bool is_particular) {
     const auto is_same = [&](const Suggestion& other) {
       return other.prescription.remedy == prescription.remedy;
     };
     if (prescription.files.empty() || prescription.remedy == Remedy{} ||
         std::ranges::any_of(m_candidates, is_same)) {
+      return;
+    }
+    const std::string objection = objection_to(
+        prescription.remedy, sources_reached_by(prescription), m_printed, m_clinic.rules.sources());
+    if (!objection.empty()) {
+      hold_back(prescription.remedy, objection);
       return;
     }
     prescription.cause = m_diagnosis.advice.id;
@@ -221,34 +251,27 @@ Result<std::vector<Suggestion>> candidates_for(const Diagnosis& diagnosis, const
   return CandidateList(diagnosis, command, printed, clinic, remarks).make();
 }
 
+Words prefixes_named_in(const Records& records) {
+  std::set<std::string> prefixes;
+  for (const auto& [key, record] : records) {
+    for (const std::string& word : record.as_run()) {
+      const size_t end = std::min(word.rfind("/include"), word.rfind("/lib"));
+      const size_t start = word.find('/');
+      if (any_glob_matches("-I/* -L/* /*/include*", word) && end != std::string::npos &&
+          end > start) {
+        prefixes.insert(absolute_path("/", word.substr(start, end - start)));
+      }
+    }
+  }
+  return {prefixes.begin(), prefixes.end()};
+}
+
 Words sources_of(const Record& command) {
   Words paths;
   for (const std::string& source : command.sources) {
     paths.push_back(absolute_path(command.directory, source));
   }
   return paths;
-}
-
-std::string truncating_function(std::string_view printed) {
-  const Regex undeclared(R"((implicit declaration of|call to undeclared) function \W+(?<name>\w+))",
-                         Regex::LetterCase::matters);
-  const Regex widened("makes pointer from integer|to pointer from integer of different size|"
-                      "integer to pointer conversion|from smaller integer type",
-                      Regex::LetterCase::matters);
-  const Words lines = split(without_colours(printed), "\n");
-  Words names;
-  for (size_t i = 0; i + 1 < lines.size(); ++i) {
-    if (std::optional<Variables> found = undeclared.captures_in(lines[i])) {
-      names.push_back((*found)["name"]);
-    }
-    // The source is echoed below the warning.
-    const auto is_called = [&](const std::string& name) { return has_word(lines[i + 1], name); };
-    if (const auto name = std::ranges::find_if(names, is_called);
-        name != names.end() && widened.occurs_in(lines[i])) {
-      return *name;
-    }
-  }
-  return "";
 }
 
 } // namespace flagman

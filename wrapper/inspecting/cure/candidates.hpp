@@ -1,5 +1,4 @@
-// The prescriptions that a diagnosis makes worth trying, and those that would build a wrong
-// program.
+// The prescriptions that a diagnosis makes worth trying.
 #pragma once
 
 #include "inspecting/cure/cure_search.hpp"
@@ -20,8 +19,7 @@ Result<std::vector<Suggestion>> candidates_for(const Diagnosis& diagnosis, const
 // The absolute paths of its sources.
 Words sources_of(const Record& command);
 
-// A function that a compile with this output takes to return an int, and whose result it uses as a
-// pointer, which then has lost half of its bits. Empty if there is none.
-std::string truncating_function(std::string_view printed);
+// Those of the installed packages that the commands reach with -I or -L.
+Words prefixes_named_in(const Records& records);
 
 } // namespace flagman

@@ -50,6 +50,12 @@ public:
       : m_command(command), m_clinic(clinic), m_attempt{.command = command} {}
 
   Result<Attempt> run() && {
+    if (const std::string option = option_that_writes_in_place(m_command);
+        !option.empty() && !m_clinic.may_write) {
+      m_attempt.remarks = {formatted(
+          "It was not run, since {} would write into the build. --fix does run it.", option)};
+      return std::move(m_attempt);
+    }
     const Response start = TRY(respond_to({}));
     const Compiler& then = m_command.toolchain.compiler;
     if (const Compiler& now = start.run.toolchain.compiler;
@@ -116,23 +122,11 @@ private:
     return response;
   }
 
-  bool is_cured(const Response& response) {
-    if (response.run.failed()) {
-      return false;
-    }
-    const std::string function = truncating_function(response.run.diagnostics);
-    if (!function.empty()) {
-      m_attempt.remarks.push_back(formatted(
-          "The error can be hidden, but the program would crash: {0} is not declared, so the "
-          "pointer that it returns is cut to 32 bits. Declare {0} in the source.",
-          function));
-    }
-    return function.empty();
-  }
-
   // Whether it has found a cure.
   Result<bool> go_on_from(Response state) {
-    search_machine(state.diagnosis, {.recorded = m_command.environment});
+    Surroundings surroundings = {.recorded = m_command.environment};
+    surroundings.recorded["BUILD_PREFIX"] = join(prefixes_named_in(m_clinic.graph.records()), ":");
+    search_machine(state.diagnosis, surroundings);
     std::vector<Response> further;
     for (const auto& [prescription, is_particular] : TRY(candidates_for(
              state.diagnosis, m_command, state.run.diagnostics, m_clinic, m_attempt.remarks))) {
@@ -142,7 +136,7 @@ private:
       Prescriptions given = state.given;
       given.push_back(prescription);
       Response response = TRY(respond_to(std::move(given)));
-      if (is_cured(response)) {
+      if (!response.run.failed()) {
         m_attempt.cure = std::move(response.given);
         return true;
       }
@@ -150,7 +144,7 @@ private:
           !has(m_attempt.in_vain, text)) {
         m_attempt.in_vain.push_back(text);
       }
-      if (!response.run.failed() || !response.has_passed(state)) {
+      if (!response.has_passed(state)) {
         continue;
       }
       // A general remedy may well cure all at once, so those are all tried before any is built on.
@@ -177,7 +171,7 @@ private:
     for (size_t i = cure.size() - 1; i > 0; --i) {
       Prescriptions fewer = cure;
       fewer.erase(fewer.begin() + static_cast<ptrdiff_t>(i - 1));
-      if (is_cured(TRY(respond_to(fewer)))) {
+      if (!TRY(respond_to(fewer)).run.failed()) {
         cure = std::move(fewer);
       }
     }

@@ -26,6 +26,7 @@ struct Clinic {
   const BuildGraph& graph;
   const PrescriptionRules& rules;
   Rehearsals& rehearsals;
+  bool may_write = false; // into the build, for an option that cannot be sent to scratch
 };
 
 Result<Attempt> search_for_cure(const Record& command, const Clinic& clinic);

@@ -4,6 +4,7 @@
 #include "inspecting/cure/candidates.hpp"
 #include "inspecting/ingest/recorded_build.hpp"
 #include "state/kept_files.hpp"
+#include "state/outdating.hpp"
 #include "state/stale_files.hpp"
 #include "support/paths.hpp"
 #include "support/workplace.hpp"
@@ -46,7 +47,8 @@ PrescriptionRules rules_of(const BuildTool& tool, const Records& records, const 
 
 // `known` holds the records as they were before the build, whose failures are past.
 Result<std::vector<Attempt>> attempt_cures(const BuildTool& tool, const Records& records,
-                                           const Records& known, Rehearsals& rehearsals) {
+                                           const Records& known, Rehearsals& rehearsals,
+                                           bool may_write) {
   std::vector<const Record*> failed;
   for (const auto& [key, record] : records) {
     const auto old = known.find(key);
@@ -64,7 +66,8 @@ Result<std::vector<Attempt>> attempt_cures(const BuildTool& tool, const Records&
   std::vector<Attempt> attempts;
   size_t incurable = 0;
   for (const Record* command : failed) {
-    attempts.push_back(TRY(search_for_cure(*command, {tool, catalogue, graph, rules, rehearsals})));
+    attempts.push_back(
+        TRY(search_for_cure(*command, {tool, catalogue, graph, rules, rehearsals, may_write})));
     // One that nothing was worth trying for has cost next to nothing.
     const Attempt& attempt = attempts.back();
     if (attempt.cure.empty() && !attempt.in_vain.empty() && ++incurable == k_max_incurable) {
@@ -101,6 +104,8 @@ Words account_of(const Attempt& attempt) {
   Words sentences = {formatted("{} still fails with {}.", file, join(attempt.in_vain, ", "))};
   if (attempt.succeeds_as_it_is) {
     sentences = {formatted("{} now succeeds as it is, so build again.", file)};
+  } else if (attempt.in_vain.empty() && !attempt.remarks.empty()) {
+    sentences.clear();
   } else if (attempt.in_vain.empty()) {
     sentences = {formatted("{} still fails, and no option is known that may cure it.", file)};
   }
@@ -117,13 +122,21 @@ public:
         m_mending{.log = join_path(kept_path(Kept::trials, tool.journal), "fix.log")} {}
 
   Result<Mending> run() && {
+    const double start = now();
     Records before = TRY(records_of(m_tool));
     for (bool goes_on = true; goes_on;) {
       m_mending.passes = TRY(build());
       const Records after = TRY(records_of(m_tool));
-      m_mending.attempts = TRY(attempt_cures(m_tool, after, before, m_rehearsals));
+      m_mending.attempts = TRY(attempt_cures(m_tool, after, before, m_rehearsals, true));
       goes_on = TRY(apply_cures(after));
       before = after;
+    }
+    for (const auto& [key, record] : before) {
+      if (m_mending.passes && is_worth_curing(record) && record.start < start && m_cures.empty()) {
+        return fail("`{}` passes, but does not run the command for {} that failed; give --make the "
+                    "command that does",
+                    m_tool.command, record.main_file());
+      }
     }
     const std::string count = counted(llvm::StringRef(m_mending.rules).count("[[rule]]\n"), "rule");
     if (!m_mending.passes) {
@@ -211,15 +224,37 @@ private:
     if (text.empty() && m_tool.policy.project_file.empty()) {
       remove_file(path);
     } else {
-      TRY_STATUS(replace_file(path, text));
+      TRY_STATUS(replace_users_file(path, text));
     }
     // A makefile does not know that objects depend on rules.
     Sweep sweep = {.journal = m_tool.journal,
                    .directory = file_name(m_tool.journal) == k_journal_name ? "" : m_tool.root,
                    .run = {.root = m_tool.root, .shell = own_variables()},
                    .shell = Freshness::Shell::unknown};
+    remove_archives_without_objects(records, all);
     remove_stale_files(sweep);
     return success();
+  }
+
+  // A makefile that deletes an object once it is archived compiles it again only for a new archive.
+  void remove_archives_without_objects(const Records& records, const Prescriptions& all) {
+    Words gone;
+    for (const auto& [key, record] : records) {
+      const std::string source = absolute_path(record.directory, record.main_file());
+      const auto reaches = [&](const Prescription& given) { return has(given.files, source); };
+      if (record.step == Step::compile && !record.failed() && std::ranges::any_of(all, reaches) &&
+          m_outdated.insert(key).second) {
+        std::ranges::copy_if(outputs_of(record), std::back_inserter(gone),
+                             std::not_fn(is_regular_file));
+      }
+    }
+    for (const std::string& product : gone.empty()
+                                          ? std::set<std::string>()
+                                          : BuildGraph(m_tool.root, records).made_from(gone)) {
+      if (extension(product) == ".a" && lies_in(m_tool.root, product)) {
+        remove_output(product);
+      }
+    }
   }
 
   struct Cured {
@@ -234,6 +269,7 @@ private:
   std::string m_written;  // and as it was left
   std::vector<Cured> m_cures;
   std::set<std::string> m_told;
+  std::set<std::string> m_outdated; // the keys of compiles
   Mending m_mending;
 };
 
@@ -242,7 +278,7 @@ private:
 Status try_cures(const BuildTool& tool, std::vector<Finding>& findings) {
   Rehearsals rehearsals(tool);
   const Records records = TRY(records_of(tool));
-  const std::vector<Attempt> attempts = TRY(attempt_cures(tool, records, {}, rehearsals));
+  const std::vector<Attempt> attempts = TRY(attempt_cures(tool, records, {}, rehearsals, false));
   const PrescriptionRules rules = rules_of(tool, records, tool.policy);
   prescribe(attempts, findings, &rules);
   return success();

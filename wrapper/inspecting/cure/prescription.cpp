@@ -29,14 +29,6 @@ constexpr auto k_hidings = std::to_array<Hiding>({
     {"-O0", "the compiler still has its fault, and the file runs slower"},
 });
 
-// Warnings, reports and tuning. Without -r8, -convert or -openmp a program is another program.
-constexpr std::string_view k_dispensable =
-    "-W[a-km-oq-z]* -Wall -Wl[a-z]* -Wp[a-z]* -wd[0-9]* -w[0-9] -O* -fast -x[A-Z]* -ax[A-Z]* -ip "
-    "-ipo -tpp* -m[3-6]86 -mpentium* -mcpu=* -mtune=* -fforce-* -fstrength-reduce -funroll* "
-    "-unroll* -finline* -ftree-* -fschedule* -traceback -diag-* -qopt-* -opt-* -vec-report* "
-    "-Minfo* "
-    "-static-intel -shared-intel -fno-globals -fallow-* -fcolor-diagnostics -fdiagnostics-*";
-
 } // namespace
 
 std::string Prescription::text(std::string_view subject) const {
@@ -82,16 +74,20 @@ Prescriptions merged(const Prescriptions& prescriptions) {
   return result;
 }
 
-bool can_do_without(std::string_view option) {
-  return any_glob_matches(k_dispensable, option);
-}
-
 PrescriptionRules::PrescriptionRules(std::string project, const Words& sources, Words taken_ids)
     : m_project(std::move(project)), m_taken_ids(std::move(taken_ids)) {
   for (const std::string& source : sources) {
     m_namesakes[std::string(file_name(source))].insert(source);
   }
   add_files_in(m_project, k_max_depth);
+}
+
+Words PrescriptionRules::sources() const {
+  Words paths;
+  for (const auto& [name, namesakes] : m_namesakes) {
+    append(paths, namesakes);
+  }
+  return paths;
 }
 
 void PrescriptionRules::add_files_in(const std::string& directory, int depth) {

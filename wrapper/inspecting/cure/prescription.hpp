@@ -23,9 +23,6 @@ using Prescriptions = std::vector<Prescription>;
 // With one for all the sources that get the same options from the same compiler.
 Prescriptions merged(const Prescriptions& prescriptions);
 
-// Whether a program computes the same without this option.
-bool can_do_without(std::string_view option);
-
 class PrescriptionRules {
 public:
   // `sources` are those that the build is known to have, in or outside of `project`.
@@ -33,6 +30,8 @@ public:
 
   // One rule for each remedy and compiler, as they would stand in a rule file.
   std::string text_for(const Prescriptions& prescriptions) const;
+  // All that are known, of the build and of the project.
+  Words sources() const;
 
 private:
   void add_files_in(const std::string& directory, int depth);

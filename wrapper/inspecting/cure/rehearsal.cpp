@@ -17,9 +17,12 @@ namespace {
 constexpr std::string_view k_side_writers =
     "-save-temps* --save-temps* -keep* --keep --keep-dir* -fdump-* -dumpdir -dumpbase -MJ* "
     "-aux-info* -fopt-info* -foptimization-record-file=* -ftime-trace=* --serialize-diagnostics* "
+    "-fprofile-note=* -Wa,*-a*=* -Wa,*--MD* -fdiagnostics-format=*-file -fdiagnostics-*-output=* "
     "-fdeps-* -qopt-report* -gen-dep* -list -list=* -Mlist -Mkeep* --time -time=*";
 constexpr std::string_view k_linkers_side_writers =
-    "-Map* --Map* --out-implib* --dependency-file* --why-extract* --reproduce*";
+    "-Map* --Map* --out-implib* --dependency-file* --why-extract* --reproduce* -o* --output*";
+// These write where no option says, or cannot be left out.
+constexpr std::string_view k_writers_in_place = "-fmodules* -fmodule-* -Xpreprocessor -Xassembler";
 
 struct ModuleOption {
   Dialect dialect;
@@ -56,6 +59,24 @@ Command parse_asked(const Record& record) {
   DiskFacts facts;
   facts.recall(record.environment, record.toolchain);
   return Command::parse(record.asked, facts.dialect_of(record.asked.front()));
+}
+
+std::string option_that_writes_in_place(const Record& command) {
+  const Command ran = Command::parse(command.as_run(), parse_asked(command).dialect);
+  for (const Argument& argument : ran.arguments) {
+    // What a rule adds comes back in every run.
+    const bool is_of_a_rule = std::ranges::any_of(command.rules, [&](const AppliedRule& rule) {
+      return std::ranges::any_of(rule.edits, [&](const Edit& edit) {
+        return contains(join(edit.added, " "), argument.word);
+      });
+    });
+    if ((is_of_a_rule && writes_a_file(argument) && argument.meaning() != Meaning::output) ||
+        any_glob_matches(k_writers_in_place, argument.word) ||
+        any_glob_matches(k_writers_in_place, argument.carrier)) {
+      return std::string(argument.word);
+    }
+  }
+  return "";
 }
 
 Record part_for(const Record& command, size_t source) {
@@ -97,17 +118,25 @@ Status Rehearsals::put_in_stand_ins(const Record& link, Command& command,
   for (const std::string& input : link_inputs(command, link.directory, facts)) {
     const std::string bytes = extension(input) == ".a" ? read_file_or_empty(input) : "";
     const std::string copy = join_path(folder, file_name(input));
-    Words replace = {"ar", "rs", copy};
+    // A thin archive only names its members, so its copy is made anew from them.
+    const bool is_thin = bytes.starts_with("!<thin>");
+    Words replace = {"ar", "rcs", copy};
+    bool is_changed = false;
     for (const ArchiveMember& member : archive_members(bytes)) {
-      for (const auto& [object, stand_in] : stand_ins) {
-        if (file_name(object) == member.name &&
-            file_status(object).value_or(FileStatus{}).size == member.size) {
-          replace.push_back(stand_in);
-        }
+      const auto stand_in = std::ranges::find_if(stand_ins, [&](const auto& entry) {
+        const std::optional<FileStatus> object = file_status(entry.first);
+        return file_name(entry.first) == file_name(member.name) &&
+               (!object || object->size == member.size);
+      });
+      if (stand_in != stand_ins.end()) {
+        replace.push_back(stand_in->second);
+        is_changed = true;
+      } else if (is_thin) {
+        replace.push_back(absolute_path(parent_path(input), member.name));
       }
     }
-    if (replace.size() > 3) {
-      TRY_STATUS(write_file(copy, bytes));
+    if (is_changed) {
+      TRY_STATUS(write_file(copy, is_thin ? "!<arch>\n" : bytes));
       TRY(run_process(m_tool.shell_for(shell_line(replace), "/dev/null")));
       replaced[input] = copy;
     }

@@ -36,6 +36,9 @@ private:
   HeldSignals m_signals;
 };
 
+// One that cannot be sent to scratch; empty if the command has none.
+std::string option_that_writes_in_place(const Record& command);
+
 Command parse_asked(const Record& record);
 // The command with only one of its sources, which is to be compiled without a link.
 Record part_for(const Record& command, size_t source);

@@ -35,6 +35,12 @@ struct Advice {
   std::vector<Candidates> tries_compiling;
 };
 
+// A file on the machine that a command lacks, and the options that would reach it.
+struct Find {
+  std::string path;
+  Words options;
+};
+
 struct Diagnosis {
   Advice advice;
   std::optional<Advice> plainer; // what holds if the machine shows a likely cause to be wrong
@@ -52,9 +58,10 @@ struct Diagnosis {
   std::string place;             // that the first error points at
   Words further_fixes;           // for what else the same link lacks
 
-  Words checked;    // sentences on what a search of this machine has found
-  Words tried;      // and on the cures that `why --try` has run
-  size_t order = 0; // how many other causes came before it in the build
+  Words checked;           // sentences on what a search of this machine has found
+  std::vector<Find> finds; // the namesakes among which that search has chosen the first
+  Words tried;             // and on the cures that `why --try` has run
+  size_t order = 0;        // how many other causes came before it in the build
 
   bool is_about_a_link() const { return is_failure_of_link(advice.id); }
   // As a link that needs the object of a file that failed, or a compile that needs its module.

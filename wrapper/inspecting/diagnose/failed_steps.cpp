@@ -52,6 +52,12 @@ std::string source_of(const Sighting& error) {
   return is_compiled_source(file) ? file : "";
 }
 
+bool is_linkers(const Sighting& error) {
+  return std::ranges::any_of(error.entries, [](const CatalogueEntry* entry) {
+    return is_failure_of_link(entry->kind->id);
+  });
+}
+
 // The sightings of one step, up to its sign.
 struct Block {
   Sightings lines;
@@ -77,6 +83,18 @@ struct Block {
     return next.position <= sign->position + k_lines_below_verdict;
   }
 };
+
+// In `cc -qopenmp a.c || cc -fopenmp a.c` the error is the first command's, unless make says more.
+bool has_fallback(const Block& block) {
+  const RecentSteps& steps = *block.lines.front()->recent_steps;
+  if (steps.size() < 2) {
+    return false;
+  }
+  const LogStep& first = *steps[steps.size() - 2];
+  return first.command && first.position == steps.back()->position && !first.subject.empty() &&
+         first.subject == steps.back()->subject &&
+         std::ranges::count_if(block.lines, &Sighting::is_error) == 1;
+}
 
 // The first error of a compile.
 struct CompileError {
@@ -111,9 +129,7 @@ const Record* command_of(const FailedStep& step) {
     return nullptr;
   }
   const ErrorLine line = error_line_of(first);
-  if (std::ranges::any_of(first.entries, [](const CatalogueEntry* entry) {
-        return is_failure_of_link(entry->kind->id);
-      })) {
+  if (is_linkers(first)) {
     return newest_that([](const Record& command) { return !has(command.asked, "-c"); });
   }
   if (const Record* named = newest_that([&](const Record& command) {
@@ -144,7 +160,8 @@ public:
     std::vector<size_t> unnamed;
     for (size_t index = 0; index < m_blocks.size(); ++index) {
       const Block& block = m_blocks[index];
-      const bool is_last = m_last_step - block.step() <= k_steps_to_end;
+      const bool is_last = m_last_step - block.step() <= k_steps_to_end &&
+                           block.step() >= m_last_signed_step && !has_fallback(block);
       if (block.sign != nullptr ? !claim_by_name(index) : is_last) {
         unnamed.push_back(index);
       }
@@ -175,6 +192,7 @@ private:
     block.lines.push_back(&sighting);
     if (block.sign == nullptr && sighting.sign != nullptr) {
       block.sign = &sighting;
+      m_last_signed_step = sighting.role == LineRole::ignored ? m_last_signed_step : sighting.step;
     }
   }
 
@@ -252,10 +270,10 @@ private:
       if (block.sign != nullptr || own.step() - block.step() > k_steps_to_sign) {
         break;
       }
-      // Only an error in a header can belong to a compile that no error names.
+      // A compile that no error names can own neither another source's error nor a linker's.
       const auto may_belong = [&](const Sighting* line) {
         return line->is_error() &&
-               (!is_compile || (!error_line_of(*line).file.empty() && source_of(*line).empty()));
+               (!is_compile || (source_of(*line).empty() && !is_linkers(*line)));
       };
       if (!block.is_claimed && std::ranges::any_of(block.lines, may_belong)) {
         block.is_claimed = true;
@@ -281,6 +299,7 @@ private:
   }
 
   size_t m_last_step;
+  size_t m_last_signed_step = 0;
   std::vector<Block> m_blocks;
   std::vector<CompileError> m_errors; // that no sign has named yet
   std::set<std::pair<size_t, std::string>> m_seen;

@@ -57,6 +57,7 @@ void report_nothing(Diagnosis& diagnosis, std::string_view name) {
 void search_include_path(const std::string& name, Diagnosis& diagnosis, const SearchPaths& paths) {
   const Words found = directories_with(name, paths.include_directories(), k_include_depth, paths);
   for (const std::string& directory : found) {
+    diagnosis.finds.push_back({join_path(directory, name), {"-I" + directory}});
     diagnosis.checked.push_back(formatted("{} is there, which {} would reach.",
                                           join_path(directory, name),
                                           shell_quote("-I" + directory)));
@@ -160,6 +161,10 @@ void search_for_library(Diagnosis& diagnosis, const SearchPaths& paths) {
     }
   }
   for (const std::string& path : std::span(usable).first(std::min(usable.size(), k_max_finds))) {
+    const Words options = {formatted("-L{}", parent_path(path))};
+    if (std::ranges::count(diagnosis.finds, options, &Find::options) == 0) {
+      diagnosis.finds.push_back({path, options});
+    }
     diagnosis.checked.push_back(formatted("{} is there, which {} would reach.", path,
                                           shell_quote(formatted("-L{}", parent_path(path)))));
   }

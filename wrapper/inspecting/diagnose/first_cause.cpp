@@ -48,7 +48,8 @@ std::optional<Reading> best_hint(const Sighting& sign, const StepOutput& step) {
   std::optional<Reading> best;
   for (const Sighting* line : step.lines) {
     // All that a compiler has printed is about its command.
-    const bool is_hint = !line->entries.empty() && line->entries.back()->owner->role == LineRole::hint;
+    const bool is_hint =
+        !line->entries.empty() && line->entries.back()->owner->role == LineRole::hint;
     if (!is_hint || line->sign != nullptr || line->role == LineRole::follower ||
         (step.command == nullptr && !is_near(*line, sign, k_hint_reach))) {
       continue;
@@ -206,7 +207,10 @@ std::optional<Diagnosis> diagnose(const StepOutput& step) {
   if (strength_of(*first) != Strength::cause) {
     size_t quoted = 0;
     for (const Sighting* line : step.lines) {
-      if (quoted < k_max_similar && is_near(*line, sighting, k_hint_reach)) {
+      // A program's ordinary output may well speak of errors before it crashes.
+      const bool is_chatter = line->role == LineRole::hint && first->role == LineRole::verdict &&
+                              sighting.sign == nullptr;
+      if (!is_chatter && quoted < k_max_similar && is_near(*line, sighting, k_hint_reach)) {
         quoted += static_cast<size_t>(excerpt.add(line->line));
       }
     }
@@ -253,7 +257,9 @@ std::vector<Diagnosis> weighed_causes(const Scanner& scanner, size_t since) {
     return std::pair(is_bare_sign(cause), cause.errors.front().number);
   });
   const bool is_explained = !causes.empty() && !causes.front().may_follow_from_another();
-  const bool is_bare = causes.empty() ? ends_in_ignored_error : is_bare_sign(causes.front());
+  const bool is_bare = causes.empty()
+                           ? ends_in_ignored_error
+                           : is_bare_sign(causes.front()) && causes.front().doing.empty();
 
   // Of ignored failures, the last link is the program's, and the others may be of optional tools.
   std::vector<Diagnosis>& ignored = found[Weight::ignored];

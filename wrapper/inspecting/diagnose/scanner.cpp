@@ -228,6 +228,7 @@ void Scanner::act_on(Sighting sighting) {
 void Scanner::begin_step(LogStep step) {
   ++m_steps;
   m_step_position = m_position;
+  step.position = m_position;
   m_last_was_remembered = false;
   m_success.reset();
   m_counts.clear();
@@ -255,6 +256,10 @@ void Scanner::keep(Sighting sighting) {
     return;
   }
   if (sighting.sign != nullptr && sighting.role != LineRole::ignored) {
+    // configure stops over the last check only if it speaks of something that it lacks.
+    if (m_open == LineRole::probe && sighting.entries.front()->kind->id == "setup-refused") {
+      forget_from(m_open_since);
+    }
     m_open = LineRole::unknown;
     m_has_failed = true;
     // Directories share the names of their objects, unless CMake has named them.

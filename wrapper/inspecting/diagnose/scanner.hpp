@@ -59,6 +59,7 @@ using Lines = std::vector<std::shared_ptr<const OutputLine>>;
 struct LogStep {
   std::string subject; // the file that it makes or compiles; may be empty
   std::optional<Record> command;
+  size_t position = 0; // how many lines were kept before it
 };
 // The newest last. In a parallel build, the one that failed need not be the last that was printed.
 using RecentSteps = std::vector<std::shared_ptr<const LogStep>>;

@@ -195,6 +195,10 @@ private:
   void report_definers(const Words& linked) {
     drop_guess();
     for (const std::string& file : m_definers) {
+      if (with_extension(file_name(file), "") ==
+          with_extension(file_name(m_definers.front()), "")) {
+        m_diagnosis.finds.push_back({file, m_paths.options_to_link(file)});
+      }
       m_diagnosis.checked.push_back(formatted("{} defines it; the link would take {}.", file,
                                               shell_line(m_paths.options_to_link(file))));
     }

@@ -329,7 +329,13 @@ Result<Edits> edit_command(Command& command, std::span<const OptionActions> acti
     }
     append(edits.by_rule[i], *made);
   }
-  edits.cancel_out = same_effect(before, command.arguments, command.dialect);
+  // -i8 and -fdefault-integer-8 mean the same, but a compiler may take only one of them.
+  const auto is_respelled = [&](const Argument& argument) {
+    return !argument.option->sets.empty() &&
+           std::ranges::count(before, argument.option, &Argument::option) == 0;
+  };
+  edits.cancel_out = same_effect(before, command.arguments, command.dialect) &&
+                     std::ranges::none_of(command.arguments, is_respelled);
   if (edits.cancel_out) {
     command.arguments = std::move(before);
   }
