@@ -100,7 +100,7 @@ CURES = [
         ["-Wno-error=implicit-function-declaration"],
         "gcc -Werror=implicit -c",
         "a.c",
-        "int f(void) { h(); return g(); }\nint g(void) { return 1; }\n",
+        "int f(int ierr) { h(); ierr = i(); return g(); }\nint g(void) { return 1; }\n",
     ),
     (["-fdefault-integer-8"], "gfortran -i8 -c", "a.f90", "end\n"),
     (["-std=gnu++14"], "g++ -c", "a.cpp", "void f() throw(int);\n"),

@@ -72,7 +72,10 @@ struct Mentions {
 // A compiler takes an undeclared function to return an int, and garbles any other result.
 bool may_return_no_int(const std::string& name, const Words& sources, const Words& project) {
   const auto drops_result = [](const std::string& before) {
-    return before.empty() || before == "else" ||
+    // What goes into such a variable is a status, and so an int.
+    const bool is_status =
+        listed("ierr= err= ierror= rc= status= info=", replace_all(before, " ", ""));
+    return before.empty() || before == "else" || is_status ||
            (any_glob_matches("if*) else?if*) for*) while*)", before) &&
             std::ranges::count(before, '(') == std::ranges::count(before, ')'));
   };
