@@ -37,13 +37,13 @@ std::string module_used_in(std::string_view line) {
   if (!rest.consume_front("use") || rest.empty() || is_word_character(rest.front())) {
     return "";
   }
-  if (rest.ltrim().starts_with(",") && !rest.split("::").first.contains("non_intrinsic")) {
+  if (trim(rest).starts_with(",") && !rest.split("::").first.contains("non_intrinsic")) {
     return "";
   }
   rest = rest.contains("::") ? rest.split("::").second.ltrim() : rest.ltrim();
   const llvm::StringRef name = rest.take_while(is_word_character);
   rest = rest.substr(name.size()).ltrim();
-  return rest.empty() || rest.starts_with(",") ? name.str() : "";
+  return rest.empty() || std::string_view(rest).starts_with(",") ? name.str() : "";
 }
 
 // The names of modules, in lower case.

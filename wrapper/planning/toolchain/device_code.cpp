@@ -41,7 +41,8 @@ bool generic_target_covers(llvm::StringRef target, llvm::StringRef gpu) {
     return listed(known->members, gpu);
   }
   // A newer target than the table has the benefit of the doubt within its generation.
-  return target.consume_back("-generic") && gpu.starts_with(replace_all(target, "-", ""));
+  return target.consume_back("-generic") &&
+         std::string_view(gpu).starts_with(replace_all(target, "-", ""));
 }
 
 // 0 past the end, so that a damaged file merely ends early.
