@@ -43,7 +43,8 @@ def test_the_installed_rule_files_load(box):
 
 def test_the_built_in_tests_pass_and_reach_every_rule(box):
     report = box.json("rules", "test", env={"PATH": ""})
-    assert len(report["tests"]) == len(shipped("test"))
+    of_rules = [test for test in report["tests"] if "rules/failures/" not in test["file"]]
+    assert len(of_rules) == len(shipped("test"))
     reached = {name for test in report["tests"] for name in test["rules"]}
     assert reached == {rule["id"] for rule in shipped("rule")}
 

@@ -48,14 +48,12 @@ std::optional<Reading> best_hint(const Sighting& sign, const StepOutput& step) {
   std::optional<Reading> best;
   for (const Sighting* line : step.lines) {
     // All that a compiler has printed is about its command.
-    const bool is_hint =
-        !line->entries.empty() && line->entries.back()->owner->role == LineRole::hint;
-    if (!is_hint || line->sign != nullptr || line->role == LineRole::follower ||
-        (step.command == nullptr && !is_near(*line, sign, k_hint_reach))) {
+    if (step.command == nullptr && !is_near(*line, sign, k_hint_reach)) {
       continue;
     }
     std::optional<Reading> reading = read_sighting(*line, step);
-    if (reading && (!best || strength_of(*reading) > strength_of(*best))) {
+    if (reading && reading->role == LineRole::hint &&
+        (!best || strength_of(*reading) > strength_of(*best))) {
       best = std::move(reading);
     }
   }
