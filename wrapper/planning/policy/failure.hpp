@@ -100,7 +100,7 @@ struct FailureCase {
   Look look = Look::none;
   bool likely = false;     // the signs are no proof
   bool is_final = false;   // the whole run has failed, and not just one of its checks
-  bool is_last = false; // it applies only to the last line of a log
+  bool is_last = false;    // it applies only to the last line of a log
   bool is_heading = false; // the errors that it speaks of stand below it
 };
 
