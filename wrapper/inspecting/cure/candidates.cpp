@@ -71,11 +71,10 @@ private:
     const auto is_for_links = [](const Condition* condition) {
       return condition->name() == "step" && has(condition->values, "link");
     };
-    if (!m_is_links || !remedy.remove.empty()) {
-      add_own(remedy, "", true);
-    } else if (std::ranges::none_of(rule.guard.conditions(), is_for_links)) {
+    const bool is_for_itself = !m_is_links || !remedy.remove.empty();
+    if (!is_for_itself && std::ranges::none_of(rule.guard.conditions(), is_for_links)) {
       add_compiling(remedy, contains(m_diagnosis.advice.rule, R"(language = "c")") ? "c" : "");
-    } else if (TRY(is_the_meant_library(remedy))) {
+    } else if (is_for_itself || TRY(is_the_meant_library(remedy))) {
       add_own(remedy, "", true);
     } else {
       hold_back(remedy,
