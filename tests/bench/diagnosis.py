@@ -23,6 +23,8 @@ FAILING_STEPS = {
     "of one command": "src/a{n}.c:{n}:3: error: 'x{n}' undeclared (first use in this function)\n",
     "each with its step": "[ 42%] Building C object a{n}.c.o\na{n}.c:1:3: error: 'x{n}' undeclared\n"
     "make[2]: *** [build.make:76: a{n}.c.o] Error 1\n",
+    "under Ninja": "[1/9] Building C object a{n}.c.o\nFAILED: a{n}.c.o\ngcc -c a{n}.c -o a{n}.c.o\n"
+    "a{n}.c:1:3: error: 'x{n}' undeclared\n",
 }
 
 

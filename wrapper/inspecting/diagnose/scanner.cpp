@@ -116,11 +116,10 @@ void Scanner::take_command(const Record& command) {
                          m_sightings.back().sign != nullptr &&
                          m_sightings.back().sign->owner->is_heading;
   if (is_repeat) {
-    m_recent_steps.push_back(std::make_shared<LogStep>(LogStep{command.output, command}));
-    m_shared_steps.reset();
-    return;
+    remember_step({command.output, command});
+  } else {
+    begin_step({command.output, command});
   }
-  begin_step({command.output, command});
 }
 
 void Scanner::finish() {
@@ -237,7 +236,11 @@ void Scanner::begin_step(LogStep step) {
     m_has_failed = false;
     m_failed_targets.clear();
   }
-  if (m_recent_steps.size() >= k_recent_steps) {
+  remember_step(std::move(step));
+}
+
+void Scanner::remember_step(LogStep step) {
+  if (m_recent_steps.size() == k_recent_steps) {
     m_recent_steps.pop_front();
   }
   m_recent_steps.push_back(std::make_shared<LogStep>(std::move(step)));

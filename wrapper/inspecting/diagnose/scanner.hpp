@@ -113,6 +113,7 @@ private:
   bool repeats(const OutputLine& line) const;
   void act_on(Sighting sighting);
   void begin_step(LogStep step);
+  void remember_step(LogStep step);
   void keep(Sighting sighting);
   void remember(OutputLine line);
   void forget_from(size_t position);
