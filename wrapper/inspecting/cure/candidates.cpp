@@ -43,7 +43,11 @@ public:
       : m_diagnosis(diagnosis), m_command(command), m_printed(printed), m_clinic(clinic),
         m_remarks(remarks), m_symbol(value_in(diagnosis.captures, "symbol").value_or("")),
         m_is_links(command.sources.empty() ||
-                   (diagnosis.is_about_a_link() && summarize(parse_asked(command)).links())) {}
+                   (diagnosis.is_about_a_link() && summarize(parse_asked(command)).links())) {
+    if (m_is_links) {
+      m_involved = involved_compiles();
+    }
+  }
 
   Result<std::vector<Suggestion>> make() && {
     const Advice& advice = m_diagnosis.advice;
@@ -90,12 +94,11 @@ private:
   // A header of one release and the library of another would link. So of several, it has to be the
   // one whose prefix the build names already.
   bool choose_among_finds(Remedy& remedy) {
-    const Words prefixes = prefixes_named_in(m_clinic.graph.records());
     std::vector<const Find*> named;
     Words paths;
     for (const Find& find : m_diagnosis.finds) {
       paths.push_back(find.path);
-      if (std::ranges::any_of(prefixes,
+      if (std::ranges::any_of(m_clinic.prefixes,
                               [&](const auto& prefix) { return lies_in(prefix, find.path); })) {
         named.push_back(&find);
       }
@@ -116,7 +119,7 @@ private:
       return true;
     }
     const std::string name = m_symbol.substr(0, m_symbol.find_first_of("(@"));
-    for (const Record* compile : involved_compiles()) {
+    for (const Record* compile : m_involved) {
       for (size_t source = 0; source < compile->sources.size(); ++source) {
         const Record result =
             TRY(m_clinic.rehearsals.run(part_for(*compile, source), "", {}, {"-E"}));
@@ -163,7 +166,7 @@ private:
 
   void add_compiling(const Remedy& remedy, std::string_view language) {
     Prescription prescription = {.remedy = remedy};
-    for (const Record* compile : m_is_links ? involved_compiles() : std::vector<const Record*>()) {
+    for (const Record* compile : m_involved) {
       const Words sources = sources_in(*compile, language);
       const Compiler& compiler = compile->toolchain.compiler;
       // One rule names one compiler. The others' objects come up again in the next error.
@@ -200,7 +203,7 @@ private:
       return prescription.files;
     }
     Words sources;
-    for (const Record* compile : involved_compiles()) {
+    for (const Record* compile : m_involved) {
       if (!prescription.remedy.add.empty() &&
           !has(compile->as_run(), prescription.remedy.add.front())) {
         append(sources, sources_of(*compile));
@@ -238,7 +241,8 @@ private:
   const Clinic& m_clinic;
   Words& m_remarks;
   std::string m_symbol;
-  bool m_is_links; // it is the link that failed, and no compile
+  bool m_is_links;                       // it is the link that failed, and no compile
+  std::vector<const Record*> m_involved; // the compiles that bear on that link
   std::vector<Suggestion> m_candidates;
 };
 

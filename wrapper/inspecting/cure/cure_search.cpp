@@ -32,7 +32,7 @@ struct Response {
   Record run;
   Diagnosis diagnosis; // if it failed
 
-  bool has_passed(const Response& earlier) const {
+  bool is_beyond(const Response& earlier) const {
     const Diagnosis& old = earlier.diagnosis;
     if (old.is_about_a_link()) {
       return diagnosis.is_about_a_link() && diagnosis.advice.why != old.advice.why;
@@ -125,7 +125,7 @@ private:
   // Whether it has found a cure.
   Result<bool> go_on_from(Response state) {
     Surroundings surroundings = {.recorded = m_command.environment};
-    surroundings.recorded["BUILD_PREFIX"] = join(prefixes_named_in(m_clinic.graph.records()), ":");
+    surroundings.recorded["BUILD_PREFIX"] = join(m_clinic.prefixes, ":");
     search_machine(state.diagnosis, surroundings);
     std::vector<Response> further;
     for (const auto& [prescription, is_particular] : TRY(candidates_for(
@@ -144,7 +144,7 @@ private:
           !has(m_attempt.in_vain, text)) {
         m_attempt.in_vain.push_back(text);
       }
-      if (!response.has_passed(state)) {
+      if (!response.is_beyond(state)) {
         continue;
       }
       // A general remedy may well cure all at once, so those are all tried before any is built on.

@@ -26,6 +26,7 @@ struct Clinic {
   const BuildGraph& graph;
   const PrescriptionRules& rules;
   Rehearsals& rehearsals;
+  Words prefixes;         // of the packages that the build names
   bool may_write = false; // into the build, for an option that cannot be sent to scratch
 };
 

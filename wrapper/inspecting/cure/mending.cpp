@@ -56,6 +56,9 @@ Result<std::vector<Attempt>> attempt_cures(const BuildTool& tool, const Records&
       failed.push_back(&record);
     }
   }
+  if (failed.empty()) {
+    return std::vector<Attempt>();
+  }
   std::ranges::sort(failed, {}, &Record::start);
   failed.resize(std::min(failed.size(), k_max_tried));
 
@@ -63,11 +66,12 @@ Result<std::vector<Attempt>> attempt_cures(const BuildTool& tool, const Records&
   const Catalogue catalogue(TRY(policy.failures()));
   const BuildGraph graph(tool.root, records);
   const PrescriptionRules rules = rules_of(tool, records, policy);
+  const Clinic clinic = {tool,     catalogue, graph, rules, rehearsals, prefixes_named_in(records),
+                         may_write};
   std::vector<Attempt> attempts;
   size_t incurable = 0;
   for (const Record* command : failed) {
-    attempts.push_back(
-        TRY(search_for_cure(*command, {tool, catalogue, graph, rules, rehearsals, may_write})));
+    attempts.push_back(TRY(search_for_cure(*command, clinic)));
     // One that nothing was worth trying for has cost next to nothing.
     const Attempt& attempt = attempts.back();
     if (attempt.cure.empty() && !attempt.in_vain.empty() && ++incurable == k_max_incurable) {
@@ -196,7 +200,7 @@ private:
         }
       } else if (attempt.succeeds_as_it_is && !m_mending.passes) {
         // As one that came before the module that it uses. It gets one more chance.
-        has_news = m_told.insert(key).second || has_news;
+        has_news = m_retried.insert(key).second || has_news;
       }
     }
     if (has_news) {
@@ -248,9 +252,10 @@ private:
                              std::not_fn(is_regular_file));
       }
     }
-    for (const std::string& product : gone.empty()
-                                          ? std::set<std::string>()
-                                          : BuildGraph(m_tool.root, records).made_from(gone)) {
+    if (gone.empty()) {
+      return;
+    }
+    for (const std::string& product : BuildGraph(m_tool.root, records).made_from(gone)) {
       if (extension(product) == ".a" && lies_in(m_tool.root, product)) {
         remove_output(product);
       }
@@ -269,6 +274,7 @@ private:
   std::string m_written;  // and as it was left
   std::vector<Cured> m_cures;
   std::set<std::string> m_told;
+  std::set<std::string> m_retried;  // the keys of commands
   std::set<std::string> m_outdated; // the keys of compiles
   Mending m_mending;
 };

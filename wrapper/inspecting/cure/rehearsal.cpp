@@ -189,16 +189,10 @@ Result<Record> Rehearsals::run(const Record& command, const std::string& rules,
   }
   // Only a compile of one source can be told where to write.
   Record last;
-  std::string printed;
-  for (size_t source = 0; source < command.sources.size(); ++source) {
+  for (size_t source = 0; source < command.sources.size() && !last.failed(); ++source) {
     const Record part = part_for(command, source);
     last = TRY(run_into(parse_asked(part), part.output));
-    if (last.failed()) {
-      return last;
-    }
-    printed += last.diagnostics;
   }
-  last.diagnostics = std::move(printed);
   return last;
 }
 
