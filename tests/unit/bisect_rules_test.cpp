@@ -1,6 +1,6 @@
 #include "helpers.hpp"
 #include "inspecting/bisect/cure_rules.hpp"
-#include "inspecting/bisect/trial.hpp"
+#include "inspecting/workbench/trial.hpp"
 #include "planning/toolchain/archive.hpp"
 #include "support/paths.hpp"
 

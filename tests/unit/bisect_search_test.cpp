@@ -1,5 +1,5 @@
 #include "helpers.hpp"
-#include "inspecting/bisect/search.hpp"
+#include "inspecting/bisect/rounds.hpp"
 
 #include <algorithm>
 #include <functional>
@@ -22,7 +22,7 @@ Ladder usual_ladder() {
 }
 
 // A build in which, as the worst case, every option changes the code of every file.
-class Model : public Oracle {
+class Model : public Laboratory {
 public:
   explicit Model(std::function<Verdict(Model&)> verdict) : m_verdict(std::move(verdict)) {}
 
@@ -48,17 +48,29 @@ public:
     return build;
   }
 
-  Result<Verdict> test(const Treatment& treatment, size_t runs_to_come) override {
-    m_treatment = treatment;
-    estimates.push_back(runs_to_come);
-    return m_verdict(*this);
+  std::optional<Verdict> recall(const std::string& key) override {
+    const auto found = m_verdicts.find(key);
+    return found == m_verdicts.end() ? std::nullopt : std::optional(found->second);
   }
 
-  SearchResult search(size_t files, size_t repeat = 1) {
+  Status run_round(std::span<const Question> questions) override {
+    REQUIRE(questions.size() <= width);
+    ++rounds;
+    for (const Question& question : questions) {
+      m_treatment = question.treatment;
+      estimates.push_back(question.runs_to_come);
+      REQUIRE(m_verdicts.emplace(question.key, m_verdict(*this)).second);
+    }
+    return success();
+  }
+
+  SearchResult search(size_t files, size_t repeat = 1, std::optional<size_t> checks = {}) {
     const std::vector<Ladder> ladders(files, usual_ladder());
-    return llvm::cantFail(search_for_cure(ladders, *this, repeat));
+    return llvm::cantFail(search_in_rounds({ladders, repeat, checks}, width, *this));
   }
 
+  size_t width = 1;
+  size_t rounds = 0;
   std::set<size_t> unbuildable;
   std::set<size_t> unaffected;
   std::vector<size_t> estimates; // one for each run
@@ -66,6 +78,7 @@ public:
 private:
   std::function<Verdict(Model&)> m_verdict;
   Treatment m_treatment;
+  std::map<std::string, Verdict> m_verdicts;
 };
 
 Verdict passes_if(bool is_right) {
@@ -88,10 +101,55 @@ TEST_CASE("one file among 64 and its option take at most 25 runs") {
     Model model([&](Model& built) { return passes_if(built.has_option(culprit, option)); });
     const SearchResult result = model.search(64);
     REQUIRE(text_of(result) == formatted("found, {}: {}", culprit, option));
-    REQUIRE(result.test_runs == model.estimates.size());
-    REQUIRE(result.test_runs <= 25);
+    REQUIRE(model.estimates.size() <= 25);
     REQUIRE(model.estimates.back() == 0);
   }
+}
+
+TEST_CASE("16 runs at once find and confirm one file among 64 in 6 rounds") {
+  const std::string option = GENERATE("-alias", "-null", "-nan", "-inline", "-O1", "-O0");
+  for (size_t culprit = 0; culprit < 64; culprit += 9) {
+    Model model([&](Model& built) { return passes_if(built.has_option(culprit, option)); });
+    model.width = 16;
+    REQUIRE(text_of(model.search(64)) == formatted("found, {}: {}", culprit, option));
+    CAPTURE(culprit, option);
+    REQUIRE(model.rounds <= 6);
+  }
+}
+
+TEST_CASE("16 runs at once find and confirm one file among 2,000 in 8 rounds") {
+  const size_t culprit = GENERATE(777, 1999);
+  Model model([&](Model& built) { return passes_if(built.has_option(culprit, "-inline")); });
+  model.width = 16;
+  CHECK(text_of(model.search(2000)) == formatted("found, {}: -inline", culprit));
+  CHECK(model.rounds <= 8);
+}
+
+TEST_CASE("among many files, a second fault below the first is not cleared") {
+  Model model([](Model& built) {
+    return passes_if(built.has_option(3, "-wrap") && built.has_option(390, "-nan"));
+  });
+  CHECK(text_of(model.search(400)) == "found, 3: -wrap, 390: -nan");
+}
+
+TEST_CASE("a test that starts to pass by itself is found out in the round in which it does") {
+  for (size_t last_failing = 1; last_failing <= 4; ++last_failing) {
+    Model model([&](Model& built) {
+      return passes_if(built.rounds > last_failing || built.has_option(41, "-nan"));
+    });
+    model.width = 16;
+    CHECK(text_of(model.search(64)) == "flaky");
+    CHECK(model.rounds == last_failing + 1);
+  }
+}
+
+TEST_CASE("the runs that confirm a cure can be chosen") {
+  const auto runs_with = [](size_t checks) {
+    Model model([](Model& built) { return passes_if(built.has_option(5, "-wrap")); });
+    REQUIRE(text_of(model.search(16, 1, checks)) == "found, 5: -wrap");
+    return model.estimates.size();
+  };
+  CHECK(runs_with(30) == runs_with(0) + 30);
 }
 
 TEST_CASE("files that each fail alone are all found, each with its own option") {
@@ -108,6 +166,7 @@ TEST_CASE("files that each fail alone are all found, each with its own option") 
         return built.has_option(fault.first, cure_text(fault.second));
       }));
     });
+    model.width = seed % 5 == 0 ? 1 + random.below(16) : 1;
     CAPTURE(seed);
     REQUIRE(text_of(model.search(files)) == text_of({SearchOutcome::found, faults}));
   }
@@ -134,18 +193,21 @@ TEST_CASE("a test that never changes its verdict blames no file") {
   const auto [verdict, outcome] = GENERATE(table<Verdict, std::string>(
       {{Verdict::pass, "passes"}, {Verdict::fail, "no-cure"}, {Verdict::cannot_tell, "no-cure"}}));
   const Verdict always = verdict;
-  const SearchResult result = Model([&](Model&) { return always; }).search(64);
+  Model model([&](Model&) { return always; });
+  const SearchResult result = model.search(64);
   CHECK(text_of(result) == outcome);
-  CHECK(result.test_runs <= 4);
+  CHECK(model.estimates.size() <= 4);
   CHECK(result.could_not_tell == (verdict == Verdict::cannot_tell));
 }
 
 TEST_CASE("a random test gets no file blamed in 50 seeded tries") {
   const size_t percent_passing = GENERATE(10, 30, 50, 70, 90);
   const size_t files = GENERATE(1, 4, 64);
+  const size_t width = GENERATE(1, 16);
   for (unsigned seed = 0; seed < 50; ++seed) {
     Random random(seed);
     Model model([&](Model&) { return passes_if(random.below(100) < percent_passing); });
+    model.width = width;
     const SearchResult result = model.search(files);
     CAPTURE(seed, percent_passing, files);
     REQUIRE(result.outcome != SearchOutcome::found);

@@ -32,8 +32,7 @@ void print_text(const Bisection& bisection) {
   for (const std::string& note : bisection.notes) {
     print_line("{} {}", styled(Stream::out, Style::yellow, "Note:"), note);
   }
-  print_line("That took {}, whose output is in {}.", counted(bisection.test_runs, "test run"),
-             bisection.log_directory);
+  print_cost(bisection.test_runs, bisection.rounds, bisection.log_directory);
 }
 
 void print_as_json(const Bisection& bisection) {
@@ -42,6 +41,7 @@ void print_as_json(const Bisection& bisection) {
     json.field("files", bisection.files);
     json.field("rule", bisection.rules);
     json.field("test_runs", bisection.test_runs);
+    json.field("rounds", bisection.rounds);
     json.field("notes", bisection.notes);
     json.field("logs", bisection.log_directory);
   });

@@ -1,6 +1,6 @@
 #include "cli/common.hpp"
 
-#include "inspecting/bisect/test_runner.hpp"
+#include "inspecting/bisect/test_request.hpp"
 #include "planning/policy/assumption_reader.hpp"
 #include "state/build_tree.hpp"
 #include "support/console.hpp"
@@ -18,6 +18,8 @@ namespace {
 
 // A login node has many more cores than one user is welcome to.
 constexpr size_t k_most_default_jobs = 16;
+// Sites advise against more job steps at once.
+constexpr size_t k_most_parallel = 100;
 
 Result<size_t> count_of(const Arguments& arguments, std::string_view name, size_t fallback) {
   if (!arguments.has(name)) {
@@ -38,6 +40,27 @@ Result<double> time_limit_of(const Arguments& arguments) {
                 arguments.value("timeout"));
   }
   return seconds;
+}
+
+Status check_options(const TestRequest& request, const Arguments& arguments) {
+  if (request.parallel > k_most_parallel) {
+    return fail("--parallel takes at most {}", k_most_parallel);
+  }
+  if (request.parallel > 1 && request.program.empty()) {
+    return fail("--parallel needs --program, so that each trial has its own copy, as in --program "
+                "build/app --test 'srun {{program}}'");
+  }
+  if (request.test_with("a", "") == request.test_with("b", "")) {
+    if (!request.program.empty()) {
+      return fail("the test has to name the trial's copy of {} as {{program}}", request.program);
+    }
+  } else if (request.program.empty()) {
+    return fail("say with --program which file {{program}} stands for");
+  }
+  if (arguments.has("submit") && request.submit.empty()) {
+    return fail("--submit takes a command, as in --submit 'sbatch -N2 -t10'");
+  }
+  return success();
 }
 
 } // namespace
@@ -90,27 +113,51 @@ std::vector<OptionSpec> test_options(std::initializer_list<OptionSpec> own) {
       k_make_option,
       {"timeout", "SECONDS", "count a test that takes longer as failed"},
       {"repeat", "N", "count a build as passing only after N passes"},
+      {"confirm", "N", "the runs that confirm the result"},
+      {"only", "GLOB", "look only at these sources"},
+      {"program", "FILE", "copy this program for each trial, as {program} in the test"},
+      {"parallel", "N", "run up to N tests at once; needs --program"},
+      {"submit", "CMD", "run each test as a job, as with 'sbatch -N2 -t10'"},
       k_jobs_option};
   append(options, own);
   options.push_back(k_format_option);
   return options;
 }
 
-Result<TestRequest> build_request(const std::string& build, const Arguments& arguments) {
+Result<BuildRequest> build_request(const std::string& build, const Arguments& arguments) {
   const size_t cores = std::min(usable_cores(), k_most_default_jobs);
   const size_t jobs = TRY(count_of(arguments, "jobs", cores));
-  return TestRequest{.build = build, .make = arguments.value("make"), .jobs = jobs};
+  return BuildRequest{.build = build, .make = arguments.value("make"), .jobs = jobs};
 }
 
 Result<TestRequest> test_request(const Arguments& arguments) {
   if (trim(arguments.value("test")).empty()) {
     return fail("name the test with --test, as in --test 'ctest --test-dir build -R solver'");
   }
-  TestRequest request = TRY(build_request(arguments.operands.front(), arguments));
-  request.test = arguments.value("test");
-  request.time_limit = TRY(time_limit_of(arguments));
-  request.repeat = TRY(count_of(arguments, "repeat", 1));
+  TestRequest request = {.build = TRY(build_request(arguments.operands.front(), arguments)),
+                         .test = arguments.value("test"),
+                         .program = arguments.value("program"),
+                         .submit = std::string(trim(arguments.value("submit"))),
+                         .time_limit = TRY(time_limit_of(arguments)),
+                         .repeat = TRY(count_of(arguments, "repeat", 1)),
+                         .parallel = TRY(count_of(arguments, "parallel", 1))};
+  if (arguments.value("confirm") == "0") {
+    request.confirm = 0;
+  } else if (arguments.has("confirm")) {
+    request.confirm = TRY(count_of(arguments, "confirm", 0));
+  }
+  for (const std::string& glob : arguments.values("only")) {
+    const bool starts_here = glob == "." || glob.starts_with("./") || glob.starts_with("../");
+    const std::string here = backslash_before(k_glob_characters, TRY(working_directory()));
+    request.only.push_back(starts_here ? absolute_path(here, glob) : glob);
+  }
+  TRY_STATUS(check_options(request, arguments));
   return request;
+}
+
+void print_cost(size_t test_runs, size_t rounds, std::string_view log_directory) {
+  print_line("That took {}{}, whose output is in {}.", counted(test_runs, "test run"),
+             rounds < test_runs ? " in " + counted(rounds, "round") : "", log_directory);
 }
 
 void print_json(int spread_depth, llvm::function_ref<void(JsonWriter& json)> members) {

@@ -34,10 +34,13 @@ Result<Policy> policy_in_force(const Arguments& arguments);
 
 // The options that `bisect` and `retest` share, then `own`, then --format.
 std::vector<OptionSpec> test_options(std::initializer_list<OptionSpec> own = {});
+struct BuildRequest;
 struct TestRequest;
 // What --make and --jobs say of `build`.
-Result<TestRequest> build_request(const std::string& build, const Arguments& arguments);
+Result<BuildRequest> build_request(const std::string& build, const Arguments& arguments);
 Result<TestRequest> test_request(const Arguments& arguments);
+// The last line of their text.
+void print_cost(size_t test_runs, size_t rounds, std::string_view log_directory);
 
 // Prints an object with the key "format" and those that `members` writes.
 void print_json(int spread_depth, llvm::function_ref<void(JsonWriter& json)> members);

@@ -28,12 +28,12 @@ void print_text(const Retest& result) {
     print_line("{}  {} ({}): {}", verdict, rule.id, rule.origin.text(),
                k_explanations.at(static_cast<size_t>(rule.effect)));
   }
-  print_line("\nThat took {}, whose output is in {}.", counted(result.test_runs, "test run"),
-             result.log_directory);
+  print("\n");
+  print_cost(result.test_runs, result.rounds, result.log_directory);
 }
 
 Result<int> run(const Arguments& arguments) {
-  const Retest result = TRY(retest(TRY(test_request(arguments))));
+  const Retest result = TRY(retest(TRY(test_request(arguments)), arguments.values("rule")));
   if (!arguments.wants_json()) {
     print_text(result);
     return 0;
@@ -43,6 +43,8 @@ Result<int> run(const Arguments& arguments) {
       json.field("id", rule.id);
       json.field("needed", rule.is_needed());
     });
+    json.field("test_runs", result.test_runs);
+    json.field("rounds", result.rounds);
   });
   return 0;
 }
@@ -53,7 +55,8 @@ Subcommand retest_subcommand() {
   return {.operands = "BUILD",
           .summary = "Say which of the project's rules a test still needs",
           .example = "flagman retest build --test 'ctest --test-dir build'",
-          .options = test_options(),
+          .options =
+              test_options({{"rule", "ID", "try only this rule, which may be the machine's"}}),
           .min_operands = 1,
           .max_operands = 1,
           .run = run};

@@ -2,7 +2,7 @@
 // happened.
 #pragma once
 
-#include "inspecting/bisect/trial.hpp"
+#include "inspecting/workbench/trial.hpp"
 #include "launch/launcher.hpp"
 #include "state/nesting.hpp"
 #include "state/stale_files.hpp"

@@ -174,6 +174,8 @@ ModuleStatements module_statements_in(const std::string& source, const Command& 
   names.read(source);
   names.exact.defined = std::move(names.defined);
   names.exact.uses_macro = names.uses_macro;
+  names.exact.maybe_used = std::move(names.used);
+  names.exact.files = std::move(names.seen_files);
   return std::move(names.exact);
 }
 

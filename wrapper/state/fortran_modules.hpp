@@ -30,6 +30,9 @@ struct ModuleStatements {
   std::map<std::string, bool> defined; // true inside an #if
   std::set<std::string> surely_included;
   bool uses_macro = false; // so there may be more
+  // These two err on the side of too many.
+  std::set<std::string> maybe_used; // with the parents of submodules
+  std::set<std::string> files;      // the source, and all that it includes
 };
 
 // `source` is absolute, and `command` ran in `directory`. Nothing is run.

@@ -9,11 +9,7 @@
 #include <algorithm>
 
 namespace flagman {
-namespace {
 
-// libtool's makefiles go by a file that stands for the real one: x.lo for x.o and .libs/x.o,
-// libx.la for .libs/libx.so.1 and .libs/libx.a, and a script for a program. Empty when there is
-// none.
 std::string libtool_target_of(const std::string& path) {
   const bool is_hidden = file_name(parent_path(path)) == ".libs";
   const std::string_view directory = is_hidden ? parent_path(parent_path(path)) : parent_path(path);
@@ -30,8 +26,6 @@ std::string libtool_target_of(const std::string& path) {
   const std::string target = join_path(directory, name);
   return is_regular_file(target) ? target : "";
 }
-
-} // namespace
 
 bool is_object(const RecordedOutput& output) {
   if (output.stamp.empty()) {

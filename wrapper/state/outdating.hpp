@@ -11,6 +11,11 @@ constexpr int k_outdated_time = 1;
 // Whether a compiler can make it again from a source, unlike a program or a library.
 bool is_object(const RecordedOutput& output);
 
+// libtool's makefiles go by a file that stands for the real one: x.lo for x.o and .libs/x.o,
+// libx.la for .libs/libx.so.1 and .libs/libx.a, and a script for a program. Empty when there is
+// none.
+std::string libtool_target_of(const std::string& path);
+
 // Dates a file 1970. False if it was so already.
 bool date_back(const std::string& path);
 // False if it is gone already, or is another user's.

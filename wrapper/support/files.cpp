@@ -151,6 +151,14 @@ Status File::sync() const {
   return fsync(m_descriptor) == 0 ? success() : fail_errno("write", m_path);
 }
 
+File::Lock File::try_lock() const {
+  struct flock whole = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
+  if (fcntl(m_descriptor, F_SETLK, &whole) == 0) {
+    return Lock::taken;
+  }
+  return errno == EAGAIN || errno == EACCES ? Lock::anothers : Lock::unsupported;
+}
+
 Result<MappedFile> MappedFile::open(const std::string& path) {
   const File file = TRY(File::open(path, File::Mode::read));
   const FileStatus status = TRY(file.status());
@@ -227,6 +235,11 @@ std::string digest_of_file(const std::string& path) {
 
 Status write_file(const std::string& path, std::string_view bytes) {
   return TRY(File::open(path, File::Mode::replace)).write(bytes);
+}
+
+Status write_script(const std::string& path, std::string_view bytes) {
+  TRY_STATUS(write_file(path, bytes));
+  return chmod(path.c_str(), S_IRWXU) == 0 ? success() : fail_errno("write", path);
 }
 
 Status replace_file(const std::string& path, std::string_view bytes) {

@@ -37,6 +37,7 @@ struct FileStatus {
 class File {
 public:
   enum class Mode : uint8_t { read, update, append, replace };
+  enum class Lock : uint8_t { taken, anothers, unsupported };
 
   File() = default;
   explicit File(int descriptor, std::string path = {})
@@ -64,6 +65,8 @@ public:
   Status write_at(size_t offset, std::string_view bytes) const;
   // Returns once what was written is on disk.
   Status sync() const;
+  // The lock is this process's alone, and lasts until it closes the file or ends.
+  Lock try_lock() const;
 
 private:
   int m_descriptor = -1;
@@ -105,6 +108,8 @@ std::string read_file_or_empty(const std::string& path, size_t limit = SIZE_MAX 
 // Of its content; empty when it cannot be read.
 std::string digest_of_file(const std::string& path);
 Status write_file(const std::string& path, std::string_view bytes);
+// The same for a file that can be run.
+Status write_script(const std::string& path, std::string_view bytes);
 // Readers see the old content or the new, never a part.
 Status replace_file(const std::string& path, std::string_view bytes);
 // The same for a file that people edit. It keeps its permissions, and is left alone if read-only.

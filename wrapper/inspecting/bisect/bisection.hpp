@@ -11,6 +11,7 @@ struct Bisection {
   Words cures;       // for each of them, as a person would say it
   std::string rules; // as they would stand in a rule file; one for each compiler and cure
   size_t test_runs = 0;
+  size_t rounds = 0;
   size_t suspects = 0;
   Words notes;
   std::string log_directory;

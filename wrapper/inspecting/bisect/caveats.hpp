@@ -1,8 +1,8 @@
 // Why the fault may lie elsewhere than in the files that a search names. All are whole sentences.
 #pragma once
 
-#include "inspecting/bisect/build_graph.hpp"
 #include "inspecting/bisect/search.hpp"
+#include "inspecting/workbench/build_graph.hpp"
 
 namespace flagman {
 

@@ -79,9 +79,12 @@ Words ids_taken_in(const Policy& policy) {
 }
 
 CureRules::CureRules(std::span<const Suspect> suspects, std::string_view project,
-                     const Policy& policy, std::string expires)
+                     const Policy& policy, std::string expires, const Words& other_sources)
     : m_suspects(suspects), m_taken_ids(ids_taken_in(policy)), m_expires(std::move(expires)) {
   std::map<std::string_view, Words> namesakes;
+  for (const std::string& source : other_sources) {
+    namesakes[file_name(source)].push_back(source);
+  }
   for (const Suspect& suspect : suspects) {
     namesakes[file_name(suspect.path)].push_back(suspect.path);
   }

@@ -9,9 +9,9 @@ namespace flagman {
 class CureRules {
 public:
   // `project` is the directory that the rules' paths start from, as far as they can. The rules take
-  // no id that `policy` has. `expires` is a date, YYYY-MM-DD.
+  // no id that `policy` has. `expires` is a date, YYYY-MM-DD. No rule holds for `other_sources`.
   CureRules(std::span<const Suspect> suspects, std::string_view project, const Policy& policy,
-            std::string expires);
+            std::string expires, const Words& other_sources = {});
 
   // A rule for each compiler and cure, as they would stand in a rule file.
   std::string text_for(const Treatment& treatment) const;

@@ -2,6 +2,7 @@
 
 #include "support/console.hpp"
 #include "support/json_writer.hpp"
+#include "support/paths.hpp"
 
 #include <algorithm>
 
@@ -34,16 +35,6 @@ Experiment without(const Rule& rule, const BuildGraph& graph) {
   return experiment;
 }
 
-// Runs the test until it has passed `repeat` times, or has not.
-Result<Verdict> test(TestRunner& runner, const Experiment& experiment, std::string_view title,
-                     size_t repeat, size_t rules_to_come) {
-  Verdict verdict = Verdict::pass;
-  for (size_t left = repeat; left-- > 0 && verdict == Verdict::pass;) {
-    verdict = TRY(runner.run(experiment, title, (rules_to_come * repeat) + left));
-  }
-  return verdict;
-}
-
 // `passes` if there is something to test.
 Result<Effect> build_without(Workbench& bench, const Rule& rule, const Experiment& experiment) {
   // A rule may change a module or a precompiled header, and so objects whose commands it does not.
@@ -59,58 +50,151 @@ Result<Effect> build_without(Workbench& bench, const Rule& rule, const Experimen
   return std::ranges::any_of(experiment.steps, was_run) ? Effect::passes : Effect::not_rebuilt;
 }
 
-Status retest_on(Workbench& bench, const TestRequest& request, Retest& result) {
+// The build with all its rules, or without one of them.
+struct Variant {
+  const Rule* rule = nullptr;
+  Experiment experiment;
+  Effect built = Effect::unknown;
+
+  WantedRun run(size_t number) const {
+    const std::string id = rule != nullptr ? rule->id : "";
+    return {formatted("{} {}", id, number), experiment, id,
+            rule != nullptr ? "without " + id : "with all rules"};
+  }
+};
+
+// The first is the build with all its rules.
+Result<std::vector<Variant>> variants_of(const Workbench& bench, const TestRequest& request,
+                                         const Words& ids) {
   const Policy& policy = bench.tool().policy;
-  std::vector<std::pair<const Rule*, Experiment>> experiments;
+  const auto is_covered = [&](const Record* step) {
+    return request.covers(absolute_path(step->directory, step->main_file()));
+  };
+  std::vector<Variant> variants = {{.built = Effect::passes}};
   for (const Rule& rule : policy.rules) {
-    if (rule.origin.file != policy.project_file) {
-      continue;
+    const bool is_wanted =
+        ids.empty() ? rule.origin.file == policy.project_file : has(ids, rule.id);
+    if (Experiment experiment = is_wanted ? without(rule, bench.graph()) : Experiment();
+        std::ranges::any_of(experiment.steps, is_covered)) {
+      variants.push_back({&rule, std::move(experiment)});
+    } else if (is_wanted && !ids.empty()) {
+      return fail("the rule {} changes no command of this build{}", rule.id,
+                  request.only.empty() ? "" : " that --only names");
     }
-    if (Experiment experiment = without(rule, bench.graph()); !experiment.steps.empty()) {
-      experiments.emplace_back(&rule, std::move(experiment));
-    }
   }
-  if (experiments.empty()) {
-    return success();
-  }
-  TestRunner runner(bench, request);
-  TRY_STATUS(runner.start("retest"));
-  size_t to_come = experiments.size();
-  if (TRY(test(runner, {}, "with all rules", request.repeat, to_come)) != Verdict::pass) {
-    remove_file(bench.logbook_path()); // there is nothing to resume
-    return fail("the test does not pass even with all the rules, so it cannot show which are "
-                "needed; its output is in {}",
-                bench.log_directory());
-  }
-  for (const auto& entry : experiments) {
-    const Rule& rule = *entry.first;
-    const Experiment& experiment = entry.second;
-    const auto build = [&]() -> Result<Words> {
-      const Effect built = TRY(build_without(bench, rule, experiment));
-      return Words{std::string(name_of(built))};
-    };
-    auto effect = named<Effect>(TRY(runner.remembered("build-" + digest(rule.id), build)).front());
-    --to_come;
-    if (effect == Effect::passes) {
-      const Verdict verdict =
-          TRY(test(runner, experiment, "without " + rule.id, request.repeat, to_come));
-      if (verdict != Verdict::pass) {
-        effect = verdict == Verdict::cannot_tell ? Effect::cannot_tell : Effect::fails;
+  return variants;
+}
+
+class Retester {
+public:
+  Retester(Workbench& bench, const TestRequest& request, std::vector<Variant> variants)
+      : m_bench(bench), m_request(request), m_runner(bench, request),
+        m_variants(std::move(variants)) {}
+
+  Status run(Retest& result) {
+    TRY_STATUS(m_runner.start("retest"));
+    Status status = run_rounds();
+    for (const Variant& variant : std::span(m_variants).subspan(1)) {
+      const Effect effect = effect_of(variant);
+      result.rules.push_back({variant.rule->id, variant.rule->origin, effect});
+      if (status && effect != Effect::unknown && effect_of(m_variants.front()) == Effect::passes) {
+        print_to_error(formatted("Known so far: {} is {}.\n", variant.rule->id,
+                                 result.rules.back().is_needed() ? "needed" : "not needed"));
       }
     }
-    result.rules.push_back({rule.id, rule.origin, effect});
+    result.test_runs = m_runner.runs();
+    result.rounds = m_runner.rounds();
+    m_bench.empty_store();
+    return status;
   }
-  result.test_runs = runner.runs();
-  bench.empty_store();
-  return success();
-}
+
+private:
+  size_t passes_needed() const { return m_request.repeat + m_request.confirm.value_or(0); }
+
+  // Unknown while it needs more runs.
+  Effect effect_of(const Variant& variant) const {
+    Effect effect = variant.built;
+    for (size_t number = 0; number < passes_needed() && variant.built == Effect::passes; ++number) {
+      const std::optional<Verdict> verdict = m_runner.recall(variant.run(number).key);
+      if (!verdict) {
+        effect = Effect::unknown;
+      } else if (verdict != Verdict::pass) {
+        return verdict == Verdict::fail ? Effect::fails : Effect::cannot_tell;
+      }
+    }
+    return effect;
+  }
+
+  Status build(Variant& variant) {
+    const auto make = [&]() -> Result<Words> {
+      const Effect built = TRY(build_without(m_bench, *variant.rule, variant.experiment));
+      if (built == Effect::passes) {
+        TRY_STATUS(m_runner.copy_program(variant.rule->id));
+      }
+      return Words{std::string(name_of(built))};
+    };
+    const std::string key = "build-" + digest(variant.rule->id);
+    variant.built = named<Effect>(TRY(m_runner.logbook().remembered(key, make)).front());
+    return success();
+  }
+
+  Status run_rounds() {
+    while (true) {
+      if (const Effect effect = effect_of(m_variants.front());
+          effect != Effect::passes && effect != Effect::unknown) {
+        remove_file(m_bench.logbook_path()); // there is nothing to resume
+        return fail("the test does not pass even with all the rules, so it cannot show which are "
+                    "needed; its output is in {}",
+                    m_bench.log_directory());
+      }
+      std::vector<WantedRun> wanted;
+      size_t to_come = 0;
+      for (Variant& variant : m_variants) {
+        if (variant.built == Effect::unknown && wanted.size() < m_request.parallel) {
+          TRY_STATUS(build(variant));
+        }
+        const size_t runs = effect_of(variant) == Effect::unknown ? passes_needed() : 0;
+        for (size_t number = 0; number < runs; ++number) {
+          WantedRun run = variant.run(number);
+          if (m_runner.recall(run.key)) {
+            continue;
+          }
+          if (wanted.size() < m_request.parallel) {
+            wanted.push_back(std::move(run));
+          } else {
+            ++to_come;
+          }
+        }
+      }
+      if (wanted.empty()) {
+        return success();
+      }
+      TRY_STATUS(m_runner.run_round(wanted, to_come));
+    }
+  }
+
+  Workbench& m_bench;
+  const TestRequest& m_request;
+  TestRunner m_runner;
+  std::vector<Variant> m_variants;
+};
 
 } // namespace
 
-Result<Retest> retest(const TestRequest& request) {
-  Workbench bench(TRY(BuildTool::find(request)), "retest", request.jobs);
+Result<Retest> retest(const TestRequest& request, const Words& ids) {
+  Workbench bench(TRY(BuildTool::find(request.build)), "retest");
+  const Policy& policy = bench.tool().policy;
+  for (const std::string& id : ids) {
+    if (std::ranges::count(policy.rules, id, &Rule::id) == 0) {
+      return fail("--rule {}: no such rule is in force; `flagman rules` lists those that are", id);
+    }
+  }
   Retest result = {.log_directory = bench.log_directory()};
-  TRY_STATUS(bench.lend([&] { return retest_on(bench, request, result); }));
+  TRY_STATUS(bench.lend([&]() -> Status {
+    std::vector<Variant> variants = TRY(variants_of(bench, request, ids));
+    return variants.size() == 1 ? success()
+                                : Retester(bench, request, std::move(variants)).run(result);
+  }));
   return result;
 }
 

@@ -25,10 +25,12 @@ constexpr auto names_of(RetestedRule::Effect) {
 struct Retest {
   std::vector<RetestedRule> rules; // those that changed a command, in the order of their file
   size_t test_runs = 0;
+  size_t rounds = 0;
   std::string log_directory;
 };
 
-// Fails unless the test passes with all the rules.
-Result<Retest> retest(const TestRequest& request);
+// Tries the rules with these ids, or else all of the project's. Fails unless the test passes with
+// all the rules.
+Result<Retest> retest(const TestRequest& request, const Words& ids);
 
 } // namespace flagman

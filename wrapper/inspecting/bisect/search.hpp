@@ -6,7 +6,8 @@
 //   4. For each of these files, the ladder is climbed from its narrowest rung until one cures.
 //   5. The cured and the uncured build take turns, and must pass and fail each time.
 //
-// The same answers lead to the same questions, so an oracle that remembers can resume a search.
+// It asks one question at a time, and the same answers lead to the same questions. So an oracle
+// that remembers can resume a search, and rounds.hpp can see which questions may come next.
 #pragma once
 
 #include "inspecting/bisect/ladder.hpp"
@@ -35,13 +36,36 @@ struct TrialBuild {
   std::set<size_t> broken;  // the treated files that did not compile
 };
 
+// One run of the test.
+struct Question {
+  Treatment treatment;
+  std::string identity; // of its build
+  std::string key;      // the same wherever a search would take the same run for its answer
+  double chance_of_pass = 0;
+  bool confirms = false;   // it belongs to step 5
+  size_t runs_to_come = 0; // an estimate, which does not count this run
+};
+
+// What a search knows so far.
+struct Lead {
+  Treatment passing;         // the least with which the test has passed
+  std::vector<size_t> among; // the files of which one is sure to be needed, during step 3
+  bool is_narrowest = false; // so that only step 5 remains
+};
+
 class Oracle {
 public:
   virtual ~Oracle() = default;
 
   virtual Result<TrialBuild> build(const Treatment& treatment) = 0;
-  // Runs the test once more. `runs_to_come` is an estimate, and does not count this run.
-  virtual Result<Verdict> test(const Treatment& treatment, size_t runs_to_come) = 0;
+  virtual Result<Verdict> answer(const Question& question) = 0;
+  virtual void take_note(const Lead& /*lead*/) {}
+};
+
+struct SearchSettings {
+  std::span<const Ladder> ladders; // one for each file
+  size_t repeat = 1;               // the passes in a row after which a treatment counts as passing
+  std::optional<size_t> checks;    // in step 5; by default, more for a shorter search
 };
 
 enum class SearchOutcome : uint8_t { unknown, found, passes, no_cure, flaky };
@@ -52,13 +76,10 @@ constexpr auto names_of(SearchOutcome) {
 
 struct SearchResult {
   SearchOutcome outcome = SearchOutcome::unknown;
-  Treatment cure; // empty unless one was found
-  size_t test_runs = 0;
+  Treatment cure;              // empty unless one was found
   bool could_not_tell = false; // the search gave up because the test kept saying so
 };
 
-// `ladders` has one for each file. A treatment counts as passing after `repeat` passes in a row.
-Result<SearchResult> search_for_cure(std::span<const Ladder> ladders, Oracle& oracle,
-                                     size_t repeat = 1);
+Result<SearchResult> search_for_cure(const SearchSettings& settings, Oracle& oracle);
 
 } // namespace flagman

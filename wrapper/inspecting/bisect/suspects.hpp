@@ -1,8 +1,8 @@
 // The source files that a search may blame.
 #pragma once
 
-#include "inspecting/bisect/build_graph.hpp"
 #include "inspecting/bisect/ladder.hpp"
+#include "inspecting/workbench/build_graph.hpp"
 
 namespace flagman {
 

@@ -1,77 +1,46 @@
 #include "inspecting/bisect/test_runner.hpp"
 
-#include "planning/toolchain/elf_image.hpp"
+#include "inspecting/bisect/code_digest.hpp"
 #include "support/console.hpp"
 #include "support/paths.hpp"
 
 #include <llvm/ADT/StringExtras.h>
 
-#include <algorithm>
-#include <array>
-
 namespace flagman {
 namespace {
 
-constexpr int k_cannot_tell_status = 125; // as for `git bisect run`
+// In the logbook, the answer for such a key is the verdict, the run's number and its round.
+constexpr std::string_view k_run_prefix = "run-";
 
-// Parts of the names of sections that describe the code or the compile, and do nothing.
-constexpr auto k_descriptive_sections = std::to_array<std::string_view>(
-    {".debug", ".zdebug", ".comment", ".note", ".GCC.command.line", ".gnu.build.attributes",
-     ".llvm_addrsig", ".symtab", ".strtab", ".shstrtab"});
-
-Result<std::string> digest_of_sections(const MappedFile& file) {
-  const ElfImage image = TRY(image_of(file));
-  // Calls of two different functions can be the same bytes.
-  Words parts =
-      TRY(symbol_names(image, [](const ElfSymbol& symbol) { return symbol.isUndefined(); }));
-  for (const auto& section : TRY(image.sections())) {
-    const std::string_view name = TRY(image.getSectionName(section));
-    const auto is_in_name = [&](std::string_view part) { return contains(name, part); };
-    if (std::ranges::any_of(k_descriptive_sections, is_in_name)) {
-      continue;
-    }
-    if (section.sh_type == llvm::ELF::SHT_NOBITS) {
-      parts.push_back(std::to_string(section.sh_size));
-    } else {
-      parts.push_back(digest(llvm::toStringRef(TRY(image.getSectionContents(section)))));
-    }
-  }
-  return digest(join(parts, " "));
+std::string entry_for(const std::string& key) {
+  return std::string(k_run_prefix) + digest(key);
 }
 
-Verdict verdict_of(const Outcome& outcome) {
-  if (outcome.exit_status == k_cannot_tell_status) {
+size_t number_in(const std::string& word) {
+  size_t number = 0;
+  llvm::to_integer(word, number, 10);
+  return number;
+}
+
+Verdict verdict_of(const RunEnding& ending) {
+  if (ending.exit_status == k_cannot_tell_status) {
     return Verdict::cannot_tell;
   }
-  return outcome.exit_status == 0 ? Verdict::pass : Verdict::fail;
-}
-
-std::string outcome_text(const Outcome& outcome) {
-  const Verdict verdict = verdict_of(outcome);
-  if (verdict == Verdict::pass) {
-    return styled(Stream::error, Style::green, "passes");
-  }
-  if (verdict == Verdict::cannot_tell) {
-    return styled(Stream::error, Style::yellow, "cannot tell");
-  }
-  return styled(Stream::error, Style::red, outcome.timed_out ? "times out" : "fails");
+  return ending.exit_status == 0 ? Verdict::pass : Verdict::fail;
 }
 
 } // namespace
 
-Result<std::string> code_digest(const std::string& path) {
-  const MappedFile file = TRY(MappedFile::open(path));
-  if (std::optional<std::string> found = optional_of(digest_of_sections(file))) {
-    return *found;
-  }
-  return digest(file.bytes()); // bitcode, or a precompiled header
-}
-
+// How a test is submitted, and how many run at once, may change between two parts of a search.
 Status TestRunner::start(std::string_view subject) {
+  if (!m_request.program.empty()) {
+    m_copier = TRY(ProgramCopier::find(m_request.program, m_bench.tool().root, m_bench.products()));
+  }
   Words facts = {std::string(subject),
                  TRY(working_directory()),
                  m_request.test,
-                 m_request.make,
+                 m_request.program,
+                 m_request.build.make,
                  formatted("{} {}", m_request.time_limit, m_request.repeat),
                  m_bench.tool().policy.digest()};
   for (const auto& [key, record] : m_bench.graph().records()) {
@@ -85,58 +54,97 @@ Status TestRunner::start(std::string_view subject) {
       facts.push_back(listed(".gch .pch", extension(output)) ? "" : m_codes[output]);
     }
   }
-
-  const std::string heading = digest(shell_line(facts)) + "\n";
-  std::string text = read_file_or_empty(m_bench.logbook_path());
-  text.erase(text.rfind('\n') + 1);
-  if (!text.starts_with(heading)) {
-    text = heading;
-  }
-  TRY_STATUS(replace_file(m_bench.logbook_path(), text));
-  for (const std::string& line : split(text, "\n")) {
-    if (const Words words = split(line, " "); words.size() > 1) {
-      m_logbook[words.front()] = {words.begin() + 1, words.end()};
+  TRY_STATUS(m_logbook.open(m_bench.logbook_path(), facts));
+  for (const auto& [key, answer] : m_logbook.entries()) {
+    if (key.starts_with(k_run_prefix) && answer.size() == 3) {
+      ++m_runs;
+      m_last_number = std::max(m_last_number, number_in(answer[1]));
+      m_round = std::max(m_round, number_in(answer[2]));
     }
   }
-  if (m_logbook.empty()) {
+  if (m_logbook.entries().empty()) {
     m_bench.empty_store();
   } else {
-    print_to_error("Resuming the search that was interrupted.\n");
+    print_to_error(formatted("Resuming the search that was interrupted, with its {}.\n",
+                             counted(m_runs, "finished run")));
+  }
+  TRY_STATUS(m_rounds.start());
+  return copy_program("");
+}
+
+std::optional<Verdict> TestRunner::recall(const std::string& key) const {
+  const auto entry = m_logbook.entries().find(entry_for(key));
+  if (entry == m_logbook.entries().end()) {
+    return std::nullopt;
+  }
+  return named<Verdict>(entry->second.front());
+}
+
+std::string TestRunner::mirror_for(const std::string& identity) const {
+  return join_path(m_bench.paths().programs, digest(identity));
+}
+
+Status TestRunner::copy_program(const std::string& identity) {
+  if (!m_copier || is_directory(mirror_for(identity))) {
+    return success();
+  }
+  return m_copier->copy_to(mirror_for(identity));
+}
+
+Result<std::string> TestRunner::program_for(const WantedRun& run) {
+  if (!m_copier || run.is_in_place) {
+    TRY_STATUS(m_bench.install(run.experiment));
+    return absolute_path(TRY(working_directory()), m_request.program);
+  }
+  if (!is_directory(mirror_for(run.identity))) {
+    TRY_STATUS(m_bench.install(run.experiment));
+    TRY_STATUS(copy_program(run.identity));
+  }
+  return m_copier->program_in(mirror_for(run.identity));
+}
+
+Status TestRunner::run_round(std::span<const WantedRun> wanted, size_t runs_to_come) {
+  std::vector<PlannedRun> planned;
+  const size_t first_number = m_last_number + 1;
+  for (const WantedRun& run : wanted) {
+    const std::string name = formatted("{}/run-{:02}", m_bench.log_directory(), ++m_last_number);
+    std::string label = formatted("run {:2}", m_last_number);
+    if (m_request.parallel == 1) {
+      label += formatted(" of about {}", m_last_number + runs_to_come);
+    }
+    planned.push_back({m_request.test_with(TRY(program_for(run)), name), run.title, label,
+                       name + ".log", contains(m_request.test, k_scratch_mark) ? name : ""});
+  }
+  // Whatever else of the build the test uses is then the same for each run.
+  if (m_copier && !wanted.front().is_in_place) {
+    TRY_STATUS(m_bench.install({}));
+  }
+  ++m_round;
+  if (m_request.parallel > 1) {
+    print_to_error(formatted("round {}, with {}\n", m_round, counted(wanted.size(), "run")));
+  }
+  TRY_STATUS(m_rounds.run(planned, [&](size_t index, const RunEnding& ending) {
+    ++m_runs;
+    m_last_exit_status = ending.exit_status;
+    return m_logbook.enter(entry_for(wanted[index].key),
+                           {std::string(name_of(verdict_of(ending))),
+                            std::to_string(first_number + index), std::to_string(m_round)});
+  }));
+
+  // A copy may take gigabytes. That of a passing trial may soon be confirmed.
+  std::set<std::string> kept = {mirror_for("")};
+  for (const WantedRun& run : wanted) {
+    if (recall(run.key) == Verdict::pass) {
+      kept.insert(mirror_for(run.identity));
+    }
+  }
+  for (const std::string& name : list_directory(m_bench.paths().programs)) {
+    if (const std::string mirror = join_path(m_bench.paths().programs, name);
+        !kept.contains(mirror)) {
+      remove_tree(mirror);
+    }
   }
   return success();
-}
-
-Result<Words> TestRunner::remembered(const std::string& key,
-                                     llvm::function_ref<Result<Words>()> find_out) {
-  if (!m_logbook.contains(key)) {
-    m_logbook.emplace(key, TRY(find_out()));
-    const File file = TRY(File::open(m_bench.logbook_path(), File::Mode::append));
-    TRY_STATUS(file.write(formatted("{} {}\n", key, join(m_logbook[key], " "))));
-    TRY_STATUS(file.sync());
-  }
-  return m_logbook[key];
-}
-
-Result<Verdict> TestRunner::run(const Experiment& experiment, std::string_view title,
-                                size_t runs_to_come) {
-  const std::string name = formatted("run-{:02}", ++m_runs);
-  std::string end_of_line; // a verdict is shown only once the logbook has it
-  const auto run_test = [&]() -> Result<Words> {
-    TRY_STATUS(m_bench.install(experiment));
-    // The line is begun first, since the test may wait in a queue for hours.
-    print_to_error(formatted("run {:2} of about {}  {}: ", m_runs, m_runs + runs_to_come, title));
-    end_of_line = "\n";
-    const std::string log = formatted("{}/{}.log", m_bench.log_directory(), name);
-    TRY_STATUS(write_file(log, formatted("# {}\n", title)));
-    const Outcome outcome = TRY(m_bench.run_in_shell(m_request.test, log, m_request.time_limit));
-    end_of_line.insert(0, outcome_text(outcome));
-    return Words{std::string(name_of(verdict_of(outcome))), std::to_string(outcome.exit_status)};
-  };
-  Result<Words> logged = remembered(formatted("{}-{}", name, digest(title)), run_test);
-  print_to_error(end_of_line);
-  const Words answer = TRY(std::move(logged));
-  llvm::to_integer(answer.back(), m_last_exit_status, 10);
-  return named<Verdict>(answer.front());
 }
 
 } // namespace flagman

@@ -1,46 +1,58 @@
-// Runs the user's test on a workbench, and keeps a logbook of what a search has learnt, so that it
-// can resume without repeating a run.
-//
-// The logbook's first line is a digest of all that the answers depend on. Each further line is a
-// key and its answer, as words without spaces. A line is appended in one write, and one that lacks
-// its newline was cut short and does not count.
+// Runs the user's test on the trials of a workbench, and keeps each verdict in a logbook.
 #pragma once
 
+#include "inspecting/bisect/logbook.hpp"
+#include "inspecting/bisect/round.hpp"
 #include "inspecting/bisect/search.hpp"
-#include "inspecting/bisect/workbench.hpp"
+#include "inspecting/workbench/program_copy.hpp"
 
 namespace flagman {
 
-// Equal for two objects or programs with the same code and data. Debug information is left out,
-// since it names the compiler's options and so differs whenever they do.
-Result<std::string> code_digest(const std::string& path);
+struct WantedRun {
+  std::string key; // under which its verdict is kept
+  Experiment experiment;
+  std::string identity; // equal for experiments whose code is the same; empty for the build's own
+  std::string title;    // what is being tried
+  bool is_in_place = false; // even if trials have copies of the program
+};
 
 class TestRunner {
 public:
-  TestRunner(Workbench& bench, const TestRequest& request) : m_bench(bench), m_request(request) {}
+  TestRunner(Workbench& bench, const TestRequest& request)
+      : m_bench(bench), m_request(request), m_rounds(bench, request) {}
 
   // Resumes if an interrupted search had the same request, the same `subject` and the same build.
   Status start(std::string_view subject);
+  Logbook& logbook() { return m_logbook; }
 
-  // Builds the experiment if need be, runs the test, and says so on standard error. `title` says
-  // what is being tried.
-  Result<Verdict> run(const Experiment& experiment, std::string_view title, size_t runs_to_come);
-  // The logbook's answer for `key`, or else that of `find_out`, which is then entered.
-  Result<Words> remembered(const std::string& key, llvm::function_ref<Result<Words>()> find_out);
+  // Call when a trial has just been built, so that it need not be built again for its run.
+  Status copy_program(const std::string& identity);
+  // Builds what it has to, makes the runs at one time, and says so on standard error.
+  Status run_round(std::span<const WantedRun> wanted, size_t runs_to_come);
+  std::optional<Verdict> recall(const std::string& key) const;
 
   // The digest of an output's code in the build as it stands; empty for an output that is missing.
   std::string_view untreated_code(const std::string& output) const {
     return value_in(m_codes, output).value_or("");
   }
+  // These count those before an interruption too.
   size_t runs() const { return m_runs; }
+  size_t rounds() const { return m_round; }
   int last_exit_status() const { return m_last_exit_status; }
 
 private:
+  std::string mirror_for(const std::string& identity) const;
+  Result<std::string> program_for(const WantedRun& run);
+
   Workbench& m_bench;
   const TestRequest& m_request;
-  std::map<std::string, Words> m_logbook;
+  RoundRunner m_rounds;
+  Logbook m_logbook;
+  std::optional<ProgramCopier> m_copier;
   Variables m_codes; // by output
   size_t m_runs = 0;
+  size_t m_round = 0;
+  size_t m_last_number = 0;
   int m_last_exit_status = 0;
 };
 

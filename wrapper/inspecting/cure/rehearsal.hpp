@@ -4,7 +4,9 @@
 // the user is then given.
 #pragma once
 
-#include "inspecting/bisect/workbench.hpp"
+#include "inspecting/workbench/build_graph.hpp"
+#include "inspecting/workbench/build_tool.hpp"
+#include "inspecting/workbench/trial.hpp"
 
 namespace flagman {
 

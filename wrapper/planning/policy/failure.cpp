@@ -30,6 +30,7 @@ public:
     Fields fields = {{"id", &m_kind.id},
                      {"link", &m_kind.link},
                      {"general", &m_kind.general},
+                     {"external", &m_kind.external},
                      {"lookup", [&](const Node& tables) { m_reader.entries(tables, add_lookup); }},
                      {"case", &cases}};
     append(fields, fields_of(own));

@@ -108,7 +108,8 @@ struct FailureKind {
   std::string id;
   std::string link;
   Origin origin;
-  bool general = false; // any other kind that fits the same line comes first
+  bool general = false;  // any other kind that fits the same line comes first
+  bool external = false; // no program is to blame, so a test that shows it has no verdict
   std::vector<Lookup> lookups;
   std::vector<FailureCase> cases; // each [[failure.case]], and then the failure's own keys
 

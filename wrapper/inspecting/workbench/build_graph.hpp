@@ -2,7 +2,8 @@
 //
 // Compiles and links come from the records. An archiver leaves none, so archives are found on disk
 // and known by their members. So are the programs of links that flagman did not see, as under
-// CMAKE_C_COMPILER_LAUNCHER alone, and those are taken to be made from everything.
+// CMAKE_C_COMPILER_LAUNCHER alone, and those are taken to be made from everything. Any that is
+// found on disk may be a copy of the user's.
 #pragma once
 
 #include "state/footprint.hpp"
@@ -25,10 +26,13 @@ public:
   BuildGraph(const std::string& root, Records records);
 
   const Records& records() const { return m_records; }
-  // The files that a compile or a build tool updates in passing: Fortran modules and Ninja's logs.
-  const Words& side_files() const { return m_side_files; }
-  // The archives and programs that no record names as its output.
-  Words unrecorded_outputs() const;
+  const Words& ninja_logs() const { return m_ninja_logs; }
+  // All archives, libraries and programs.
+  Words possible_products() const;
+  // Those that a build tool's link is on record as having written or read.
+  std::set<std::string> products_on_record() const;
+  // A few objects, of which `product` holds at least one if it is the build's.
+  Words samples_of(const std::string& product) const;
   // Whether it is an archive, a library or a program.
   bool is_linked(const std::string& path) const;
   std::set<std::string> made_from(const Words& outputs) const { return m_links.made_from(outputs); }
@@ -38,12 +42,14 @@ private:
   void add_link(const Record& record);
   void add_archives(const std::string& root);
   void add_unrecorded_links();
+  Words program_samples() const;
 
   Records m_records;
-  Words m_side_files;
+  Words m_ninja_logs;
   std::set<std::string> m_archives;
   Words m_programs; // on disk, whoever made them
   LinkGraph m_links;
+  mutable std::optional<Words> m_program_samples;
 };
 
 } // namespace flagman

@@ -1,5 +1,6 @@
-#include "inspecting/bisect/trial.hpp"
+#include "inspecting/workbench/trial.hpp"
 
+#include "inspecting/workbench/backup.hpp"
 #include "planning/command/quoting.hpp"
 #include "planning/command/response_files.hpp"
 #include "support/file_copy.hpp"
@@ -64,19 +65,15 @@ bool replace_output(Words& words, Dialect dialect, const std::string& path) {
 }
 
 // Runs the jobs of a plan for a trial, so that none of them writes to its output's real path.
-//
-// The store is a directory. It holds each object under a digest of what it was compiled from, and
-// its dependency file under the same name with ".d". The object comes last and in one step.
 struct TrialJobs {
   const Plan& plan;
   Supervisor& supervisor;
   LiveFacts& facts;
   std::string directory; // the working directory
-  std::string store;
+  const TrialPaths& paths;
   bool delivers;   // outputs are copied from the store to their places
   bool is_changed; // by the trial, so that the copies are dated 1970
 
-  // Headers are left out: they do not change while a search lasts, and a store lasts no longer.
   std::string key_of(const Job& job) const {
     Words parts = job.words;
     append(parts, Words{directory, job.isolation.id});
@@ -103,6 +100,8 @@ struct TrialJobs {
     // The name stays, since a compiler derives others from it.
     const std::string draft = join_path(stored + ".draft", file_name(job.output));
     TRY_STATUS(create_directories(std::string(parent_path(draft))));
+    remove_file(stored);
+    remove_file(stored + ".inputs");
     Job redirected = job;
     redirect_output(redirected, draft);
     const Outcome outcome = TRY(run_alone({redirected}));
@@ -114,6 +113,9 @@ struct TrialJobs {
         const std::string text = TRY(read_file(written));
         TRY_STATUS(write_file(
             stored + ".d", replace_all(text, quote_for_make(draft), quote_for_make(job.output))));
+      }
+      if (job.makes_one_object) {
+        TRY_STATUS(note_inputs(stored, job, directory, paths));
       }
       TRY_STATUS(move_file(draft, stored));
     }
@@ -143,9 +145,9 @@ struct TrialJobs {
           (is_scratch && !job.makes_one_object)) {
         outcome = TRY(run_alone({job}));
       } else {
-        const std::string stored = join_path(store, key_of(job));
+        const std::string stored = join_path(paths.store, key_of(job));
         // A link is made anew each time, since its inputs differ from trial to trial.
-        if (!job.makes_one_object || !is_regular_file(stored)) {
+        if (!job.makes_one_object || !is_current(stored)) {
           outcome = TRY(run_into(job, stored));
         }
         if (outcome.succeeded() && delivers) {
@@ -186,15 +188,14 @@ bool TrialSettings::has_ended() const {
 
 Result<TrialSettings> TrialSettings::read(const std::string& path) {
   const Words words = split_shell_words(TRY(read_file(path)));
-  if (words.size() < 4 || named<Mode>(words[0]) == Mode::unknown) {
+  if (words.size() < 3 || named<Mode>(words[0]) == Mode::unknown) {
     return fail("{} is damaged", path);
   }
-  return TrialSettings{
-      named<Mode>(words[0]), words[1], words[2], words[3], {words.begin() + 4, words.end()}};
+  return TrialSettings{named<Mode>(words[0]), words[1], words[2], {words.begin() + 3, words.end()}};
 }
 
 Status TrialSettings::write(const std::string& path) const {
-  Words words = {std::string(name_of(mode)), host, process, backup};
+  Words words = {std::string(name_of(mode)), host, process};
   append(words, outputs);
   return replace_file(path, shell_line(words));
 }
@@ -248,7 +249,7 @@ bool Trial::changes(const Plan& plan, std::string_view directory) const {
 
 Result<Outcome> Trial::run(const Plan& plan, Supervisor& supervisor, LiveFacts& facts) const {
   const std::string directory = TRY(working_directory());
-  const Backup backup(m_settings.backup);
+  const Backup backup(m_paths.backup);
   for (const std::string& path : files_written_by(plan)) {
     TRY_STATUS(backup.keep_or_note_absence(absolute_path(directory, path)));
   }
@@ -260,7 +261,7 @@ Result<Outcome> Trial::run(const Plan& plan, Supervisor& supervisor, LiveFacts& 
   const bool compiles = !summary.sources.empty() && summary.stage >= Stage::assembly;
   const bool is_changed = changes(plan, directory);
   const bool delivers = m_settings.mode == TrialSettings::Mode::swap;
-  const TrialJobs jobs = {plan, supervisor, facts, directory, m_paths.store, delivers, is_changed};
+  const TrialJobs jobs = {plan, supervisor, facts, directory, m_paths, delivers, is_changed};
   // A dependency list that is dated 1970 would have make start again and again.
   const bool is_diverted = compiles || (is_changed && summary.links());
   const Outcome outcome = TRY(is_diverted ? jobs.run() : supervisor.run_plan(plan));

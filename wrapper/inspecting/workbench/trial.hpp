@@ -11,7 +11,7 @@
 //     the next ordinary build therefore takes it to be out of date.
 #pragma once
 
-#include "inspecting/bisect/backup.hpp"
+#include "inspecting/workbench/object_store.hpp"
 #include "running/supervisor/supervisor.hpp"
 #include "state/outdating.hpp"
 
@@ -21,15 +21,6 @@ inline constexpr std::string_view k_trial_variable = "FLAGMAN_TRIAL";
 
 // Later than an outdated file, or make would see no reason to make that from a trial's output.
 constexpr int k_trial_output_time = k_outdated_time + 1;
-
-// The owner's directory, and what lies in it.
-struct TrialPaths {
-  std::string directory;
-  std::string settings = directory + "/settings";
-  std::string rules = directory + "/trial.toml";
-  std::string journal = directory + "/journal";
-  std::string store = directory + "/store";
-};
 
 // What the owner tells the launches below it.
 struct TrialSettings {
@@ -44,7 +35,6 @@ struct TrialSettings {
   // The owner, as other hosts that share the directory can tell it apart.
   std::string host;
   std::string process; // its directory in /proc
-  std::string backup;  // the directory of one
   Words outputs;       // of the commands that the trial is known to change
 
   static Result<TrialSettings> read(const std::string& path);

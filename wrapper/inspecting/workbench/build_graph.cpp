@@ -1,10 +1,10 @@
-#include "inspecting/bisect/build_graph.hpp"
+#include "inspecting/workbench/build_graph.hpp"
 
-#include "inspecting/bisect/trial.hpp"
 #include "planning/cmake/cmake.hpp"
 #include "planning/toolchain/disk_facts.hpp"
 #include "planning/toolchain/elf.hpp"
 #include "state/journal.hpp"
+#include "state/outdating.hpp"
 #include "support/files.hpp"
 #include "support/paths.hpp"
 
@@ -58,9 +58,8 @@ void BuildGraph::scan(const std::string& directory, bool recursively) {
       if (recursively && !listed(".flagman .git", name) && !link_target(path)) {
         scan(path, true);
       }
-    } else if (listed(".mod .smod .sub", extension(name)) ||
-               listed(".ninja_log .ninja_deps", name)) {
-      m_side_files.push_back(path);
+    } else if (listed(".ninja_log .ninja_deps", name)) {
+      m_ninja_logs.push_back(path);
     } else if (extension(name) == ".a") {
       m_archives.insert(path);
     } else if ((status.executable || name == "cmake_device_link.o") && !link_target(path)) {
@@ -116,14 +115,72 @@ void BuildGraph::add_unrecorded_links() {
   }
 }
 
-Words BuildGraph::unrecorded_outputs() const {
+Words BuildGraph::possible_products() const {
   Words paths;
+  std::ranges::transform(m_links.products(), std::back_inserter(paths), &LinkGraph::Product::path);
+  return paths;
+}
+
+std::set<std::string> BuildGraph::products_on_record() const {
+  std::set<std::string> paths;
   for (const auto& [path, inputs] : m_links.products()) {
-    if (!m_records.contains(path)) {
-      paths.push_back(path);
+    const auto record = m_records.find(path);
+    if (record == m_records.end()) {
+      continue;
+    }
+    const Footprint& footprint = record->second.freshness;
+    const bool was_typed = footprint.run.empty() && !footprint.plan.empty();
+    if (!was_typed || !record->second.is_link()) {
+      paths.insert(path);
+      std::ranges::copy_if(inputs, std::inserter(paths, paths.end()),
+                           [&](const std::string& input) { return m_archives.contains(input); });
     }
   }
   return paths;
+}
+
+// The last to be compiled is the one on which the fewest others depend.
+Words BuildGraph::samples_of(const std::string& product) const {
+  std::map<double, std::string> by_start;
+  for (const LinkGraph::Product* named : m_links.products_named(product)) {
+    for (const std::string& input : named->path == product ? named->inputs : Words{}) {
+      const auto record = m_records.find(input);
+      if (record != m_records.end() && record->second.step == Step::compile) {
+        by_start[record->second.start] = input;
+      }
+    }
+  }
+  if (!by_start.empty()) {
+    return {by_start.rbegin()->second};
+  }
+  if (!m_program_samples) {
+    m_program_samples = program_samples();
+  }
+  return *m_program_samples;
+}
+
+// A program holds a main function, and a library's objects lie in a directory of their own.
+Words BuildGraph::program_samples() const {
+  Words objects;
+  std::map<std::string, std::pair<double, std::string>> latest; // by directory
+  for (const auto& [key, record] : m_records) {
+    for (const std::string& output : record.step == Step::compile ? outputs_of(record) : Words{}) {
+      if (is_linked(output)) {
+        continue;
+      }
+      auto& last = latest[std::string(parent_path(output))];
+      last = std::max(last, std::pair(record.start, output));
+      each_defined_symbol(output, [&](std::string_view symbol) {
+        if (listed("main MAIN__", symbol)) {
+          objects.push_back(output);
+        }
+      });
+    }
+  }
+  for (const auto& [directory, last] : latest) {
+    objects.push_back(last.second);
+  }
+  return objects;
 }
 
 bool BuildGraph::is_linked(const std::string& path) const {
