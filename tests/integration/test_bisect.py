@@ -1,130 +1,27 @@
 """`flagman bisect` and `flagman retest`, on faults that real optimisers expose."""
 
 import os
-import random
 import shutil
 import signal
-import subprocess
-import time
 import tomllib
 
 import pytest
+from bisecting import (
+    HEALTHY,
+    MAKEFILE,
+    OVERFLOW,
+    PUNNING,
+    SUM,
+    bisect,
+    cmake_project,
+    contents,
+    cures,
+    make_project,
+    start,
+    write_fortran,
+    write_sources,
+)
 from harness import need
-from processes import processes_in, wait_until
-
-# Each defines NAME(), which returns 0 unless the optimiser has had its way.
-PUNNING = """
-    __attribute__((noinline)) int NAME_store(int *i, float *f) { *i = 1; *f = 0; return *i; }
-    int NAME(void) { int x; int *volatile p = &x; return NAME_store(p, (float *)p); }
-    """
-OVERFLOW = """
-    int NAME(void) { volatile int most = 2147483647; int x = most; return x + 1 > x; }
-    """
-SUM = """
-    int NAME(void) {
-      volatile float small = 1e-8f;
-      float sum = 1, error = 0;
-      for (int i = 0; i < 1000; ++i) {
-        float corrected = small - error, next = sum + corrected;
-        error = (next - sum) - corrected;
-        sum = next;
-      }
-      return sum == 1;
-    }
-    """
-HEALTHY = "int NAME(void) { volatile int x = 3; int y = x; return y * y - 9; }\n"
-
-MAKEFILE = """
-    CFLAGS = -O2 -g -MMD
-    PARTS = $(patsubst %.c,%.o,$(wildcard f*.c))
-    bin/app: app
-    \tmkdir -p bin && cp app bin/app
-    app: main.o libparts.a
-    \t$(CC) main.o -L. -lparts -o $@
-    libparts.a: $(PARTS)
-    \tar rcs $@ $?
-    -include $(wildcard *.d)
-    """
-FORTRAN_SUM = """
-    module sums
-    contains
-      real function total(x)
-        real, intent(in) :: x(:)
-        real :: error, corrected, next
-        integer :: i
-        total = 1
-        error = 0
-        do i = 1, size(x)
-          corrected = x(i) - error
-          next = total + corrected
-          error = next - total
-          error = error - corrected
-          total = next
-        end do
-      end function
-    end module
-    """
-
-
-def write_sources(box, count, faults, verdict=" + "):
-    """f00.c and so on, and a main.c that fails if their results, joined by `verdict`, are not 0."""
-    names = [f"f{number:02}" for number in range(count)]
-    for number, name in enumerate(names):
-        box.write(f"{name}.c", faults.get(number, HEALTHY).replace("NAME", name))
-    faulty = verdict.join(f"{names[number]}()" for number in faults) or "0"
-    healthy = "".join(f" + {name}()" for number, name in enumerate(names) if number not in faults)
-    declarations = "".join(f"int {name}(void);\n" for name in names)
-    box.write("main.c", f"{declarations}int main(void) {{ return ({faulty}){healthy} != 0; }}\n")
-
-
-def make_project(box, faults, count=4, verdict=" + ", makefile=MAKEFILE):
-    need("make", "gcc")
-    write_sources(box, count, faults, verdict)
-    box.write("Makefile", makefile)
-    box.flagman("record", "--", "make", "-j2")
-
-
-def cmake_project(box, lines, languages="C", **options):
-    box.write("CMakeLists.txt", f"cmake_minimum_required(VERSION 3.20)\nproject(p {languages})\n")
-    with open(box.path / "CMakeLists.txt", "a", encoding="utf-8") as file:
-        file.write(lines)
-    box.cmake(**options)
-    box.build()
-
-
-def write_fortran(box):
-    need("gfortran")
-    box.write("sums.F90", FORTRAN_SUM)
-    box.write("grid.f90", "module grid\nuse sums\nreal :: cells(1000) = 1e-8\nend module\n")
-    box.write("main.f90", "program main\nuse grid\nif (total(cells) == 1) stop 1\nend program\n")
-
-
-def contents(box, dates=True):
-    """Every file, but for the search's own logs and what CMake's makefiles keep for themselves."""
-    return {
-        str(path.relative_to(box.path)): (
-            hash(path.read_bytes()),
-            dates and path.stat().st_mtime_ns,
-        )
-        for path in box.path.rglob("*")
-        if path.is_file() and not path.is_symlink()
-        if "trials" not in path.parts and not path.name.startswith("compiler_depend")
-    }
-
-
-def bisect(box, *options, build=".", test="bin/app", status=0):
-    return box.json("bisect", build, "--test", test, *options, status=status)
-
-
-def cures(report):
-    """The options by the name of the file."""
-    rules = tomllib.loads(report["rule"])["rule"]
-    found = {}
-    for rule in rules:
-        sources = rule["when"]["source"]
-        found |= dict.fromkeys([sources] if isinstance(sources, str) else sources, rule["add"])
-    assert sorted(os.path.basename(path) for path in report["files"]) == sorted(found)
-    return found
 
 
 def test_one_file_among_64_with_each_compiled_once_for_each_set_of_options(box):
@@ -456,57 +353,80 @@ def test_retest_of_a_link_rule_and_of_one_that_the_build_needs(box):
     assert contents(box, dates=False) == before
 
 
-def start(box, build, test):
-    words = [box.executable, "bisect", build, "--format=json", "--test", test]
-    return box.start(
-        *words, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, start_new_session=True
-    )
+GENERATOR = OVERFLOW + 'int main(void) { __builtin_printf("FORMAT\\n", NAME()); }'
 
 
-@pytest.mark.parametrize("tool", ["make", "ninja"])
-def test_killed_at_random_moments_it_leaves_a_right_build_and_resumes(box, tool):
-    if tool == "make":
-        make_project(box, {2: PUNNING})
-        build, program, rebuild = ".", "bin/app", ["flagman", "record", "--", "make"]
-    else:
-        write_sources(box, 4, {2: PUNNING})
-        lines = """
-            add_compile_options(-O2)
-            add_library(parts f00.c f01.c f02.c f03.c)
-            add_executable(app main.c)
-            target_link_libraries(app parts)
-            """
-        cmake_project(box, lines)
-        build, program, rebuild = "build", "build/app", ["ninja", "-C", "build"]
-    right = (box.path / program).read_bytes()
-    runs = box.tmp / "runs"
-    runs.touch()
-    # The test stalls past a limit, so that no search ends before its kill.
-    limit = box.write(box.tmp / "limit", "0")
-    test = f"echo >> {runs}; [ $(wc -c < {runs}) -le $(cat {limit}) ] || sleep 600; {program}"
-    chance = random.Random(tool)
-    kills = 0
-    # Each kill follows a run of the test by a moment, so it falls within the search on any machine.
-    for _ in range(6):
-        target = runs.stat().st_size + 1
-        limit.write_text(str(target + 1))
-        search = start(box, build, test)
-        wait_until(lambda: runs.stat().st_size >= target or search.poll() is not None)
-        time.sleep(chance.uniform(0, 0.15))
-        assert search.poll() is None
-        os.killpg(search.pid, chance.choice([signal.SIGKILL, signal.SIGKILL, signal.SIGINT]))
-        search.wait(timeout=60)
-        wait_until(lambda: processes_in(box.path) + processes_in(box.path / "build") == [])
-        kills += 1
-        if chance.random() < 0.7:
-            box.run(*rebuild)
-            assert (box.path / program).read_bytes() == right
-    limit.write_text("1000")
-    report = bisect(box, build=build, test=test)
-    assert cures(report) == {"f02.c": ["-fno-strict-aliasing"]}
-    # Only a run that a kill cut short is made again.
-    assert runs.stat().st_size <= report["test_runs"] + kills
-    assert (box.path / program).read_bytes() == right
+@pytest.mark.parametrize("options", ["", "-MMD"])
+def test_a_header_that_a_faulty_program_generates(box, options):
+    write_sources(box, 3, {})
+    box.write("tool.c", GENERATOR.replace("FORMAT", "#define WRONG %d"))
+    box.write("outer.h", '#include "made.h"\n')
+    box.write("main.c", '#include "outer.h"\nint main(void) { return WRONG; }\n')
+    makefile = f"""
+        CFLAGS = -O2 {options}
+        app: main.o f00.o f01.o f02.o ; $(CC) $^ -o $@
+        main.o: made.h
+        tool: tool.o
+        made.h: tool ; ./tool > $@
+        """
+    box.write("Makefile", makefile)
+    box.flagman("record", "--", "make")
+    before = contents(box, dates=False)
+    assert cures(bisect(box, test="./app")) == {"tool.c": ["-fwrapv"]}
+    assert contents(box, dates=False) == before
+
+
+@pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
+def test_a_module_that_a_faulty_program_generates(box, generator):
+    need("gfortran")
+    module = r"module made\ninteger, parameter :: wrong = %d\nend module"
+    box.write("tool.c", GENERATOR.replace("FORMAT", module))
+    box.write("between.f90", "module between\nuse made\nend module\n")
+    box.write("main.f90", "program main\nuse between\nif (wrong /= 0) stop 1\nend program\n")
+    lines = """
+        add_compile_options(-O2)
+        add_executable(tool tool.c)
+        add_custom_command(OUTPUT made.f90 COMMAND tool > made.f90 DEPENDS tool)
+        add_executable(app made.f90 between.f90 main.f90)
+        """
+    cmake_project(box, lines, languages="C Fortran", generator=generator)
+    assert cures(bisect(box, build="build", test="build/app")) == {"tool.c": ["-fwrapv"]}
+    box.build()
+    box.run("build/app", status=1)
+
+
+def test_only_narrows_the_suspects_and_its_rule_spares_a_namesake(box):
+    box.write("other/f01.c", HEALTHY.replace("NAME", "other"))
+    box.write("src/f01.c", OVERFLOW)
+    box.write("main.c", "int NAME(void);\nint main(void) { return NAME(); }\n")
+    box.write("f01.c", HEALTHY.replace("NAME", "third"))
+    box.write("Makefile", "CFLAGS = -O2\napp: main.o f01.o src/f01.o other/f01.o ; cc $^ -o $@\n")
+    box.flagman("record", "--", "make")
+    for glob in "src", "./src/*.c":
+        report = bisect(box, "--only", glob, "--confirm=2", test="./app")
+        assert tomllib.loads(report["rule"])["rule"][0]["when"]["source"] == "src/f01.c"
+        assert report["test_runs"] == report["rounds"] < 10
+    report = bisect(box, "--only=other/*", test="./app", status=1)
+    assert report["outcome"] == "no-cure" and "--only" in report["notes"][0]
+    refusal = box.flagman("bisect", ".", "--test=./app", "--only=absent.c", status=2)
+    assert "matches no source" in refusal.stderr
+
+
+def test_the_cure_is_printed_before_it_is_confirmed(box):
+    make_project(box, {1: OVERFLOW}, count=2)
+    lines = box.flagman("bisect", ".", "--test=bin/app", "--confirm=4").stderr.splitlines()
+    assert lines[-5].endswith("f01.c  -fwrapv") and all("run" in line for line in lines[-4:])
+
+
+@pytest.mark.parametrize(
+    "last_run, known",
+    [(3, "fails on the build as it stands."), (6, "f05.c\n"), (20, 'add = [ "-fwrapv" ]')],
+)
+def test_an_interrupted_search_says_what_it_knows(box, last_run, known):
+    make_project(box, {5: OVERFLOW}, count=15)
+    test = f"echo >> $TMPDIR/runs; [ $(wc -l < $TMPDIR/runs) != {last_run} ] || kill 0; bin/app"
+    said = box.run("setsid", "-w", box.executable, "bisect", ".", "--test", test, status=143).stderr
+    assert known in said.partition("Known so far")[2] and "same command again" in said
 
 
 def test_the_example(box):

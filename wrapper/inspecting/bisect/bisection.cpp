@@ -8,6 +8,8 @@
 namespace flagman {
 namespace {
 
+constexpr size_t k_runs_against_chance = 12;
+
 // `spared` gets the sources that --only leaves out.
 Result<std::vector<Suspect>> suspects_of(const Workbench& bench, const TestRequest& request,
                                          const Words& tries, Words& spared) {
@@ -58,15 +60,22 @@ Result<SearchResult> search_with(BuildLaboratory& laboratory, std::span<const La
                                  const TestRequest& request) {
   const SearchResult result = TRY(
       search_in_rounds({ladders, request.repeat, request.confirm}, request.parallel, laboratory));
-  if (result.outcome == SearchOutcome::no_cure && !result.could_not_tell &&
-      !request.program.empty() && TRY(laboratory.passes_in_place())) {
-    return fail(
-        "safer options cure the test in the build itself, but not with a copy of {}. So the "
-        "test runs code of the build that the copy lacks, such as another program or a "
-        "plugin that is opened by its path; search without --program and --parallel",
-        request.program);
+  if (result.outcome != SearchOutcome::no_cure || result.could_not_tell ||
+      request.program.empty()) {
+    return result;
   }
-  return result;
+  // "No cure" holds only if the copies were all that the test ran.
+  if (!TRY(laboratory.broadest_passes(/*is_in_place=*/true, 1, 1))) {
+    return result;
+  }
+  if (TRY(laboratory.broadest_passes(/*is_in_place=*/false, k_runs_against_chance,
+                                     request.parallel))) {
+    return SearchResult{.outcome = SearchOutcome::flaky};
+  }
+  return fail("safer options cure the test in the build itself, but not with a copy of {}. It may "
+              "run other code of the build, such as a plugin that is opened by its path, or write "
+              "files that its other runs write too. Search without --program and --parallel",
+              request.program);
 }
 
 Status search_on(Workbench& bench, const TestRequest& request, const Words& tries,

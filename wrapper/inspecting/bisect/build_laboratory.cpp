@@ -103,15 +103,25 @@ Status BuildLaboratory::run_round(std::span<const Question> questions) {
   return m_runner.run_round(wanted, questions.front().runs_to_come);
 }
 
-Result<bool> BuildLaboratory::passes_in_place() {
-  const WantedRun run = {.key = "in place",
-                         .experiment = experiment_for(m_broadest),
-                         .title = title_of(m_broadest) + ", in the build itself",
-                         .is_in_place = true};
-  if (!m_broadest.empty() && !m_runner.recall(run.key)) {
-    TRY_STATUS(m_runner.run_round({&run, 1}, 0));
+Result<bool> BuildLaboratory::broadest_passes(bool is_in_place, size_t runs, size_t width) {
+  WantedRun run = {.experiment = experiment_for(m_broadest),
+                   .identity = TRY(build(m_broadest)).identity,
+                   .title = title_of(m_broadest) + (is_in_place ? ", in the build itself" : ""),
+                   .is_in_place = is_in_place};
+  const auto has_passed = [&](const WantedRun& made) { return recall(made.key) == Verdict::pass; };
+  std::vector<WantedRun> round;
+  for (size_t left = m_broadest.empty() ? 0 : runs; left-- > 0;) {
+    run.key = formatted("broadest {} {}", is_in_place, left);
+    round.push_back(run);
+    if (round.size() == width || left == 0) {
+      TRY_STATUS(m_runner.run_round(round, left));
+      if (std::ranges::any_of(round, has_passed)) {
+        return true;
+      }
+      round.clear();
+    }
   }
-  return m_runner.recall(run.key) == Verdict::pass;
+  return false;
 }
 
 void BuildLaboratory::take_note(const Lead& lead) {

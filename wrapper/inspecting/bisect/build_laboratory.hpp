@@ -18,8 +18,8 @@ public:
   Status run_round(std::span<const Question> questions) override;
   void take_note(const Lead& lead) override;
 
-  // Whether the safest options cure the test when it runs the build's own program, and no copy.
-  Result<bool> passes_in_place();
+  // Whether one of so many further runs passes with the safest options, `width` at a time.
+  Result<bool> broadest_passes(bool is_in_place, size_t runs, size_t width);
   // For a search that has to stop; empty if nothing is.
   std::string known_so_far() const;
   // What the trials showed besides their verdicts, in sentences for the user.

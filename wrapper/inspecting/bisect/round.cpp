@@ -148,9 +148,9 @@ Status RoundRunner::judge_returned(Listener take_verdict) {
     mask_log(slot.planned->log);
 
     const bool is_doubt = ending->kind == Kind::doubtful;
-    m_aborts_its_steps = m_aborts_its_steps || (is_doubt && slot.was_doubted);
-    slot.was_doubted = is_doubt;
-    if (ending->kind == Kind::verdict || (is_doubt && m_aborts_its_steps)) {
+    // What happens twice in a row is the way in which the test fails.
+    const bool was_doubted = std::exchange(slot.was_doubted, is_doubt);
+    if (ending->kind == Kind::verdict || (is_doubt && was_doubted)) {
       TRY_STATUS(settle(slot, *ending, take_verdict));
     } else {
       TRY_STATUS(try_again(slot, *ending, submitted.empty()));

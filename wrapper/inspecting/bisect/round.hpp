@@ -50,7 +50,6 @@ private:
   std::optional<JobId> m_allocation;
   std::vector<Slot> m_slots;
   bool m_is_line_open = false;
-  bool m_aborts_its_steps = false; // the test has shown that this is how it fails
 };
 
 // A test's way to say that it cannot tell, as for `git bisect run`.

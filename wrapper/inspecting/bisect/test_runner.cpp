@@ -103,7 +103,11 @@ Result<std::string> TestRunner::program_for(const WantedRun& run) {
   return m_copier->program_in(mirror_for(run.identity));
 }
 
-Status TestRunner::run_round(std::span<const WantedRun> wanted, size_t runs_to_come) {
+Status TestRunner::run_round(std::vector<WantedRun> wanted, size_t runs_to_come) {
+  std::erase_if(wanted, [&](const WantedRun& run) { return recall(run.key).has_value(); });
+  if (wanted.empty()) {
+    return success();
+  }
   std::vector<PlannedRun> planned;
   const size_t first_number = m_last_number + 1;
   for (const WantedRun& run : wanted) {

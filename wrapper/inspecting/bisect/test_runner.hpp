@@ -27,8 +27,9 @@ public:
 
   // Call when a trial has just been built, so that it need not be built again for its run.
   Status copy_program(const std::string& identity);
-  // Builds what it has to, makes the runs at one time, and says so on standard error.
-  Status run_round(std::span<const WantedRun> wanted, size_t runs_to_come);
+  // Builds what it has to, makes those runs that lack a verdict at one time, and says so on
+  // standard error.
+  Status run_round(std::vector<WantedRun> wanted, size_t runs_to_come);
   std::optional<Verdict> recall(const std::string& key) const;
 
   // The digest of an output's code in the build as it stands; empty for an output that is missing.
