@@ -22,8 +22,8 @@ CHECK = """\
 WAYS = {
     "submit": ["--submit=sbatch", "--program=app", "--parallel=4", "--test=./check {program}"],
     "submit and srun": ["--submit=sbatch --parsable --export=TMPDIR", "--test=srun ./check ./app"],
-    "sbatch": ["--test=sbatch --wait --output=/dev/null check ./app > /dev/null"],
-    "srun": ["--test=srun ./check ./app 2> /dev/null"],
+    "sbatch": ["--test=sbatch --wait -Q --output=/dev/null check ./app"],
+    "srun": ["--test=timeout 300 srun ./check ./app 2> /dev/null"],
 }
 
 
@@ -142,6 +142,7 @@ def test_an_interrupted_search_leaves_no_job(project, slurm, way, ending):
     "options, message",
     [
         (["--test=srun -p absent ./app > /dev/null 2>&1"], "Invalid partition"),
+        (["--test=srun --mpi=absent ./app"], "Invalid MPI type"),
         (["--test=sbatch --wait -N3 --wrap ./app"], "submission failed"),
         (["--test=sbatch --begin=now+600 --wrap ./app"], "give sbatch --wait"),
         (["--test=srun -n99 ./app", "--submit=sbatch"], "Unable to create step"),

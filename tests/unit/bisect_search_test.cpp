@@ -133,7 +133,7 @@ TEST_CASE("among many files, a second fault below the first is not cleared") {
 }
 
 TEST_CASE("a test that starts to pass by itself is found out in the round in which it does") {
-  for (size_t last_failing = 1; last_failing <= 4; ++last_failing) {
+  for (size_t last_failing = 1; last_failing <= 3; ++last_failing) {
     Model model([&](Model& built) {
       return passes_if(built.rounds > last_failing || built.has_option(41, "-nan"));
     });

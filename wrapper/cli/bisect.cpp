@@ -66,7 +66,8 @@ Result<int> run(const Arguments& arguments) {
     return 0;
   }
   if (arguments.has("write")) {
-    print_line("The rule is now in {}, and the next build will use it.", bisection.project_file);
+    print_line("The rule is now in {}, and the next build with flagman will use it.",
+               bisection.project_file);
   } else {
     print_line("The rule belongs in {}, where --write would put it.", bisection.project_file);
   }

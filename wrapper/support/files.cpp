@@ -32,6 +32,7 @@ FileStatus status_of(const struct stat& raw) {
   return {.type = S_ISREG(raw.st_mode) ? regular : special_type,
           .device = raw.st_dev,
           .inode = raw.st_ino,
+          .links = raw.st_nlink,
           .size = static_cast<uint64_t>(raw.st_size),
           .modified = seconds_of(raw.st_mtim),
           .changed = seconds_of(raw.st_ctim),

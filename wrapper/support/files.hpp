@@ -16,6 +16,7 @@ struct FileStatus {
   Type type = Type::other;
   uint64_t device = 0;
   uint64_t inode = 0;
+  uint64_t links = 0; // how many names it has
   uint64_t size = 0;
   double modified = 0; // seconds since the epoch
   double changed = 0;  // the same for its inode, which `mv` and `cp -p` cannot set back

@@ -80,6 +80,7 @@ Result<SearchResult> search_with(BuildLaboratory& laboratory, std::span<const La
 
 Status search_on(Workbench& bench, const TestRequest& request, const Words& tries,
                  Bisection& bisection) {
+  cancel_jobs_of(bench);
   Words spared;
   const std::vector<Suspect> suspects = TRY(suspects_of(bench, request, tries, spared));
   std::vector<Ladder> ladders;

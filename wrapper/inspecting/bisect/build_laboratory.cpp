@@ -187,8 +187,12 @@ Experiment BuildLaboratory::experiment_for(const Treatment& treatment) const {
 Words BuildLaboratory::notes() const {
   Words notes;
   if (!m_skipped.empty()) {
-    notes.push_back(formatted("{} stayed out of the search, because `{}` does not compile them.",
+    notes.push_back(formatted("The search has left out {}, which `{}` does not compile.",
                               some_of(m_skipped), m_bench.tool().command));
+  }
+  if (!m_runner.unlinked().empty()) {
+    notes.push_back(formatted("No trial has reached {}, which `{}` does not link.",
+                              some_of(m_runner.unlinked()), m_bench.tool().command));
   }
   if (!m_other_rules.empty()) {
     notes.push_back(formatted("{} had been built under other rules than those now in force, so "

@@ -50,6 +50,13 @@ Result<Effect> build_without(Workbench& bench, const Rule& rule, const Experimen
   return std::ranges::any_of(experiment.steps, was_run) ? Effect::passes : Effect::not_rebuilt;
 }
 
+Effect effect_for(Verdict verdict) {
+  if (verdict == Verdict::pass) {
+    return Effect::passes;
+  }
+  return verdict == Verdict::fail ? Effect::fails : Effect::cannot_tell;
+}
+
 // The build with all its rules, or without one of them.
 struct Variant {
   const Rule* rule = nullptr;
@@ -94,8 +101,11 @@ public:
   Status run(Retest& result) {
     TRY_STATUS(m_runner.start("retest"));
     Status status = run_rounds();
+    if (!status) {
+      status = check_in_place();
+    }
     for (const Variant& variant : std::span(m_variants).subspan(1)) {
-      const Effect effect = effect_of(variant);
+      const Effect effect = final_effect_of(variant);
       result.rules.push_back({variant.rule->id, variant.rule->origin, effect});
       if (status && effect != Effect::unknown && effect_of(m_variants.front()) == Effect::passes) {
         print_to_error(formatted("Known so far: {} is {}.\n", variant.rule->id,
@@ -118,11 +128,43 @@ private:
       const std::optional<Verdict> verdict = m_runner.recall(variant.run(number).key);
       if (!verdict) {
         effect = Effect::unknown;
+      } else if (verdict == Verdict::pass &&
+                 !m_runner.has_reached_a_program(variant.run(number).key)) {
+        return Effect::not_rebuilt;
       } else if (verdict != Verdict::pass) {
-        return verdict == Verdict::fail ? Effect::fails : Effect::cannot_tell;
+        return effect_for(*verdict);
       }
     }
     return effect;
+  }
+
+  // A pass with a copy of the program is not enough, where the test may also run the rule's code in
+  // another program or in a plugin.
+  static WantedRun run_in_place(const Variant& variant) {
+    WantedRun run = variant.run(0);
+    run.key += " in place";
+    run.title += ", in the build itself";
+    run.is_in_place = true;
+    return run;
+  }
+
+  Effect final_effect_of(const Variant& variant) const {
+    const Effect effect = effect_of(variant);
+    if (effect != Effect::passes || !m_runner.may_miss_code()) {
+      return effect;
+    }
+    const std::optional<Verdict> verdict = m_runner.recall(run_in_place(variant).key);
+    return verdict ? effect_for(*verdict) : Effect::unknown;
+  }
+
+  Status check_in_place() {
+    for (const Variant& variant : std::span(m_variants).subspan(1)) {
+      if (final_effect_of(variant) == Effect::unknown) {
+        m_bench.empty_store();
+        TRY_STATUS(m_runner.run_round({run_in_place(variant)}, 0));
+      }
+    }
+    return success();
   }
 
   Status build(Variant& variant) {
@@ -192,6 +234,7 @@ Result<Retest> retest(const TestRequest& request, const Words& ids) {
   Retest result = {.log_directory = bench.log_directory()};
   TRY_STATUS(bench.lend([&]() -> Status {
     std::vector<Variant> variants = TRY(variants_of(bench, request, ids));
+    cancel_jobs_of(bench);
     return variants.size() == 1 ? success()
                                 : Retester(bench, request, std::move(variants)).run(result);
   }));

@@ -35,7 +35,6 @@ std::string verdict_text(const RunEnding& ending) {
 
 Status RoundRunner::start() {
   m_catalogue.emplace(TRY(m_bench.tool().policy.failures()));
-  clear_away_jobs();
   // The variable outlives its job in a shell that salloc has started.
   if (const JobId own = {variable("SLURM_JOB_ID")}; !own.number.empty()) {
     if (TRY(ask_for_states({own}, m_bench.signals())).at(own).stage == JobStage::active) {
@@ -45,13 +44,13 @@ Status RoundRunner::start() {
   return success();
 }
 
-void RoundRunner::clear_away_jobs() const {
-  const std::string& runs = m_bench.paths().runs;
+void cancel_jobs_of(const Workbench& bench) {
+  const std::string& runs = bench.paths().runs;
   JobIds jobs;
   for (const std::string& name : list_directory(runs)) {
     jobs.merge(TestRun::jobs_of(join_path(runs, name)));
   }
-  cancel_jobs(jobs, m_bench.signals());
+  cancel_jobs(jobs, bench.signals());
   remove_tree(runs);
 }
 
@@ -64,7 +63,7 @@ Status RoundRunner::run(std::span<const PlannedRun> runs, Listener take_verdict)
   if (std::exchange(m_is_line_open, false)) {
     print_to_error("\n");
   }
-  clear_away_jobs();
+  cancel_jobs_of(m_bench);
   for (const Slot& slot : m_slots) {
     if (slot.attempt) {
       remove_file(slot.planned->log);

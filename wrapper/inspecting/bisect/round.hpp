@@ -20,7 +20,6 @@ public:
 
   RoundRunner(Workbench& bench, const TestRequest& request) : m_bench(bench), m_request(request) {}
 
-  // Cancels the jobs of a search that was killed.
   Status start();
   // Passes on each verdict as it comes. Fails when one cannot be had, and leaves no job behind.
   Status run(std::span<const PlannedRun> runs, Listener take_verdict);
@@ -42,7 +41,6 @@ private:
   Status settle(Slot& slot, const RunEnding& ending, Listener take_verdict);
   Status try_again(Slot& slot, const RunEnding& ending, bool was_refused);
   void say(const Slot& slot, std::string_view text);
-  void clear_away_jobs() const;
 
   Workbench& m_bench;
   const TestRequest& m_request;
@@ -51,6 +49,9 @@ private:
   std::vector<Slot> m_slots;
   bool m_is_line_open = false;
 };
+
+// Those of all runs that have no verdict, also of a search that was killed.
+void cancel_jobs_of(const Workbench& bench);
 
 // A test's way to say that it cannot tell, as for `git bisect run`.
 constexpr int k_cannot_tell_status = 125;

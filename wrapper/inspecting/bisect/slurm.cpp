@@ -14,8 +14,15 @@ constexpr std::string_view k_srun_shim = R"([ /dev/stderr -ef "$log" ] && exec s
 exit "${status:-1}"
 )";
 
-// Ctrl-C must not come between the submission and the line with the job's id.
+// Ctrl-C must not come between the submission and the line with the job's id. --quiet would drop
+// that line, so it is taken out of the words before the job's script.
 constexpr std::string_view k_sbatch_shim = R"(trap '' INT HUP
+script=
+for word do
+  shift
+  [ -f "$word" ] && script=$word
+  case $script/$word in /-Q | /--quiet) exec >/dev/null ;; *) set -- "$@" "$word" ;; esac
+done
 { status=$({ { { sbatch "$@" 2>&1 >&7 7>&- 8>&- 9>&-; echo $? >&9; } | tee -a "$errors" >&2; } 7>&1 |
   tee -a "$submitted" >&8; } 9>&1); } 8>&1
 exit "${status:-1}"

@@ -76,7 +76,10 @@ Result<std::vector<Suspect>> find_suspects(const BuildGraph& graph, const Policy
   std::map<std::string, Suspect> by_path;
   for (const auto& [key, record] : graph.records()) {
     const Words outputs = outputs_of(record);
-    const auto is_present = [](const std::string& output) { return is_regular_file(output); };
+    // A makefile may remove an object once it is linked, or is in an archive.
+    const auto is_present = [&](const std::string& output) {
+      return is_regular_file(output) || llvm::any_of(graph.made_from({output}), is_regular_file);
+    };
     if (record.step == Step::compile && !record.failed() && !outputs.empty() &&
         std::ranges::all_of(outputs, is_present)) {
       TRY_STATUS(add_sources_of(record, policy, tries, facts, by_path));

@@ -62,6 +62,8 @@ Result<Process> TestRun::prepare(const std::string& test, const BuildTool& tool)
                              m_directory + "/submit.log");
   }
   process.environment["PATH"] = tool.path_with(m_directory);
+  // Otherwise srun answers one Ctrl-C with a report, and its job goes on.
+  process.environment["SLURM_DISABLE_STATUS"] = "1";
   return process;
 }
 

@@ -9,7 +9,8 @@
 namespace flagman {
 namespace {
 
-// In the logbook, the answer for such a key is the verdict, the run's number and its round.
+// In the logbook, the answer for such a key is the verdict, the run's number, its round, and
+// whether its trial has reached a program.
 constexpr std::string_view k_run_prefix = "run-";
 
 std::string entry_for(const std::string& key) {
@@ -34,7 +35,8 @@ Verdict verdict_of(const RunEnding& ending) {
 // How a test is submitted, and how many run at once, may change between two parts of a search.
 Status TestRunner::start(std::string_view subject) {
   if (!m_request.program.empty()) {
-    m_copier = TRY(ProgramCopier::find(m_request.program, m_bench.tool().root, m_bench.products()));
+    m_copier = TRY(
+        ProgramCopier::find(m_request.program, m_bench.tool().root, m_bench.files().products()));
   }
   Words facts = {std::string(subject),
                  TRY(working_directory()),
@@ -56,7 +58,7 @@ Status TestRunner::start(std::string_view subject) {
   }
   TRY_STATUS(m_logbook.open(m_bench.logbook_path(), facts));
   for (const auto& [key, answer] : m_logbook.entries()) {
-    if (key.starts_with(k_run_prefix) && answer.size() == 3) {
+    if (key.starts_with(k_run_prefix) && answer.size() == 4) {
       ++m_runs;
       m_last_number = std::max(m_last_number, number_in(answer[1]));
       m_round = std::max(m_round, number_in(answer[2]));
@@ -88,7 +90,32 @@ Status TestRunner::copy_program(const std::string& identity) {
   if (!m_copier || is_directory(mirror_for(identity))) {
     return success();
   }
+  if (!identity.empty()) {
+    TRY_STATUS(check_links());
+  }
   return m_copier->copy_to(mirror_for(identity));
+}
+
+// A verdict on a program that is as it was would be no verdict on the trial.
+Status TestRunner::check_links() {
+  for (const std::string& path : m_bench.files().outdated_products(/*are_remade=*/false)) {
+    m_unlinked.insert(path);
+    const std::string test = m_request.test + " ";
+    const std::string name = formatted("/{}", file_name(path));
+    const auto is_named = [&](char next) { return contains(test, name + next); };
+    if (std::ranges::any_of(std::string_view(" ;&|<>)'\""), is_named) ||
+        (m_copier && m_copier->copies(path))) {
+      return fail("`{}` does not link {} again, so the test would not run a trial's code; give "
+                  "--make a command that does",
+                  m_bench.tool().command, path);
+    }
+  }
+  return success();
+}
+
+bool TestRunner::has_reached_a_program(const std::string& key) const {
+  const auto entry = m_logbook.entries().find(entry_for(key));
+  return entry != m_logbook.entries().end() && entry->second.back() == "reached";
 }
 
 Result<std::string> TestRunner::program_for(const WantedRun& run) {
@@ -120,19 +147,28 @@ Status TestRunner::run_round(std::vector<WantedRun> wanted, size_t runs_to_come)
                        name + ".log", contains(m_request.test, k_scratch_mark) ? name : ""});
   }
   // Whatever else of the build the test uses is then the same for each run.
-  if (m_copier && !wanted.front().is_in_place) {
+  const bool is_in_place = !m_copier || wanted.front().is_in_place;
+  if (!is_in_place) {
     TRY_STATUS(m_bench.install({}));
   }
   ++m_round;
   if (m_request.parallel > 1) {
     print_to_error(formatted("round {}, with {}\n", m_round, counted(wanted.size(), "run")));
   }
-  TRY_STATUS(m_rounds.run(planned, [&](size_t index, const RunEnding& ending) {
+  TRY_STATUS(m_rounds.run(planned, [&](size_t index, const RunEnding& ending) -> Status {
+    // Only now, since a test such as `make check` links its own programs.
+    bool has_reached = true;
+    if (is_in_place && !wanted[index].experiment.steps.empty()) {
+      TRY_STATUS(check_links());
+      has_reached = m_bench.files().outdated_products(/*are_remade=*/false).empty() ||
+                    !m_bench.files().outdated_products(/*are_remade=*/true).empty();
+    }
     ++m_runs;
     m_last_exit_status = ending.exit_status;
     return m_logbook.enter(entry_for(wanted[index].key),
                            {std::string(name_of(verdict_of(ending))),
-                            std::to_string(first_number + index), std::to_string(m_round)});
+                            std::to_string(first_number + index), std::to_string(m_round),
+                            has_reached ? "reached" : "unreached"});
   }));
 
   // A copy may take gigabytes. That of a passing trial may soon be confirmed.

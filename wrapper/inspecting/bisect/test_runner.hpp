@@ -32,6 +32,13 @@ public:
   Status run_round(std::vector<WantedRun> wanted, size_t runs_to_come);
   std::optional<Verdict> recall(const std::string& key) const;
 
+  // Whether that run can have had its trial's code, because some program or library held it.
+  bool has_reached_a_program(const std::string& key) const;
+  // The programs and libraries that should have held a trial's code, but were not linked again.
+  const std::set<std::string>& unlinked() const { return m_unlinked; }
+  // Whether a test may run code of the build of which a trial has no copy.
+  bool may_miss_code() const { return m_copier && !m_copier->is_whole_build(); }
+
   // The digest of an output's code in the build as it stands; empty for an output that is missing.
   std::string_view untreated_code(const std::string& output) const {
     return value_in(m_codes, output).value_or("");
@@ -44,12 +51,14 @@ public:
 private:
   std::string mirror_for(const std::string& identity) const;
   Result<std::string> program_for(const WantedRun& run);
+  Status check_links();
 
   Workbench& m_bench;
   const TestRequest& m_request;
   RoundRunner m_rounds;
   Logbook m_logbook;
   std::optional<ProgramCopier> m_copier;
+  std::set<std::string> m_unlinked;
   Variables m_codes; // by output
   size_t m_runs = 0;
   size_t m_round = 0;

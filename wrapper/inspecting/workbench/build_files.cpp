@@ -1,6 +1,8 @@
 #include "inspecting/workbench/build_files.hpp"
 
+#include "inspecting/workbench/redating.hpp"
 #include "inspecting/workbench/trial.hpp"
+#include "planning/toolchain/archive.hpp"
 #include "state/fortran_modules.hpp"
 #include "support/paths.hpp"
 
@@ -70,10 +72,6 @@ Words modules_of(const Records& records) {
   return paths;
 }
 
-double date_of(const std::string& path) {
-  return file_status(path).value_or(FileStatus{}).modified;
-}
-
 // From the same objects, a linker or an archiver writes the same file, but for dates inside it. So
 // one of another size or ending is the user's, who has saved it just then.
 bool is_remake(const std::string& path, const std::string& original) {
@@ -120,17 +118,65 @@ Status BuildFiles::keep_remade() {
 }
 
 // The date is no later than it has to be, so that after a kill it hides no newer edit of a source.
+Status BuildFiles::provoke(const std::string& product, const Words& objects) const {
+  const int date = static_cast<int>(date_of(product)) + 1;
+  for (const std::string& object : objects) {
+    // Ninja's log has named all that Ninja makes.
+    if (date_of(object) >= date || !m_backup.has(object) || m_made_by_ninja.contains(object)) {
+      continue;
+    }
+    for (const std::string& path : with_companions(object)) {
+      TRY_STATUS(redate(path, date));
+    }
+  }
+  return success();
+}
+
 Status BuildFiles::provoke_doubtful() const {
+  std::optional<Words> for_programs;
   for (const std::string& product : m_doubtful) {
     TRY_STATUS(m_backup.hold(with_companions(product)));
-    const int date = static_cast<int>(date_of(product)) + 1;
-    for (const std::string& object : m_graph.samples_of(product)) {
-      // Ninja's log has named all that Ninja makes.
-      if (date_of(object) >= date || !m_backup.has(object) || m_made_by_ninja.contains(object)) {
-        continue;
-      }
-      for (const std::string& path : with_companions(object)) {
-        TRY_STATUS(touch_file(path, date));
+    Words objects = m_graph.sample_of(product);
+    if (objects.empty()) {
+      objects = for_programs ? *for_programs : for_programs.emplace(m_graph.program_samples());
+    }
+    TRY_STATUS(provoke(product, objects));
+  }
+  return success();
+}
+
+Status BuildFiles::provoke_products() const {
+  for (const std::string& product : products()) {
+    if (!m_graph.holds_another_product(product)) {
+      TRY_STATUS(provoke(product, m_graph.sample_of(product)));
+    }
+  }
+  return success();
+}
+
+Result<bool> BuildFiles::provoke_whole_programs() const {
+  Words all = products();
+  const auto newest = std::ranges::max_element(all, {}, date_of);
+  const std::string last = newest == all.end() ? "" : *newest;
+  std::erase_if(all, [&](const std::string& path) { return !m_graph.is_compiled_whole(path); });
+  TRY_STATUS(provoke(last, all));
+  return !all.empty();
+}
+
+void BuildFiles::note_loose_products() {
+  for (const std::string& product : products()) {
+    if (m_graph.is_compiled_whole(product) || !m_backup.differs(product, Version::base)) {
+      m_loose.insert(product);
+    }
+  }
+}
+
+Status BuildFiles::date_back_loose() const {
+  for (const std::string& path : m_outdated) {
+    const bool is_due = m_loose.contains(path) || has(m_changed_links, path);
+    if (is_due && !m_made_by_ninja.contains(path) && date_of(path) > k_trial_output_time) {
+      for (const std::string& file : with_companions(path)) {
+        TRY_STATUS(redate(file, k_trial_output_time));
       }
     }
   }
@@ -172,12 +218,14 @@ Status BuildFiles::prepare_for(const Steps& steps) {
   }
   const Words to_undo = changed_objects({to_make.begin(), to_make.end()});
 
-  Words changing = to_undo;
+  // A makefile may have removed the last trial's objects, once they were in an archive.
+  Words changing = std::exchange(m_made, to_make);
+  append(changing, to_undo);
   append(changing, to_make);
+  std::set<std::string_view> names;
+  std::ranges::transform(changing, std::inserter(names, names.end()), file_name);
   for (const std::string& path : m_graph.made_from(changing)) {
-    if (m_backup.has(path)) {
-      TRY_STATUS(outdate(path));
-    }
+    TRY_STATUS(outdate(path, names));
   }
   TRY_STATUS(m_backup.put_back(m_side_files, Version::base));
   TRY_STATUS(m_backup.put_back(to_undo, Version::base));
@@ -193,7 +241,7 @@ Status BuildFiles::prepare_for(const Steps& steps) {
 }
 
 // Ninja may go by its log rather than by a file's date, but it never overlooks a missing file.
-Status BuildFiles::outdate(const std::string& path) {
+Status BuildFiles::outdate(const std::string& path, const std::set<std::string_view>& members) {
   if (path.empty() || m_passed_over.contains(path) || !m_backup.has(path)) {
     return success();
   }
@@ -202,10 +250,51 @@ Status BuildFiles::outdate(const std::string& path) {
     remove_file(path);
     return success();
   }
-  const Words files = with_companions(path);
-  for (const std::string& file : llvm::reverse(files)) {
-    if (is_regular_file(file)) {
-      TRY_STATUS(touch_file(file, k_outdated_time));
+  TRY_STATUS(redate(libtool_target_of(path), k_outdated_time));
+  const bool is_archive = extension(path) == ".a" && is_regular_file(path);
+  return is_archive ? outdate_archive(path, members) : redate(path, k_outdated_time);
+}
+
+// A trial removes what Ninja has preprocessed, and a makefile may remove a linked object.
+bool BuildFiles::is_still_outdated(const std::string& path) const {
+  if (file_status(path)) {
+    return date_of(path) == k_outdated_time;
+  }
+  return m_made_by_ninja.contains(path) && !is_ninja_fortran_intermediate(path);
+}
+
+Words BuildFiles::outdated_products(bool are_remade) const {
+  Words paths;
+  std::ranges::copy_if(m_outdated, std::back_inserter(paths), [&](const std::string& path) {
+    return m_graph.is_linked(path) && extension(path) != ".a" && !m_passed_over.contains(path) &&
+           is_still_outdated(path) != are_remade;
+  });
+  return paths;
+}
+
+Status BuildFiles::check_archives() const {
+  std::multimap<std::string_view, std::string> changed; // the objects, by their names
+  for (const std::string& object : m_made) {
+    changed.emplace(file_name(object), object);
+  }
+  for (const std::string& path : m_outdated) {
+    if (extension(path) != ".a" || !is_regular_file(path) || is_still_outdated(path)) {
+      continue;
+    }
+    const MappedFile archive = TRY(MappedFile::open(path));
+    std::set<std::string_view> seen; // a linker takes the first of two members with one name
+    for (const ArchiveMember& member : archive_members(archive.bytes())) {
+      const auto named = changed.equal_range(member.name);
+      if (seen.insert(member.name).second && named.first != named.second) {
+        const std::string& object = named.first->second;
+        const std::string content = digest(member.bytes);
+        if (is_regular_file(object) && content != digest_of_file(object) &&
+            content == digest_of_file(m_backup.copy_of(object, Version::base))) {
+          return fail("the rebuild has left the old {} in {}, as `ar q` does, so no trial would "
+                      "reach the program; have that recipe use `ar r`, or remove the archive first",
+                      member.name, path);
+        }
+      }
     }
   }
   return success();
@@ -213,9 +302,7 @@ Status BuildFiles::outdate(const std::string& path) {
 
 Status BuildFiles::undo_passed_over() {
   for (const std::string& path : m_outdated) {
-    // A trial removes what Ninja has preprocessed, and a makefile may remove a linked object.
-    const bool may_be_gone = is_ninja_fortran_intermediate(path) || !m_made_by_ninja.contains(path);
-    if (file_status(path) ? date_of(path) != k_outdated_time : may_be_gone) {
+    if (!is_still_outdated(path) || m_graph.is_linked_by_a_tool(path)) {
       continue;
     }
     const auto record = m_graph.records().find(path);

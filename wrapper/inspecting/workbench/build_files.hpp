@@ -34,11 +34,24 @@ public:
   // The archives, libraries and programs that the build makes.
   Words products() const;
 
+  // A makefile may not know what a product is made from. Then a trial's objects being out of date
+  // would not have it made again. This gives one object of each a later date, and the next notes
+  // which products the build tool has not made after that.
+  Status provoke_products() const;
+  void note_loose_products();
+  // Gives a later date to each program that one command compiles and links. False if there is none.
+  Result<bool> provoke_whole_programs() const;
+
   // Undoes the last trial, and has the build tool find `steps` out of date.
   Status prepare_for(const Steps& steps);
+  // These three follow the rebuild.
+  Status date_back_loose() const;
+  Status check_archives() const;
   // Puts back what the build tool has left out of date. It belongs to another target, or to the
-  // user, and is from now on left alone.
+  // user, and is from now on left alone. A target's program stays so, since the test may link it.
   Status undo_passed_over();
+  // The programs and shared libraries that this trial bears on.
+  Words outdated_products(bool are_remade) const;
   Status return_to_base() const;
 
   // Puts all files back with their dates. The build must first have been made without a trial.
@@ -49,7 +62,9 @@ public:
 
 private:
   Status put_back(Backup::Version version, const std::set<std::string>& except = {}) const;
-  Status outdate(const std::string& path);
+  Status provoke(const std::string& product, const Words& objects) const;
+  Status outdate(const std::string& path, const std::set<std::string_view>& members = {});
+  bool is_still_outdated(const std::string& path) const;
   Words changed_objects(const std::set<std::string>& except) const;
 
   std::string m_root;
@@ -60,6 +75,8 @@ private:
   Words m_doubtful;
   std::set<std::string> m_made_by_ninja;
   std::set<std::string> m_passed_over;
+  std::set<std::string> m_loose;
+  Words m_made;          // the outputs of the present trial's steps
   Words m_outdated;      // for the present trial
   Words m_changed_links; // the outputs of the links whose commands the last trial changed
 };

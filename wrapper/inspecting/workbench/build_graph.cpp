@@ -139,24 +139,42 @@ std::set<std::string> BuildGraph::products_on_record() const {
   return paths;
 }
 
-// The last to be compiled is the one on which the fewest others depend.
-Words BuildGraph::samples_of(const std::string& product) const {
-  std::map<double, std::string> by_start;
+bool BuildGraph::is_linked_by_a_tool(const std::string& path) const {
+  const auto record = m_records.find(path);
+  return record != m_records.end() && record->second.is_link() &&
+         !record->second.freshness.root.empty();
+}
+
+bool BuildGraph::is_compiled_whole(const std::string& path) const {
+  const auto record = m_records.find(path);
+  return record != m_records.end() && record->second.step == Step::compile && is_linked(path);
+}
+
+Words BuildGraph::inputs_of(const std::string& product) const {
   for (const LinkGraph::Product* named : m_links.products_named(product)) {
-    for (const std::string& input : named->path == product ? named->inputs : Words{}) {
-      const auto record = m_records.find(input);
-      if (record != m_records.end() && record->second.step == Step::compile) {
-        by_start[record->second.start] = input;
-      }
+    if (named->path == product) {
+      return named->inputs;
     }
   }
-  if (!by_start.empty()) {
-    return {by_start.rbegin()->second};
+  return {};
+}
+
+bool BuildGraph::holds_another_product(const std::string& product) const {
+  return std::ranges::any_of(inputs_of(product), [&](const std::string& input) {
+    return !m_links.products_named(input).empty();
+  });
+}
+
+// The last to be compiled is the one on which the fewest others depend.
+Words BuildGraph::sample_of(const std::string& product) const {
+  std::map<double, std::string> by_start;
+  for (const std::string& input : inputs_of(product)) {
+    const auto record = m_records.find(input);
+    if (record != m_records.end() && record->second.step == Step::compile) {
+      by_start[record->second.start] = input;
+    }
   }
-  if (!m_program_samples) {
-    m_program_samples = program_samples();
-  }
-  return *m_program_samples;
+  return by_start.empty() ? Words{} : Words{by_start.rbegin()->second};
 }
 
 // A program holds a main function, and a library's objects lie in a directory of their own.

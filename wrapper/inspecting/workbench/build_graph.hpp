@@ -31,8 +31,14 @@ public:
   Words possible_products() const;
   // Those that a build tool's link is on record as having written or read.
   std::set<std::string> products_on_record() const;
-  // A few objects, of which `product` holds at least one if it is the build's.
-  Words samples_of(const std::string& product) const;
+  bool is_linked_by_a_tool(const std::string& path) const;
+  // Whether one command compiles and links it.
+  bool is_compiled_whole(const std::string& path) const;
+  bool holds_another_product(const std::string& product) const;
+  // One object that it holds, if any is known.
+  Words sample_of(const std::string& product) const;
+  // A few objects, of which each program or library of the build holds at least one.
+  Words program_samples() const;
   // Whether it is an archive, a library or a program.
   bool is_linked(const std::string& path) const;
   std::set<std::string> made_from(const Words& outputs) const { return m_links.made_from(outputs); }
@@ -42,14 +48,13 @@ private:
   void add_link(const Record& record);
   void add_archives(const std::string& root);
   void add_unrecorded_links();
-  Words program_samples() const;
+  Words inputs_of(const std::string& product) const;
 
   Records m_records;
   Words m_ninja_logs;
   std::set<std::string> m_archives;
   Words m_programs; // on disk, whoever made them
   LinkGraph m_links;
-  mutable std::optional<Words> m_program_samples;
 };
 
 } // namespace flagman

@@ -75,10 +75,10 @@ Result<BuildTool> BuildTool::find(const BuildRequest& request) {
     tool.project_file = join_path(cmake_cache_value(cache, "CMAKE_HOME_DIRECTORY"), k_project_file);
     tool.environment["CMAKE_BUILD_PARALLEL_LEVEL"] = std::to_string(request.jobs);
     tool.environment["MAKEFLAGS"] = formatted("-j{}", request.jobs);
-    tool.is_parallel = true;
+    tool.is_generated = true;
   } else if (holds("build.ninja")) {
     own_command = {"ninja", "-C", tool.root, formatted("-j{}", request.jobs)};
-    tool.is_parallel = true;
+    tool.is_generated = true;
   } else if (std::ranges::any_of(Words{"GNUmakefile", "makefile", "Makefile"}, holds)) {
     own_command = {"make"};
   }
@@ -89,7 +89,7 @@ Result<BuildTool> BuildTool::find(const BuildRequest& request) {
   }
   if (tool.command.empty()) {
     // A makefile may use $(PWD), which `make -C` does not set.
-    const bool must_go_there = !tool.is_parallel && tool.root != TRY(working_directory());
+    const bool must_go_there = !tool.is_generated && tool.root != TRY(working_directory());
     const std::string line = shell_line(own_command);
     tool.command = must_go_there ? formatted("cd {} && {}", shell_quote(tool.root), line) : line;
   }

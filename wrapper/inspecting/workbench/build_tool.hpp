@@ -26,8 +26,9 @@ struct BuildTool {
   std::string command; // for the shell
   size_t jobs = 1;
   VariableEdits environment;
-  // Whether the command compiles side by side. A makefile written by hand may not be safe for that.
-  bool is_parallel = false;
+  // Whether CMake or Ninja runs it. A makefile written by hand may lack dependencies, and may not
+  // be safe for compiling side by side.
+  bool is_generated = false;
 
   static Result<BuildTool> find(const BuildRequest& request);
 

@@ -54,6 +54,10 @@ Result<ProgramCopier> ProgramCopier::find(const std::string& program, const std:
     loaded.emplace(library.name, real_path(library.path));
   }
   TRY_STATUS(copier.add_with_libraries(file, loaded));
+  copier.m_is_whole_build = llvm::all_of(products, [&](const std::string& product) {
+    return copier.copies(product) || !is_elf(product) ||
+           digest_of_file(product) == digest_of_file(file);
+  });
   // A library that nothing links with is a plugin, or is loaded through another's library.
   for (const auto& [name, path] : copier.m_libraries) {
     if (!needed.contains(name) || value_in(loaded, name) == path) {

@@ -6,6 +6,7 @@
 // copies by their full paths, which no run path and no LD_LIBRARY_PATH can override.
 #pragma once
 
+#include "support/files.hpp"
 #include "support/system.hpp"
 
 #include <set>
@@ -21,6 +22,9 @@ public:
   // Fills `mirror` from the build as it now is, and checks that the copy loads its own libraries.
   Status copy_to(const std::string& mirror) const;
   std::string program_in(const std::string& mirror) const { return mirrored(m_program, mirror); }
+  // Whether the build links nothing else that a test could run.
+  bool is_whole_build() const { return m_is_whole_build; }
+  bool copies(const std::string& path) const { return m_files.contains(real_path(path)); }
 
 private:
   Status add_with_libraries(const std::string& path, const Variables& loaded);
@@ -31,6 +35,7 @@ private:
   Status link_the_rest(const std::string& directory, const std::string& mirror) const;
 
   std::string m_program;
+  bool m_is_whole_build = false;
   std::string m_top;                                   // the directory that a mirror stands for
   std::multimap<std::string, std::string> m_libraries; // the build's, by soname or file name
   // The files to copy. Each has the build's libraries that it asks for, by those names.

@@ -26,6 +26,15 @@ Words files_written_by(const Plan& plan) {
     append(paths, Words{job.output, job.dependency_file});
     std::ranges::transform(job.files, std::back_inserter(paths), &ScratchFile::path);
   }
+  // A recipe may move or edit the dependency file, as automake's do.
+  if (const std::string written = paths.front(); !written.empty()) {
+    for (const std::string_view ending : {".Po", ".Plo", ".P", ".d", ".dep"}) {
+      std::string path = with_extension(written, ending);
+      if (contains(first_line(read_file_or_empty(path)), with_extension(file_name(written), "."))) {
+        paths.push_back(std::move(path));
+      }
+    }
+  }
   for (const Source& source : plan.decision.summary.sources) {
     if (plan.decision.summary.output.empty() && !plan.decision.summary.only_preprocesses()) {
       paths.push_back(default_output(plan.decision.summary.stage, source));
@@ -260,8 +269,11 @@ Result<Outcome> Trial::run(const Plan& plan, Supervisor& supervisor, LiveFacts& 
   const CommandSummary& summary = plan.decision.summary;
   const bool compiles = !summary.sources.empty() && summary.stage >= Stage::assembly;
   const bool is_changed = changes(plan, directory);
-  const bool delivers = m_settings.mode == TrialSettings::Mode::swap;
-  const TrialJobs jobs = {plan, supervisor, facts, directory, m_paths, delivers, is_changed};
+  const bool delivers = m_settings.mode != TrialSettings::Mode::compile;
+  const bool stays_new =
+      summary.links() && m_settings.mode == TrialSettings::Mode::swap_and_generate;
+  const TrialJobs jobs = {
+      plan, supervisor, facts, directory, m_paths, delivers, is_changed && !stays_new};
   // A dependency list that is dated 1970 would have make start again and again.
   const bool is_diverted = compiles || (is_changed && summary.links());
   const Outcome outcome = TRY(is_diverted ? jobs.run() : supervisor.run_plan(plan));

@@ -29,6 +29,9 @@ struct TrialSettings {
     ordinary, // outputs are backed up, and then written as usual
     compile,  // objects go to the store alone
     swap,     // objects also take their places in the build
+    // The same, but a program keeps the present date until the rebuild has ended. Otherwise make
+    // would not run a generator that a trial has changed.
+    swap_and_generate,
   };
 
   Mode mode = Mode::unknown;
@@ -44,7 +47,7 @@ struct TrialSettings {
 };
 
 constexpr auto names_of(TrialSettings::Mode) {
-  return std::to_array<std::string_view>({"", "ordinary", "compile", "swap"});
+  return std::to_array<std::string_view>({"", "ordinary", "compile", "swap", "swap-and-generate"});
 }
 
 class Trial {

@@ -1,5 +1,6 @@
 #include "inspecting/workbench/workbench.hpp"
 
+#include "inspecting/workbench/redating.hpp"
 #include "state/journal.hpp"
 #include "state/kept_files.hpp"
 #include "support/console.hpp"
@@ -46,6 +47,8 @@ Workbench::Workbench(BuildTool tool, std::string_view name)
       m_logs(join_path(m_paths.directory, name)), m_claim(m_paths.directory, m_tool.root),
       m_backup(m_paths.backup), m_files(m_tool.root, m_backup, m_graph) {
   m_tool.environment[std::string(k_trial_variable)] = m_paths.directory;
+  // CMake would not install a file again that is less than a second newer.
+  m_tool.environment["CMAKE_INSTALL_ALWAYS"] = "1";
 }
 
 Status Workbench::lend(const std::function<Status()>& work) {
@@ -114,15 +117,27 @@ Status Workbench::open() {
   m_backup.release_held();
   m_installed = "";
   TRY_STATUS(write_file(m_paths.opened, "\n"));
-  return announce(Mode::swap, {});
+  TRY_STATUS(announce(Mode::swap, {}));
+  return m_tool.is_generated ? success() : change_files([&] { return try_the_makefile(); });
+}
+
+Status Workbench::try_the_makefile() {
+  TRY_STATUS(m_files.provoke_products());
+  TRY_STATUS(run_tool_or_fail());
+  m_files.note_loose_products();
+  if (TRY(m_files.provoke_whole_programs())) {
+    const uint64_t dates = dates_in(m_tool.root);
+    TRY_STATUS(run_tool_or_fail());
+    if (dates_in(m_tool.root) != dates) {
+      m_mode = Mode::swap_and_generate;
+    }
+  }
+  return m_files.return_to_base();
 }
 
 Status Workbench::bring_up_to_date() {
   TRY_STATUS(m_files.keep_all());
-  const Rebuild update = TRY(run_tool(next_log()));
-  if (!update.succeeded) {
-    return build_failure(update);
-  }
+  TRY_STATUS(run_tool_or_fail());
   Records records = m_graph.records();
   TRY_STATUS(read_records(m_paths.journal, records));
   m_graph = BuildGraph(m_tool.root, std::move(records));
@@ -132,9 +147,9 @@ Status Workbench::bring_up_to_date() {
 
 Status Workbench::settle_doubts() {
   TRY_STATUS(m_files.provoke_doubtful());
-  const Rebuild rebuild = TRY(run_tool(next_log()));
+  TRY_STATUS(run_tool_or_fail());
   TRY_STATUS(m_files.keep_remade());
-  return rebuild.succeeded ? m_files.return_to_base() : build_failure(rebuild);
+  return m_files.return_to_base();
 }
 
 // One more ordinary build comes first, for what flagman cannot see being made from a program, such
@@ -237,6 +252,11 @@ Result<Rebuild> Workbench::run_tool(const std::string& log) {
   return rebuild;
 }
 
+Status Workbench::run_tool_or_fail() {
+  const Rebuild rebuild = TRY(run_tool(next_log()));
+  return rebuild.succeeded ? success() : build_failure(rebuild);
+}
+
 // A step that the build tool passed over belongs to another target, or to a source that is gone.
 Status Workbench::check_skipped_steps(const Experiment& experiment, const Rebuild& rebuild) const {
   for (const Record* step : experiment.steps) {
@@ -258,15 +278,20 @@ Result<Rebuild> Workbench::rebuild(const Experiment& experiment) {
     TRY_STATUS(m_files.prepare_for(experiment.steps));
     remove_tree(m_paths.varied);
     const std::string log = next_log();
-    if (!m_tool.is_parallel && m_tool.jobs > 1 && experiment.unordered.size() > 1) {
+    if (!m_tool.is_generated && m_tool.jobs > 1 && experiment.unordered.size() > 1) {
       TRY_STATUS(compile_side_by_side(experiment, log));
     }
-    TRY_STATUS(announce(Mode::swap, experiment));
+    TRY_STATUS(announce(m_mode, experiment));
     rebuild = TRY(run_tool(log));
+    if (!experiment.steps.empty()) {
+      TRY_STATUS(m_files.date_back_loose());
+    }
+    TRY_STATUS(announce(Mode::swap, experiment));
     if (!rebuild.succeeded) {
       return success();
     }
     TRY_STATUS(check_skipped_steps(experiment, rebuild));
+    TRY_STATUS(m_files.check_archives());
     m_installed = experiment.rules;
     return m_files.undo_passed_over();
   }));

@@ -40,7 +40,7 @@ public:
   const BuildGraph& graph() const { return m_graph; }
   const TrialPaths& paths() const { return m_paths; }
   const HeldSignals& signals() const { return m_signals; }
-  Words products() const { return m_files.products(); }
+  const BuildFiles& files() const { return m_files; }
   const std::string& log_directory() const { return m_logs; }
   // It is removed once the work is done, and so exists only for a search that can be resumed.
   std::string logbook_path() const { return m_logs + "/logbook"; }
@@ -58,12 +58,14 @@ private:
   Status open();
   Status bring_up_to_date();
   Status settle_doubts();
+  Status try_the_makefile();
   Status close();
   Status change_files(const std::function<Status()>& change);
   Status note_changes(double until);
   Status announce(TrialSettings::Mode mode, const Experiment& experiment) const;
   Status compile_side_by_side(const Experiment& experiment, const std::string& log);
   Result<Rebuild> run_tool(const std::string& log);
+  Status run_tool_or_fail();
   Status check_skipped_steps(const Experiment& experiment, const Rebuild& rebuild) const;
   Status build_failure(const Rebuild& rebuild) const;
   std::string journal_state_file() const { return m_paths.directory + "/journal-state"; }
@@ -76,6 +78,7 @@ private:
   BuildGraph m_graph;
   Backup m_backup;
   BuildFiles m_files;
+  TrialSettings::Mode m_mode = TrialSettings::Mode::swap;
   std::optional<std::string> m_installed; // the rules that stand in the build, if it is whole
   HeldSignals m_signals;
 };
