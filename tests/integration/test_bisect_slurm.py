@@ -142,7 +142,7 @@ def test_an_interrupted_search_leaves_no_job(project, slurm, way, ending):
     "options, message",
     [
         (["--test=srun -p absent ./app > /dev/null 2>&1"], "Invalid partition"),
-        (["--test=srun --mpi=absent ./app"], "Invalid MPI type"),
+        (["--test=srun --mpi=absent ./app"], "mpi/absent"),
         (["--test=sbatch --wait -N3 --wrap ./app"], "submission failed"),
         (["--test=sbatch --begin=now+600 --wrap ./app"], "give sbatch --wait"),
         (["--test=srun -n99 ./app", "--submit=sbatch"], "Unable to create step"),

@@ -110,7 +110,7 @@ std::optional<Mishap> mishap_in(std::string_view messages, const Catalogue& cata
   for (std::string_view rest = messages; !rest.empty();) {
     const std::string_view line = trim(take_line(rest));
     for (const CatalogueEntry* entry : catalogue.occurring_in(line)) {
-      if (!entry->kind->external || entry->is_mention ||
+      if (!entry->owner->external || entry->is_mention ||
           llvm::any_of(entry->kind->own().unless_near, occurs)) {
         continue;
       }

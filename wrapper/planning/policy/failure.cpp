@@ -30,7 +30,6 @@ public:
     Fields fields = {{"id", &m_kind.id},
                      {"link", &m_kind.link},
                      {"general", &m_kind.general},
-                     {"external", &m_kind.external},
                      {"lookup", [&](const Node& tables) { m_reader.entries(tables, add_lookup); }},
                      {"case", &cases}};
     append(fields, fields_of(own));
@@ -47,8 +46,12 @@ public:
 
 private:
   void read_case(const Node& table, const FailureCase& own) {
-    FailureCase& added = m_kind.cases.emplace_back(FailureCase{
-        .why = own.why, .fix = own.fix, .role = own.role, .look = own.look, .likely = own.likely});
+    FailureCase& added = m_kind.cases.emplace_back(FailureCase{.why = own.why,
+                                                               .fix = own.fix,
+                                                               .role = own.role,
+                                                               .look = own.look,
+                                                               .likely = own.likely,
+                                                               .external = own.external});
     m_reader.table(table, fields_of(added));
     if (added.spack.empty() && added.fix == own.fix) {
       added.spack = own.spack;
@@ -82,6 +85,7 @@ private:
             {"role", [&](const Node& n) { target.role = read_name<LineRole>(n); }},
             {"look", [&](const Node& n) { target.look = read_name<Look>(n); }},
             {"likely", &target.likely},
+            {"external", &target.external},
             {"last", &target.is_last},
             {"heading", &target.is_heading},
             {"final", &target.is_final}};

@@ -99,6 +99,7 @@ struct FailureCase {
   LineRole role = LineRole::cause;
   Look look = Look::none;
   bool likely = false;     // the signs are no proof
+  bool external = false;   // no program is to blame, so a test that shows it has no verdict
   bool is_final = false;   // the whole run has failed, and not just one of its checks
   bool is_last = false;    // it applies only to the last line of a log
   bool is_heading = false; // the errors that it speaks of stand below it
@@ -108,8 +109,7 @@ struct FailureKind {
   std::string id;
   std::string link;
   Origin origin;
-  bool general = false;  // any other kind that fits the same line comes first
-  bool external = false; // no program is to blame, so a test that shows it has no verdict
+  bool general = false; // any other kind that fits the same line comes first
   std::vector<Lookup> lookups;
   std::vector<FailureCase> cases; // each [[failure.case]], and then the failure's own keys
 
