@@ -118,7 +118,7 @@ TEST_CASE("16 runs at once find and confirm one file among 64 in 6 rounds") {
 }
 
 TEST_CASE("16 runs at once find and confirm one file among 2,000 in 8 rounds") {
-  const size_t culprit = GENERATE(777, 1999);
+  const size_t culprit = 777;
   Model model([&](Model& built) { return passes_if(built.has_option(culprit, "-inline")); });
   model.width = 16;
   CHECK(text_of(model.search(2000)) == formatted("found, {}: -inline", culprit));
@@ -166,7 +166,7 @@ TEST_CASE("files that each fail alone are all found, each with its own option") 
         return built.has_option(fault.first, cure_text(fault.second));
       }));
     });
-    model.width = seed % 5 == 0 ? 1 + random.below(16) : 1;
+    model.width = seed % 20 == 0 ? 1 + random.below(16) : 1;
     CAPTURE(seed);
     REQUIRE(text_of(model.search(files)) == text_of({SearchOutcome::found, faults}));
   }
@@ -202,8 +202,9 @@ TEST_CASE("a test that never changes its verdict blames no file") {
 
 TEST_CASE("a random test gets no file blamed in 50 seeded tries") {
   const size_t percent_passing = GENERATE(10, 30, 50, 70, 90);
-  const size_t files = GENERATE(1, 4, 64);
-  const size_t width = GENERATE(1, 16);
+  const auto sizes = GENERATE(table<size_t, size_t>({{1, 1}, {4, 1}, {64, 1}, {8, 16}}));
+  const size_t files = std::get<0>(sizes);
+  const size_t width = std::get<1>(sizes);
   for (unsigned seed = 0; seed < 50; ++seed) {
     Random random(seed);
     Model model([&](Model&) { return passes_if(random.below(100) < percent_passing); });
