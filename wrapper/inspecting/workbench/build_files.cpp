@@ -89,12 +89,8 @@ Status BuildFiles::keep_all() {
   m_side_files = modules_of(m_graph.records());
   append(m_side_files, m_graph.ninja_logs());
   TRY_STATUS(m_backup.keep(m_side_files));
-  for (const auto& [key, record] : m_graph.records()) {
-    for (const std::string& output : outputs_of(record)) {
-      if (record.step == Step::compile && !m_graph.is_linked(output)) {
-        TRY_STATUS(m_backup.keep(with_companions(output, &record)));
-      }
-    }
+  for (const auto& [object, record] : m_graph.objects()) {
+    TRY_STATUS(m_backup.keep(with_companions(object, record)));
   }
   const std::set<std::string> recorded = m_graph.products_on_record();
   m_doubtful.clear();
@@ -194,12 +190,9 @@ Words BuildFiles::products() const {
 // Each is followed by its companions.
 Words BuildFiles::changed_objects(const std::set<std::string>& except) const {
   Words paths;
-  for (const auto& [key, record] : m_graph.records()) {
-    for (const std::string& output : outputs_of(record)) {
-      if (record.step == Step::compile && !except.contains(output) && !m_graph.is_linked(output) &&
-          m_backup.differs(output, Version::base)) {
-        append(paths, with_companions(output, &record));
-      }
+  for (const auto& [object, record] : m_graph.objects()) {
+    if (!except.contains(object) && m_backup.differs(object, Version::base)) {
+      append(paths, with_companions(object, record));
     }
   }
   return paths;

@@ -1,5 +1,6 @@
 #include "inspecting/workbench/build_graph.hpp"
 
+#include "inspecting/workbench/redating.hpp"
 #include "planning/cmake/cmake.hpp"
 #include "planning/toolchain/disk_facts.hpp"
 #include "planning/toolchain/elf.hpp"
@@ -107,12 +108,24 @@ void BuildGraph::add_unrecorded_links() {
     first_compile = std::min(first_compile, record.start);
   }
   for (const std::string& path : m_programs) {
-    const double modified = file_status(path).value_or(FileStatus{}).modified;
+    const double modified = date_of(path);
     const bool is_of_this_build = modified >= first_compile || modified == k_outdated_time;
     if (is_of_this_build && !m_records.contains(path) && !is_cmake_scratch(path) && is_elf(path)) {
       m_links.add({path, {std::string(k_any_input)}});
     }
   }
+}
+
+std::vector<std::pair<std::string, const Record*>> BuildGraph::objects() const {
+  std::vector<std::pair<std::string, const Record*>> found;
+  for (const auto& [key, record] : m_records) {
+    for (const std::string& output : outputs_of(record)) {
+      if (record.step == Step::compile && !is_linked(output)) {
+        found.emplace_back(output, &record);
+      }
+    }
+  }
+  return found;
 }
 
 Words BuildGraph::possible_products() const {
@@ -179,26 +192,22 @@ Words BuildGraph::sample_of(const std::string& product) const {
 
 // A program holds a main function, and a library's objects lie in a directory of their own.
 Words BuildGraph::program_samples() const {
-  Words objects;
+  Words samples;
   std::map<std::string, std::pair<double, std::string>> latest; // by directory
-  for (const auto& [key, record] : m_records) {
-    for (const std::string& output : record.step == Step::compile ? outputs_of(record) : Words{}) {
-      if (is_linked(output)) {
-        continue;
+  for (const auto& entry : objects()) {
+    const std::string& object = entry.first;
+    auto& last = latest[std::string(parent_path(object))];
+    last = std::max(last, std::pair(entry.second->start, object));
+    each_defined_symbol(object, [&](std::string_view symbol) {
+      if (listed("main MAIN__", symbol)) {
+        samples.push_back(object);
       }
-      auto& last = latest[std::string(parent_path(output))];
-      last = std::max(last, std::pair(record.start, output));
-      each_defined_symbol(output, [&](std::string_view symbol) {
-        if (listed("main MAIN__", symbol)) {
-          objects.push_back(output);
-        }
-      });
-    }
+    });
   }
   for (const auto& [directory, last] : latest) {
-    objects.push_back(last.second);
+    samples.push_back(last.second);
   }
-  return objects;
+  return samples;
 }
 
 bool BuildGraph::is_linked(const std::string& path) const {

@@ -27,6 +27,8 @@ public:
 
   const Records& records() const { return m_records; }
   const Words& ninja_logs() const { return m_ninja_logs; }
+  // The outputs of compiles that do not link, each with its record.
+  std::vector<std::pair<std::string, const Record*>> objects() const;
   // All archives, libraries and programs.
   Words possible_products() const;
   // Those that a build tool's link is on record as having written or read.

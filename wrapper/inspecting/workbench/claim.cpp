@@ -1,6 +1,7 @@
 #include "inspecting/workbench/claim.hpp"
 
 #include "inspecting/workbench/build_tool.hpp"
+#include "inspecting/workbench/redating.hpp"
 #include "support/paths.hpp"
 #include "support/process/children.hpp"
 
@@ -42,7 +43,7 @@ Status Claim::take(const HeldSignals& signals) {
       return refusal();
     }
   }
-  m_last_sign = file_status(m_path).value_or(FileStatus{}).modified;
+  m_last_sign = date_of(m_path);
   m_is_held = true;
   return write();
 }

@@ -1,6 +1,7 @@
 #include "inspecting/workbench/object_store.hpp"
 
 #include "inspecting/workbench/backup.hpp"
+#include "inspecting/workbench/redating.hpp"
 #include "planning/command/includes.hpp"
 #include "running/supervisor/dependency_file.hpp"
 #include "state/fortran_modules.hpp"
@@ -70,7 +71,7 @@ Status note_inputs(const std::string& stored, const Job& job, const std::string&
     }
   }
 
-  const double opened = file_status(paths.opened).value_or(FileStatus{}).modified;
+  const double opened = date_of(paths.opened);
   const Backup backup(paths.backup);
   std::string lines;
   std::string generated;

@@ -263,7 +263,7 @@ Status Workbench::check_skipped_steps(const Experiment& experiment, const Rebuil
     const Words paths = outputs_of(*step);
     if (!rebuild.records.contains(step->key()) && !paths.empty() &&
         m_backup.differs(paths.front(), Backup::Version::base) &&
-        file_status(paths.front()).value_or(FileStatus{}).modified > k_trial_output_time) {
+        date_of(paths.front()) > k_trial_output_time) {
       return fail("`{}` made {} without flagman; give --make the command that made this build",
                   m_tool.command, paths.front());
     }
@@ -286,7 +286,9 @@ Result<Rebuild> Workbench::rebuild(const Experiment& experiment) {
     if (!experiment.steps.empty()) {
       TRY_STATUS(m_files.date_back_loose());
     }
-    TRY_STATUS(announce(Mode::swap, experiment));
+    if (m_mode != Mode::swap) {
+      TRY_STATUS(announce(Mode::swap, experiment)); // for a test that builds
+    }
     if (!rebuild.succeeded) {
       return success();
     }
