@@ -33,4 +33,16 @@ TEST_CASE("a mark in a test becomes one word") {
   CHECK(filled(R"(${program} \{program} {other})") == R"(${program} \{program} {other})");
 }
 
+TEST_CASE("a task's failure explains a cancelled step only if it came first") {
+  const Catalogue catalogue(llvm::cantFail(Policy().failures()));
+  const std::string failed = "srun: error: n1: task 1: Exited with exit code 1\n";
+  const std::string aborted = "srun: Job step aborted: Waiting up to 32 seconds\n";
+  const std::string cancelled =
+      "slurmstepd-n1: error: *** STEP 3.0 ON n1 CANCELLED AT 2025-02-11T09:40:12 ***\n";
+  CHECK(!mishap_in(failed + aborted + cancelled, catalogue));
+  CHECK(!mishap_in(aborted + "application called MPI_Abort\n" + cancelled, catalogue));
+  CHECK(mishap_in(cancelled + aborted + failed, catalogue).has_value());
+  CHECK(mishap_in(aborted + failed + cancelled, catalogue).has_value());
+}
+
 } // namespace flagman

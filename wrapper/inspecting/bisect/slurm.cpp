@@ -77,6 +77,23 @@ JobIds jobs_matching(const Regex& pattern, std::string_view text) {
   return jobs;
 }
 
+// Slurm kills a step's processes one by one. A script may outlive its program, and then fails in a
+// way of its own, so how a task ends after that tells nothing of the cause.
+std::string without_tasks_ended_by_slurm(std::string_view messages) {
+  static const Regex cancelled("srun: Job step aborted|STEP .* CANCELLED AT",
+                               Regex::LetterCase::matters);
+  static const Regex task_ending("srun: error: .*: tasks? ", Regex::LetterCase::matters);
+  std::string kept;
+  for (bool was_cancelled = false; !messages.empty();) {
+    const std::string_view line = take_line(messages);
+    was_cancelled = was_cancelled || cancelled.occurs_in(line);
+    if (!was_cancelled || !task_ending.occurs_in(line)) {
+      kept.append(line).push_back('\n');
+    }
+  }
+  return kept;
+}
+
 } // namespace
 
 Status write_slurm_shims(const std::string& directory, const std::string& log) {
@@ -105,7 +122,8 @@ JobIds jobs_with_cancelled_steps(std::string_view messages) {
 }
 
 std::optional<Mishap> mishap_in(std::string_view messages, const Catalogue& catalogue) {
-  const auto occurs = [&](const Regex& regex) { return regex.occurs_in(messages); };
+  const std::string causes = without_tasks_ended_by_slurm(messages);
+  const auto occurs = [&](const Regex& regex) { return regex.occurs_in(causes); };
   std::optional<Mishap> doubtful;
   for (std::string_view rest = messages; !rest.empty();) {
     const std::string_view line = trim(take_line(rest));
