@@ -49,6 +49,17 @@ TEST_CASE("Overlap saves only while a core is idle") {
   CHECK(saved(4) > saved(2));
 }
 
+TEST_CASE("Files of large kernels gain more from overlap, and more still from many cores") {
+  std::vector<Cost> costs = {ran("a", 0, 17)};
+  costs[0].could_overlap = true;
+  const auto on = [&](size_t cores) { return savings_of(costs, Timeline(costs), cores, 0); };
+  CHECK(on(1).most_overlap_seconds == 0);
+  CHECK(std::round(on(2).most_overlap_seconds) == 7);
+  CHECK(std::round(on(16).most_overlap_seconds) == 10);
+  CHECK(on(2).overlap_seconds < on(2).most_overlap_seconds);
+  CHECK(on(16).overlap_seconds == on(2).overlap_seconds);
+}
+
 TEST_CASE("A budget saves where a few large files force a low -j on all") {
   std::vector<Cost> costs(60, ran("small", 0, 10));
   costs.insert(costs.end(), 4, ran("large", 0, 10, 7));

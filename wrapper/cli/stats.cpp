@@ -1,6 +1,9 @@
 #include "cli/common.hpp"
 #include "inspecting/ingest/recorded_build.hpp"
+#include "inspecting/stats/build_order.hpp"
+#include "inspecting/stats/kokkos_users.hpp"
 #include "inspecting/stats/savings.hpp"
+#include "planning/toolchain/disk_facts.hpp"
 #include "running/memory/memory_ledger.hpp"
 #include "support/console.hpp"
 #include "support/files.hpp"
@@ -15,6 +18,13 @@
 namespace flagman {
 namespace {
 
+// What stats keeps of the records, in the order in which it read them.
+struct MeasuredBuild {
+  std::vector<Cost> costs;
+  BuildOrder order;
+  std::vector<KokkosUser> kokkos_users;
+};
+
 struct Statistics {
   size_t commands = 0;
   double wall_seconds = 0;
@@ -24,9 +34,12 @@ struct Statistics {
   std::vector<Cost> slowest;
   std::vector<Cost> largest;
   std::vector<Cost> last;
-  // The savings are for a machine with these.
+  HeaderCost headers;
+  std::vector<Cost> longest_path;
+  // The scaling and the savings are for a machine with these.
   size_t cores = 0;
   uint64_t memory = 0;
+  Scaling scaling;
   Savings savings;
 };
 
@@ -48,7 +61,8 @@ Result<uint64_t> memory_to_assume() {
   return budget_bytes(budget);
 }
 
-Result<Statistics> statistics_of(const std::vector<Cost>& costs, size_t top) {
+Result<Statistics> statistics_of(const MeasuredBuild& build, size_t top) {
+  const std::vector<Cost>& costs = build.costs;
   Statistics all = {.commands = costs.size(), .timeline = Timeline(costs)};
   for (const Cost& cost : costs) {
     all.wall_seconds += cost.wall_seconds;
@@ -60,7 +74,15 @@ Result<Statistics> statistics_of(const std::vector<Cost>& costs, size_t top) {
   all.largest = highest(costs, top, &Cost::peak_memory);
   all.last = costs_in_tail(costs, all.timeline);
   all.last.resize(std::min(top, all.last.size()));
+  all.headers = header_cost_of(build.kokkos_users);
+  all.headers.ways.resize(std::min(top, all.headers.ways.size()));
   all.cores = usable_cores();
+  all.scaling = scaling_of(build.order.steps(), all.cores);
+  for (const size_t step : all.scaling.shortest.path) {
+    if (step < costs.size()) { // the others are archives
+      all.longest_path.push_back(costs[step]);
+    }
+  }
   all.memory = TRY(memory_to_assume());
   all.savings = savings_of(costs, all.timeline, all.cores, all.memory);
   return all;
@@ -92,14 +114,64 @@ void print_targets(const std::vector<TargetCost>& targets) {
   }
 }
 
+void print_scaling(const Statistics& all) {
+  const Scaling& scaling = all.scaling;
+  if (scaling.rows.empty()) {
+    return;
+  }
+  print_costs(
+      formatted("No number of cores takes it below {:.1f} s, since these run one after another",
+                scaling.shortest.seconds),
+      all.longest_path);
+  print_line("  From {} on, they take longer than an even share of all the work.",
+             counted(scaling.deciding_cores, "core"));
+  print_title("Elapsed time, computed from the recorded times and order");
+  for (const auto& [cores, seconds] : scaling.rows) {
+    print_line("{:9.2f} s on {}", seconds, counted(cores, "core"));
+  }
+}
+
+// Such as "pointers.h:12 -> types.h:18 includes Kokkos_Core.hpp".
+std::string text_of(const IncludeChain& chain) {
+  Words places;
+  for (const auto& [file, line] : chain.lines) {
+    places.push_back(formatted("{}:{}", file_name(file), line));
+  }
+  return formatted("{} includes {}", places.empty() ? "the source itself" : join(places, " -> "),
+                   chain.header);
+}
+
+void print_headers(const Statistics& all) {
+  const HeaderCost& headers = all.headers;
+  if (headers.files_without_kernel == 0 || all.cpu_seconds <= 0) {
+    return;
+  }
+  print_title("Files that parse Kokkos but have no kernel of their own");
+  print_line(
+      "  {} of the {} that parse it took {:.1f} s of CPU time, which is {:.0f}% of the build's.",
+      headers.files_without_kernel, headers.files, headers.cpu_seconds,
+      100 * headers.cpu_seconds / all.cpu_seconds);
+  for (const HeaderCost::Way& way : headers.ways) {
+    print_line("  In {}, {}", counted(way.files, "file"), text_of(way.chain));
+  }
+  if (headers.unity_files > 0) {
+    print_line("  A unity build of {}, {} at a time, would save about {:.1f} s of CPU time, if the "
+               "headers take {:.1f} s in each.",
+               counted(headers.unity_files, "file"), k_unity_batch, headers.unity_cpu_seconds,
+               headers.parse_seconds);
+  }
+}
+
 void print_savings(const Statistics& all) {
   const Savings& savings = all.savings;
   print_title(formatted("What each switch would save, with {} and {}", counted(all.cores, "core"),
                         size_text(all.memory)));
   std::string overlap = "nothing: no file went through nvcc step by step";
   if (savings.overlap_files > 0) {
-    overlap = formatted("about {:.1f} s of the elapsed time, over {}", savings.overlap_seconds,
-                        counted(savings.overlap_files, "file"));
+    overlap = formatted(
+        "about {:.1f} s of the elapsed time over {}, or up to {:.1f} s with many large kernels",
+        savings.overlap_seconds, counted(savings.overlap_files, "file"),
+        savings.most_overlap_seconds);
   }
   std::string host_only = "nothing: no plain C++ file went through nvcc";
   if (savings.host_only_files > 0) {
@@ -132,6 +204,8 @@ void print_text(const Statistics& all) {
                   timeline.tail_seconds),
         all.last);
   }
+  print_scaling(all);
+  print_headers(all);
   print_savings(all);
 }
 
@@ -145,11 +219,44 @@ void write_costs(JsonWriter& json, const std::vector<Cost>& costs) {
   });
 }
 
+void write_scaling(JsonWriter& json, const Statistics& all) {
+  json.key("longest_path").object([&] {
+    json.field("elapsed_seconds", all.scaling.shortest.seconds);
+    json.field("decides_from_cores", all.scaling.deciding_cores);
+    write_costs(json.key("commands"), all.longest_path);
+  });
+  json.key("computed").objects(all.scaling.rows, [&](const Scaling::Row& row) {
+    json.field("cores", row.cores);
+    json.field("elapsed_seconds", row.seconds);
+  });
+}
+
+void write_headers(JsonWriter& json, const HeaderCost& headers) {
+  json.field("files", headers.files);
+  json.field("files_without_kernel", headers.files_without_kernel);
+  json.field("cpu_seconds", headers.cpu_seconds);
+  json.key("ways").objects(headers.ways, [&](const HeaderCost::Way& way) {
+    json.field("files", way.files);
+    json.key("through").objects(way.chain.lines, [&](const IncludeLine& include) {
+      json.field("file", include.file);
+      json.field("line", include.line);
+    });
+    json.field("header", way.chain.header);
+  });
+  json.key("unity").object([&] {
+    json.field("files", headers.unity_files);
+    json.field("batches", headers.unity_batches);
+    json.field("parse_seconds", headers.parse_seconds);
+    json.field("cpu_seconds", headers.unity_cpu_seconds);
+  });
+}
+
 void write_savings(JsonWriter& json, const Statistics& all) {
   json.key("overlap").object([&] {
     json.field("cores", all.cores);
     json.field("files", all.savings.overlap_files);
     json.field("elapsed_seconds", all.savings.overlap_seconds);
+    json.field("most_elapsed_seconds", all.savings.most_overlap_seconds);
   });
   json.key("host_only").object([&] {
     json.field("files", all.savings.host_only_files);
@@ -181,12 +288,17 @@ void write_statistics(JsonWriter& json, const Statistics& all) {
   write_costs(json.key("largest"), all.largest);
   json.field("tail_seconds", all.timeline.tail_seconds);
   write_costs(json.key("tail"), all.last);
+  write_scaling(json, all);
+  if (all.headers.files > 0) {
+    json.key("kokkos").object([&] { write_headers(json, all.headers); });
+  }
   json.key("savings").object([&] { write_savings(json, all); });
 }
 
 // In the Trace Event format, which Perfetto reads. Each host is a process, and each job slot a
-// thread. `costs` are in the order of their starts.
-std::string trace_of(std::span<const Cost> costs) {
+// thread.
+std::string trace_of(std::vector<Cost> costs) {
+  std::ranges::sort(costs, {}, &Cost::start);
   const auto microseconds = [](double seconds) { return std::llround(seconds * 1e6); };
   Words hosts;
   std::map<std::string, std::vector<double>> busy_until;
@@ -228,17 +340,24 @@ std::string trace_of(std::span<const Cost> costs) {
   return json.take();
 }
 
-Result<std::vector<Cost>> read_costs(const std::string& build) {
-  std::vector<Cost> costs;
+Result<MeasuredBuild> measure(const std::string& path) {
+  MeasuredBuild build;
   QuickSearch search;
+  KokkosSearch kokkos;
   Progress progress("records read");
-  TRY(read_recorded_build(TRY(find_journal(build)), [&](const Record& record) {
+  TRY(read_recorded_build(TRY(find_journal(path)), [&](const Record& record) {
     progress.step();
-    costs.push_back(cost_of(record, search));
+    DiskFacts facts;
+    facts.recall(record.environment, record.toolchain);
+    const Command command = Command::parse(record.asked, facts.dialect_of(record.asked.front()));
+    build.costs.push_back(cost_of(record, search));
+    build.order.add(record, command, facts);
+    if (std::optional<KokkosUser> user = kokkos.user_of(record, command, build.costs.back())) {
+      build.kokkos_users.push_back(std::move(*user));
+    }
     return success();
   }));
-  std::ranges::sort(costs, {}, &Cost::start);
-  return costs;
+  return build;
 }
 
 Result<int> run(const Arguments& arguments) {
@@ -246,12 +365,12 @@ Result<int> run(const Arguments& arguments) {
   if (arguments.has("top") && !llvm::to_integer(arguments.value("top"), top, 10)) {
     return fail(R"(--top takes a number, not "{}")", arguments.value("top"));
   }
-  const std::vector<Cost> costs =
-      TRY(read_costs(arguments.operands.empty() ? "" : arguments.operands.front()));
+  const MeasuredBuild build =
+      TRY(measure(arguments.operands.empty() ? "" : arguments.operands.front()));
   if (arguments.has("trace")) {
-    TRY_STATUS(replace_file(arguments.value("trace"), trace_of(costs)));
+    TRY_STATUS(replace_file(arguments.value("trace"), trace_of(build.costs)));
   }
-  const Statistics all = TRY(statistics_of(costs, top));
+  const Statistics all = TRY(statistics_of(build, top));
   if (arguments.wants_json()) {
     print_json(2, [&](JsonWriter& json) { write_statistics(json, all); });
   } else {
@@ -264,8 +383,8 @@ Result<int> run(const Arguments& arguments) {
 
 Subcommand stats_subcommand() {
   return {.operands = "[BUILD]",
-          .summary = "Show where a recorded build's time and memory went, and what the speed "
-                     "switches would save",
+          .summary = "Show where a recorded build's time and memory went, and what more cores "
+                     "and the speed switches would save",
           .example = "flagman stats build --trace build.trace.json",
           .options = {{"top", "N", "how many of each to list, instead of 10"},
                       {"trace", "FILE", "also write a trace for Perfetto"},

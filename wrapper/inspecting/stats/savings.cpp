@@ -10,7 +10,14 @@
 namespace flagman {
 namespace {
 
-constexpr double k_overlap_speedup = 1.3;
+// How many times as fast overlap makes a compile.
+struct OverlapGain {
+  double with_one_idle_core = 1;
+  double with_more = 1;
+};
+constexpr OverlapGain k_light_file = {1.35, 1.35};
+constexpr OverlapGain k_file_of_large_kernels = {1.7, 2.5};
+
 constexpr double k_host_only_speedup = 2.5;
 
 // Release 1.1.0 could keep an object, which it touched at once and recorded with its earlier times.
@@ -44,14 +51,16 @@ std::string target_of(const Record& record) {
   return std::string(target);
 }
 
-double overlap_seconds(const Timeline& timeline, size_t cores) {
+double overlap_seconds(const Timeline& timeline, size_t cores, OverlapGain gain) {
   double seconds = 0;
   for (const Stretch& stretch : timeline.stretches) {
     const size_t idle = cores - std::min(cores, stretch.commands);
     const double share_that_gains =
         static_cast<double>(std::min(stretch.that_could_overlap, idle)) /
         static_cast<double>(stretch.commands);
-    seconds += stretch.seconds * share_that_gains * (1 - (1 / k_overlap_speedup));
+    const double speedup =
+        idle > stretch.that_could_overlap ? gain.with_more : gain.with_one_idle_core;
+    seconds += stretch.seconds * share_that_gains * (1 - (1 / speedup));
   }
   return seconds;
 }
@@ -103,10 +112,10 @@ Cost cost_of(const Record& record, QuickSearch& search) {
                .cpu_seconds = record.cpu_seconds,
                .peak_memory = record.peak_memory,
                .ran_then = ran_when_recorded(record)};
-  const bool went_through_nvcc =
+  cost.went_through_nvcc =
       record.step == Step::compile && record.toolchain.compiler.family == Family::nvcc &&
       named<Language>(record.language) == Language::cuda && !went_to_host(record);
-  if (!went_through_nvcc) {
+  if (!cost.went_through_nvcc) {
     return cost;
   }
   cost.could_overlap = !overlapped(record);
@@ -120,7 +129,9 @@ Cost cost_of(const Record& record, QuickSearch& search) {
 
 Savings savings_of(std::span<const Cost> costs, const Timeline& timeline, size_t cores,
                    uint64_t memory) {
-  Savings savings = {.overlap_seconds = overlap_seconds(timeline, cores)};
+  Savings savings = {.overlap_seconds = overlap_seconds(timeline, cores, k_light_file),
+                     .most_overlap_seconds =
+                         overlap_seconds(timeline, cores, k_file_of_large_kernels)};
   for (const Cost& cost : costs) {
     savings.overlap_files += static_cast<size_t>(cost.could_overlap);
     if (cost.could_leave_nvcc) {

@@ -12,9 +12,11 @@ namespace flagman {
 Cost cost_of(const Record& record, QuickSearch& search);
 
 struct Savings {
-  // overlap: elapsed time, in the stretches in which cores stood idle beside nvcc.
+  // overlap: elapsed time, in the stretches in which cores stood idle beside nvcc. A record does
+  // not show how much of a file's time went into its kernels, so there are two figures.
   size_t overlap_files = 0;
-  double overlap_seconds = 0;
+  double overlap_seconds = 0;      // if all files are light
+  double most_overlap_seconds = 0; // if all have many large kernels
 
   // host-only: at most these, since only a compile's full check can clear a file.
   size_t host_only_files = 0;

@@ -15,7 +15,8 @@ struct Cost {
   double wall_seconds = 0;
   double cpu_seconds = 0;
   uint64_t peak_memory = 0;
-  bool ran_then = true;       // false for a kept output, whose times are those of an earlier run
+  bool ran_then = true; // false for a kept output, whose times are those of an earlier run
+  bool went_through_nvcc = false;
   bool could_overlap = false; // nvcc compiled it, one step after another
   bool could_leave_nvcc = false;
 

@@ -44,6 +44,11 @@ Result<ElfFile> read_dynamic_section(const MappedFile& file) {
   return result;
 }
 
+Result<Words> read_symbols(const std::string& path) {
+  const MappedFile file = TRY(MappedFile::open(path));
+  return symbol_names(TRY(image_of(file)), [](const ElfSymbol&) { return true; });
+}
+
 Result<Words> read_local_variables(const std::string& path) {
   const MappedFile file = TRY(MappedFile::open(path));
   return symbol_names(TRY(image_of(file)), [](const ElfSymbol& symbol) {
@@ -155,6 +160,10 @@ Result<ElfFile> ElfFile::read(const std::string& path) {
 
 bool is_elf(const std::string& path) {
   return is_regular_file(path) && read_file_or_empty(path, 4).starts_with("\177ELF");
+}
+
+Words symbols_of(const std::string& path) {
+  return optional_of(read_symbols(path)).value_or(Words{});
 }
 
 Words local_variables_of(const std::string& path) {

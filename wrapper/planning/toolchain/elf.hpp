@@ -21,6 +21,9 @@ struct ElfFile {
 
 bool is_elf(const std::string& path);
 
+// The mangled names in its symbol table, local and undefined ones too.
+Words symbols_of(const std::string& path);
+
 // The mangled names of the variables that `path` keeps to itself. None when it is stripped.
 Words local_variables_of(const std::string& path);
 
