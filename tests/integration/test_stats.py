@@ -132,6 +132,7 @@ def test_the_longest_path_leads_through_modules_an_archive_and_a_shared_library(
     assert list(computed) == [1, 2, 4] and (computed[1], computed[4]) == (20, 11)
     shown = box.flagman("stats", "build", env={"FLAGMAN_CORES": 16}).stdout
     assert "below 11.0 s" in shown and "From 2 cores on" in shown and "s on 64 cores" in shown
+    assert "grid.f90\n  and 3 more commands." in box.flagman("stats", "build", "--top=1").stdout
 
 
 def test_the_longest_path_of_plain_commands(box):

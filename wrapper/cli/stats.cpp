@@ -36,6 +36,7 @@ struct Statistics {
   std::vector<Cost> last;
   HeaderCost headers;
   std::vector<Cost> longest_path;
+  std::vector<Cost> shown_of_path; // the slowest, where there are too many
   // The scaling and the savings are for a machine with these.
   size_t cores = 0;
   uint64_t memory = 0;
@@ -83,6 +84,9 @@ Result<Statistics> statistics_of(const MeasuredBuild& build, size_t top) {
       all.longest_path.push_back(costs[step]);
     }
   }
+  all.shown_of_path = all.longest_path.size() > top
+                          ? highest(all.longest_path, top, &Cost::wall_seconds)
+                          : all.longest_path;
   all.memory = TRY(memory_to_assume());
   all.savings = savings_of(costs, all.timeline, all.cores, all.memory);
   return all;
@@ -119,11 +123,13 @@ void print_scaling(const Statistics& all) {
   if (scaling.rows.empty()) {
     return;
   }
-  print_costs(
-      formatted("No number of cores takes it below {:.1f} s, since these run one after another",
-                scaling.shortest.seconds),
-      all.longest_path);
-  print_line("  From {} on, they take longer than an even share of all the work.",
+  print_costs(formatted("The longest path: no number of cores takes the build below {:.1f} s",
+                        scaling.shortest.seconds),
+              all.shown_of_path);
+  if (const size_t more = all.longest_path.size() - all.shown_of_path.size(); more > 0) {
+    print_line("  and {}.", counted(more, "more command"));
+  }
+  print_line("  From {} on, this takes longer than an even share of all the work.",
              counted(scaling.deciding_cores, "core"));
   print_title("Elapsed time, computed from the recorded times and order");
   for (const auto& [cores, seconds] : scaling.rows) {
@@ -155,8 +161,8 @@ void print_headers(const Statistics& all) {
     print_line("  In {}, {}", counted(way.files, "file"), text_of(way.chain));
   }
   if (headers.unity_files > 0) {
-    print_line("  A unity build of {}, {} at a time, would save about {:.1f} s of CPU time, if the "
-               "headers take {:.1f} s in each.",
+    print_line("  A unity build of {}, {} at a time, would save about {:.1f} s of CPU time,\n"
+               "  if the headers take {:.1f} s in each and the files' own names do not clash.",
                counted(headers.unity_files, "file"), k_unity_batch, headers.unity_cpu_seconds,
                headers.parse_seconds);
   }
