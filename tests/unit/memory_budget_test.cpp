@@ -2,7 +2,7 @@
 #include "running/memory/memory_ledger.hpp"
 #include "running/memory/memory_need.hpp"
 #include "support/process/cgroup.hpp"
-#include "support/process/jobserver.hpp"
+#include "support/process/job_slots.hpp"
 
 namespace flagman {
 namespace {

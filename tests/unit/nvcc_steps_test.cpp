@@ -1,6 +1,7 @@
 #include "helpers.hpp"
 #include "planning/nvcc/host_only.hpp"
 #include "planning/nvcc/needs_nvcc.hpp"
+#include "planning/nvcc/step_variants.hpp"
 
 namespace flagman {
 namespace {
@@ -27,7 +28,7 @@ Job job_of(const std::string& line) {
 // Why such a listing goes to plain nvcc; empty if it does not.
 std::string refusal_with(std::string_view from, std::string_view to) {
   Result<NvccSteps> steps = read_steps(replace_all(k_listing, from, to));
-  Status status = steps ? check_release_can_overlap(*steps) : steps.takeError();
+  Status status = steps.takeError();
   return status ? take_failure(std::move(status)).message : "";
 }
 
@@ -40,7 +41,6 @@ TEST_CASE("Each of nvcc's steps comes after those whose files it reads") {
   CHECK(steps.list[4].after == After{0});
   CHECK(steps.list[5].after == After{4});
   CHECK(steps.list.back().after.size() == 8);
-  CHECK(steps.release == "12.6");
   CHECK(steps.environment.at("_SPACE_") == " ");
   CHECK(steps.warnings == "nvcc warning : incompatible redefinition\n");
   CHECK(
@@ -50,7 +50,7 @@ TEST_CASE("Each of nvcc's steps comes after those whose files it reads") {
 
 TEST_CASE("A list of steps that differs from the known ones is refused") {
   CHECK(refusal_with("a.o", "b.o").empty());
-  CHECK(contains(refusal_with("MAJOR__=12", "MAJOR__=14"), "this is CUDA 14.6"));
+  CHECK(refusal_with("MAJOR__=12", "MAJOR__=14").empty());
   CHECK(contains(refusal_with("ptxas", "tileiras"), "does not know nvcc's step tileiras"));
   CHECK(contains(refusal_with("#$ rm", "rm"), "more than its list"));
   for (const auto& [from, to] : std::initializer_list<std::pair<std::string, std::string>>{

@@ -144,11 +144,15 @@ private:
     const Nesting& inherited = m_execution.nesting;
     return {.chain = merge_chains(m_execution.invocation.chain,
                                   inherited.depth == 0 ? policy.chain : inherited.chain),
-            .speed = m_place.is_real_work ? policy.speed : Speedups{}};
+            .speed = m_place.is_real_work ? policy.speed : Speedups{},
+            // A flagman above leaves the scheduler in the chain only for real work.
+            .may_leave_host = (m_place.is_real_work || inherited.depth > 0) && !m_request.from_nvcc,
+            .journal = m_place.journal};
   }
 
   Supervisor::Settings supervisor_settings() const {
     Supervisor::Settings settings = {.rule_files = m_place.rule_files, .capture = Capture::nothing};
+    settings.run = m_place.sweep ? m_place.sweep->run.id : "";
     if (m_place.is_real_work) {
       settings.capture = Capture::diagnostics;
       settings.memory = m_execution.policy.memory;

@@ -4,8 +4,9 @@
 #include "launch/execution.hpp"
 #include "launch/fortran_guard.hpp"
 #include "launch/rule_dependencies.hpp"
+#include "running/chain/behind_chain.hpp"
 #include "running/chain/cache_in_front.hpp"
-#include "running/shortcuts/shortcuts.hpp"
+#include "running/nodes/remote_compile.hpp"
 #include "running/supervisor/dependency_file.hpp"
 #include "state/build_tree.hpp"
 #include "state/nesting.hpp"
@@ -92,8 +93,12 @@ public:
           "NVCC_WRAPPER_DEFAULT_COMPILER",
           m_invocation.words.front());
     }
-    if (m_nesting.depth > 0 && is_behind_chain(m_invocation.words)) {
+    if (m_nesting.depth > 0 && m_invocation.role == Role::launcher &&
+        is_behind_chain(m_invocation.words)) {
       return run_behind_chain(m_invocation.words, m_facts);
+    }
+    if (is_on_node(m_invocation.words)) {
+      return run_on_node(m_facts);
     }
     if (is_build_tool(m_invocation.words.front())) {
       return pass_on({});

@@ -1,16 +1,52 @@
 #include "running/final_plan.hpp"
 
+#include "running/chain/behind_chain.hpp"
 #include "running/chain/chain.hpp"
 #include "running/memory/memory_ledger.hpp"
 #include "running/memory/memory_need.hpp"
+#include "running/nodes/scheduler.hpp"
 #include "running/shortcuts/shortcuts.hpp"
 #include "running/supervisor/job_files.hpp"
+#include "support/paths.hpp"
 
 namespace flagman {
+namespace {
+
+// A shorter compile would spend much of its time on the way, and only strain the scheduler.
+constexpr double k_least_seconds_for_a_step = 1;
+
+Status check_can_leave_host(const Job& job, const Plan& plan, const Finishing& finishing,
+                            Workspace& workspace) {
+  TRY_STATUS(check_allocation(job.chain.scheduler));
+  const auto names_scratch = [&](const std::string& word) {
+    return contains(word, workspace.settings.scratch_directory);
+  };
+  if (std::ranges::any_of(job.words_to_start(), names_scratch)) {
+    return fail("it needs scratch files");
+  }
+  if (!is_regular_file(job.source) || job.output == "-" || job.dependency_file == "-" ||
+      has_match(job.words, "*/dev/std* */dev/fd/* */dev/null */proc/self/*")) {
+    return fail("it reads or writes a stream");
+  }
+  TRY_STATUS(check_any_node_will_do(job, workspace.facts));
+  TRY_STATUS(check_chain_hands_over(job, workspace.facts));
+  const MemoryNeed past =
+      memory_need(command_of(plan, TRY(working_directory())), finishing.journal);
+  if (past.seconds && *past.seconds < k_least_seconds_for_a_step) {
+    return fail("it last took under a second");
+  }
+  return success();
+}
+
+} // namespace
 
 Result<Plan> finish_plan(Plan plan, const Finishing& finishing, Workspace& workspace) {
   // A link in the same plan has been planned for objects from nvcc.
   const bool may_leave_nvcc = finishing.speed.host_only && !plan.decision.summary.links();
+  Words chain = finishing.chain;
+  if (!finishing.may_leave_host) {
+    take_scheduler(chain);
+  }
   for (Job& job : plan.jobs) {
     const bool is_read_now = is_nvcc_compile(job) && (may_leave_nvcc || finishing.speed.overlap);
     if (is_read_now && !finishing.only_explains) {
@@ -20,9 +56,14 @@ Result<Plan> finish_plan(Plan plan, const Finishing& finishing, Workspace& works
     if (may_leave_nvcc && is_nvcc_compile(job)) {
       TRY_STATUS(plan_host_only(job, workspace, plan.notes));
     }
-    choose_chain(job, finishing.chain, workspace, plan.notes);
+    choose_chain(job, chain, workspace, plan.notes);
     if (!finishing.only_explains) {
       set_up_cache(job, workspace, plan.notes);
+    }
+    if (!job.chain.scheduler.empty()) {
+      if (Status reason = check_can_leave_host(job, plan, finishing, workspace)) {
+        plan.notes.push_back(local_note(std::exchange(job.chain.scheduler, {}), std::move(reason)));
+      }
     }
     if (finishing.speed.overlap && is_nvcc_compile(job)) {
       TRY_STATUS(plan_overlap(job, finishing.only_explains, workspace, plan.notes));
@@ -42,8 +83,9 @@ void add_decisions(Record& record, const Plan& finished) {
   add_new(record.notes, finished.notes);
   for (size_t i = 0; i < finished.jobs.size(); ++i) {
     const Job& job = finished.jobs[i];
-    if (!job.chain.words.empty()) {
+    if (!job.chain.words.empty() || !job.chain.scheduler.empty()) {
       record.chain = job.chain.words;
+      append(record.chain, job.chain.scheduler);
     }
     add_new(record.bypassed, job.chain.bypassed);
     record.isolation = std::max(record.isolation, job.isolation.id);
@@ -70,7 +112,8 @@ Status add_forecast(Record& record, const Plan& plan, const Policy& policy, cons
   Workspace workspace(
       {.scratch_directory = new_scratch_path(record.directory), .nesting = {.depth = 1}}, facts,
       signals);
-  const Finishing finishing = {.chain = chain, .speed = policy.speed, .only_explains = true};
+  const Finishing finishing = {
+      .chain = chain, .speed = policy.speed, .journal = journal, .only_explains = true};
   add_decisions(record, TRY(finish_plan(plan, finishing, workspace)));
   if (workspace.stopped_by != 0) {
     return fail_with(128 + workspace.stopped_by, "stopped by a signal");

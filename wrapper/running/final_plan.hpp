@@ -13,6 +13,8 @@ namespace flagman {
 struct Finishing {
   Words chain;
   Speedups speed;
+  bool may_leave_host = true; // a scheduler in the chain may take its compiles
+  std::string journal;        // where its past runs are found; may be empty
   bool only_explains = false; // a cache then needs no key, and the sources need not be there
 };
 

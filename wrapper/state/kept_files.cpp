@@ -33,6 +33,7 @@ constexpr auto k_kept_files = std::to_array<KeptFile>({
     {Kept::facts, Home::cache, "facts"},
     {Kept::memory_needs, Home::cache, "needs"},
     {Kept::implied_headers, Home::cache, "implied-headers"},
+    {Kept::allocations, Home::cache, "allocations"},
 });
 
 std::string user_cache() {

@@ -26,6 +26,7 @@ enum class Kept : uint8_t {
   facts,
   memory_needs,
   implied_headers,
+  allocations,
   spare_source_rules,
   spack_records, // a directory with a journal for each package
 };

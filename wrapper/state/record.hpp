@@ -79,6 +79,7 @@ struct Record {
 
   std::string release; // of the flagman that wrote it; empty for 1.0.0
   std::string host;
+  std::string node; // where a scheduler ran the compiler; empty if it ran on the host
   std::string machine;
   Words packs;
   std::vector<LoadedFile> rule_files;

@@ -136,6 +136,13 @@ void add_inner_report(Record& record, std::string_view report) {
     append(record.bypassed, inner.bypassed);
     record.host_only = std::max(record.host_only, inner.host_only);
     record.overlap = std::max(record.overlap, inner.overlap);
+    if (!inner.node.empty()) {
+      record.node = inner.node;
+      record.cpu_seconds = inner.cpu_seconds;
+      record.peak_memory = inner.peak_memory;
+      record.start = inner.start;
+      record.wall_seconds = inner.wall_seconds;
+    }
     if (!inner.chain.empty()) {
       record.chain = inner.chain;
     }

@@ -95,6 +95,11 @@ bool any_glob_matches(std::string_view patterns, std::string_view text) {
   return false;
 }
 
+bool has_match(std::span<const std::string> words, std::string_view patterns) {
+  return std::ranges::any_of(words,
+                             [&](const auto& word) { return any_glob_matches(patterns, word); });
+}
+
 bool path_glob_matches(std::string_view pattern, std::string_view path) {
   const Segments wanted = segments_of(pattern);
   const Segments present = segments_of(path);

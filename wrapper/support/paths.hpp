@@ -1,6 +1,7 @@
 // Paths as text. Nothing here touches the file system.
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -27,6 +28,8 @@ inline constexpr std::string_view k_glob_characters = "*?[\\";
 bool glob_matches(std::string_view pattern, std::string_view text);
 // Whether one of the space-separated `patterns` does.
 bool any_glob_matches(std::string_view patterns, std::string_view text);
+// Whether one of them matches one of the words.
+bool has_match(std::span<const std::string> words, std::string_view patterns);
 // A glob in which `*` stays within a directory and `**` spans any number of them. A pattern that
 // does not start with `/` matches the end of the path.
 bool path_glob_matches(std::string_view pattern, std::string_view path);

@@ -27,6 +27,12 @@ std::string variable(std::string_view name) {
   return std::string(find_variable(name).value_or(""));
 }
 
+std::optional<uint64_t> count_in_variable(std::string_view name) {
+  llvm::StringRef text = trim(find_variable(name).value_or(""));
+  uint64_t count = 0;
+  return text.consumeInteger(10, count) || count == 0 ? std::nullopt : std::optional(count);
+}
+
 bool variable_is_on(std::string_view name) {
   const std::string value = lower(variable(name));
   return !value.empty() && !listed("0 false no off", value);

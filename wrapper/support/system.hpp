@@ -18,6 +18,8 @@ std::optional<std::string_view> find_variable(std::string_view name);
 std::string variable(std::string_view name);
 // Whether it is set to anything but "", 0, false, no or off.
 bool variable_is_on(std::string_view name);
+// The number that its value starts with, as in "16" and "16(x2)", unless that is 0.
+std::optional<uint64_t> count_in_variable(std::string_view name);
 
 Result<std::string> working_directory();
 // As the kernel has it, or FLAGMAN_HOST. DNS is never asked.

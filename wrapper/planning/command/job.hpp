@@ -34,6 +34,7 @@ struct Move {
 // The programs that run in front of a job's compiler.
 struct Chain {
   Words words;
+  Words scheduler;           // which takes the compile to another node, behind all of those
   Words bypassed;            // those that were asked for, but are not safe here
   VariableEdits environment; // what they are told, none of which changes the object
 };
@@ -75,7 +76,7 @@ struct Job {
   // Set when the plan is made final.
   Chain chain;
   Shortcut host_only = Shortcut::not_tried;
-  Shortcut overlap = Shortcut::not_tried; // if a second core is idle when the job starts
+  Shortcut overlap = Shortcut::not_tried; // as far as cores are idle while the job runs
 
   const Words& words_to_start() const { return launch_words.empty() ? words : launch_words; }
 };

@@ -13,9 +13,6 @@ namespace {
 
 using Kind = NvccStep::Kind;
 
-// Each was compared with nvcc's own objects, with and without relocatable device code.
-constexpr std::string_view k_releases_that_overlap = "12.0 12.6 13.0";
-
 // nvcc's own options that only reach the steps. The others make nvcc itself print, write, remove or
 // run something, as --verbose, --time and --objdir-as-tempdir do, or were never tried.
 constexpr std::string_view k_known_options =
@@ -43,7 +40,6 @@ constexpr auto k_tools = std::to_array<std::pair<std::string_view, Kind>>({
 
 constexpr std::string_view k_listed = "#$ ";
 constexpr std::string_view k_filter = "-- Filter Dependencies -- > ";
-constexpr std::string_view k_module_id_option = "--module_id_file_name";
 
 bool is_known(const Argument& argument) {
   if (argument.for_host) {
@@ -124,18 +120,6 @@ bool is_as_expected(const NvccSteps& steps) {
   });
 }
 
-std::string release_of(const NvccStep& preprocess) {
-  Words parts;
-  for (const std::string_view macro : {"-D__CUDACC_VER_MAJOR__=", "-D__CUDACC_VER_MINOR__="}) {
-    for (const std::string& word : preprocess.words) {
-      if (word.starts_with(macro)) {
-        parts.push_back(word.substr(macro.size()));
-      }
-    }
-  }
-  return join(parts, ".");
-}
-
 } // namespace
 
 std::string_view NvccStep::value_of(std::string_view option) const {
@@ -206,27 +190,7 @@ Result<NvccSteps> read_steps(std::string_view listing) {
   if (!is_as_expected(steps)) {
     return fail("flagman does not know this list of nvcc's steps");
   }
-  steps.release = release_of(steps.host_preprocess());
   return steps;
-}
-
-Status check_release_can_overlap(const NvccSteps& steps) {
-  if (listed(k_releases_that_overlap, steps.release)) {
-    return success();
-  }
-  return fail("this is CUDA {}, and flagman knows the steps of {}", steps.release,
-              replace_all(k_releases_that_overlap, " ", ", "));
-}
-
-std::string line_with_own_module_id(const NvccStep& device_front_end, const std::string& path) {
-  const std::string shared =
-      formatted("{} \"{}\"", k_module_id_option, device_front_end.value_of(k_module_id_option));
-  if (!contains(device_front_end.line, shared)) {
-    return "false"; // the trial then fails, and the step runs as nvcc lists it
-  }
-  return replace_all(
-      device_front_end.line, shared,
-      formatted("--gen_module_id_file {} {}", k_module_id_option, shell_quote(path)));
 }
 
 Words all_passes_words(const Words& nvcc_words, const std::string& directory) {

@@ -13,6 +13,8 @@
 
 namespace flagman {
 
+inline constexpr std::string_view k_module_id_option = "--module_id_file_name";
+
 struct NvccStep {
   enum class Kind : uint8_t {
     preprocess,
@@ -39,7 +41,6 @@ struct NvccSteps {
   VariableEdits environment; // from nvcc's profile, for every step
   std::vector<NvccStep> list;
   std::string warnings; // of nvcc's own
-  std::string release;  // such as "12.6"
 
   // The only step of that kind, or the last; null when there is none.
   const NvccStep* find(NvccStep::Kind kind) const;
@@ -54,13 +55,6 @@ Status check_options_are_known(const Job& job, const Facts& facts);
 Words dry_run_words(const Job& job);
 
 Result<NvccSteps> read_steps(std::string_view listing);
-
-// Fails unless the release is one whose steps are known to give the same object side by side.
-Status check_release_can_overlap(const NvccSteps& steps);
-
-// The front ends have to agree on a module id, which cudafe++ writes and cicc reads. This line has
-// cicc work the id out itself, and write it to `path`.
-std::string line_with_own_module_id(const NvccStep& device_front_end, const std::string& path);
 
 // -E shows only one of nvcc's passes, so a cache that goes by it misses any edit that only another
 // sees. This command runs every pass of `nvcc_words`, and leaves their text in `directory`.

@@ -1,6 +1,7 @@
 #include "running/chain/chain.hpp"
 
 #include "running/chain/hidden_inputs.hpp"
+#include "running/nodes/scheduler.hpp"
 #include "support/paths.hpp"
 
 #include <algorithm>
@@ -83,8 +84,8 @@ Status set_up_ccache(Job& job, Workspace& workspace) {
   const auto is_partial = [](const std::string& word) { return contains(word, "-MMD"); };
   const bool lists_all_headers = !job.dependency_file.empty() && job.language != Language::hip &&
                                  std::ranges::none_of(job.words, is_partial);
-  if (job.language == Language::hip || has_hidden_passes(job)) {
-    turn(job, "CPP2", true); // the text from -E cannot be compiled in place of the source
+  if (job.language == Language::hip || has_hidden_passes(job) || !job.chain.scheduler.empty()) {
+    turn(job, "CPP2", true); // the text from -E cannot stand for the source, or is not on that node
   }
   const CcacheSettings settings = TRY(ccache_settings(job, workspace.facts));
   const bool uses_depend_mode = lists_all_headers && settings.is_turned_on("depend_mode") &&
@@ -116,7 +117,7 @@ Status set_up_ccache(Job& job, Workspace& workspace) {
 
 Words merge_chains(Words in_front, const Words& configured) {
   for (const std::string& word : configured) {
-    if (!is_cache_or_distributor(word) ||
+    if (!(is_cache_or_distributor(word) || listed("srun flux", word)) ||
         std::ranges::count(in_front, file_name(word), file_name) == 0) {
       in_front.push_back(word);
     }
@@ -131,7 +132,11 @@ void choose_chain(Job& job, const Words& chain, Workspace& workspace, Words& not
     job.chain.environment = nesting.variables();
     return;
   }
-  for (const std::string& word : chain) {
+  Words in_front = chain;
+  if (Words scheduler = take_scheduler(in_front); job.makes_one_object) {
+    job.chain.scheduler = std::move(scheduler);
+  }
+  for (const std::string& word : in_front) {
     if (any_glob_matches("CCACHE_*=* SCCACHE_*=*", word)) {
       // After `env`, it would undo what flagman adds to the variable.
       const auto [name, value] = llvm::StringRef(word).split('=');

@@ -42,11 +42,6 @@ Words all_words(const Job& job, const CompilerIdentity& identity) {
   return words;
 }
 
-bool has_any(const Words& words, std::string_view patterns) {
-  return std::ranges::any_of(words,
-                             [&](const auto& word) { return any_glob_matches(patterns, word); });
-}
-
 std::string digest_named_files(const Words& words) {
   std::string digests;
   Words files;
@@ -71,7 +66,7 @@ std::string_view objection_to(std::string_view name, const Job& job, LiveFacts& 
   if (job.language == Language::assembler) {
     return "it does not see what the assembler includes";
   }
-  if (has_any(words, k_module_words)) {
+  if (has_match(words, k_module_words)) {
     return "it does not handle C++'s modules";
   }
   const auto is_scratch = [&](const ScratchFile& file) { return file.path != job.source; };
@@ -82,7 +77,7 @@ std::string_view objection_to(std::string_view name, const Job& job, LiveFacts& 
   const bool runs_nvcc =
       drives_nvcc(job.dialect) || std::ranges::any_of(identity.programs, is_nvcc);
   const bool is_gpu = runs_nvcc || job.language == Language::cuda ||
-                      job.language == Language::hip || has_any(words, k_offload_words);
+                      job.language == Language::hip || has_match(words, k_offload_words);
   const bool is_wrapped = facts.underlying(job.words.front()).program != job.words.front();
   if (listed("distcc icecc", name)) {
     if (is_gpu) {

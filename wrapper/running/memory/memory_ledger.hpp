@@ -21,6 +21,7 @@ struct MemoryClaim {
   uint64_t budget = 0;   // two builds may have different ones
   double since = 0;      // when it began to wait
   double last_seen = 0;  // a launch that its terminal has stopped must not hold up the queue
+  uint64_t process = 0;
 };
 
 // A need that fits beside nothing.
@@ -30,6 +31,8 @@ constexpr uint64_t k_alone = uint64_t{1} << 52;
 // does not fit yet, but only in the first seconds of that one's wait.
 bool may_start(const MemoryClaim& own, std::vector<MemoryClaim> others, double time);
 
+std::string reason_for_wait(const MemoryClaim& own, std::span<const MemoryClaim> others);
+
 // The bytes that a budget stands for. `resident` is what the running jobs already hold.
 uint64_t budget_bytes(const MemoryBudget& budget, uint64_t resident = 0);
 
@@ -38,8 +41,8 @@ public:
   static Result<MemoryLedger> join(const MemoryBudget& budget);
 
   // Gives up any earlier share, and returns once this one is granted: 0, or else the signal that
-  // asked flagman to stop.
-  Result<int> wait_for(uint64_t need, const HeldSignals& signals);
+  // asked flagman to stop. If that takes long, it says what `file` is waiting for.
+  Result<int> wait_for(uint64_t need, std::string_view file, const HeldSignals& signals);
   // A job that has outgrown its share gets a larger one, so that no more start beside it.
   void note_resident(uint64_t bytes);
 
@@ -50,7 +53,7 @@ private:
       : m_slots(std::move(slots)), m_budget(budget) {}
 
   Status publish() const;
-  Result<size_t> try_to_start();
+  Result<std::vector<MemoryClaim>> try_to_start();
 
   SlotFile m_slots;
   MemoryBudget m_budget;

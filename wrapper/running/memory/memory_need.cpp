@@ -3,6 +3,7 @@
 #include "state/journal.hpp"
 #include "state/small_cache.hpp"
 #include "support/paths.hpp"
+#include "support/process/cores.hpp"
 
 #include <llvm/ADT/StringExtras.h>
 
@@ -20,6 +21,8 @@ constexpr size_t k_most_alike = 200;
 
 // A cache's hit takes less than this, even if it has to preprocess.
 constexpr uint64_t k_more_than_a_hit = 128 * k_mebibyte;
+// For a shorter compile, it does not pay to read all the records.
+constexpr double k_long_seconds = 10;
 constexpr size_t k_max_table_size = 4 * k_mebibyte;
 
 // What each driver prints when one of its passes dies by SIGKILL.
@@ -34,7 +37,9 @@ constexpr auto k_signs_of_a_kill = std::to_array<std::string_view>({
 
 // A command that failed got only part of the way.
 bool shows_its_need(const Record& record) {
-  return !record.failed() && (record.chain.empty() || record.peak_memory > k_more_than_a_hit);
+  const bool may_be_a_hit = std::ranges::any_of(record.chain, is_cache_or_distributor) &&
+                            record.node.empty() && record.peak_memory <= k_more_than_a_hit;
+  return !record.failed() && !may_be_a_hit;
 }
 
 SmallCache table() {
@@ -51,7 +56,10 @@ PastNeeds read_table(const Record& command, const std::string& journal) {
   PastNeeds past;
   uint64_t bytes = 0;
   if (llvm::to_integer(needs.find("own " + command.key()).value_or(""), bytes, 10)) {
-    return {.own = bytes};
+    double seconds = 0;
+    const bool is_timed =
+        llvm::to_float(needs.find("time " + command.key()).value_or("?"), seconds);
+    return {.own = bytes, .own_seconds = is_timed ? std::optional(seconds) : std::nullopt};
   }
   for (const std::string& figure : needs.newest(kind_of(command, journal), k_most_alike)) {
     if (llvm::to_integer(figure, bytes, 10)) {
@@ -78,6 +86,7 @@ void read_records(const Record& command, const std::string& path, PastNeeds& pas
     }
     if (record.key() == key) {
       past.own = std::max(past.own.value_or(0), record.peak_memory);
+      past.own_seconds = record.wall_seconds;
       return;
     }
     const bool is_alike = record.step == command.step && record.language == command.language;
@@ -91,7 +100,8 @@ void read_records(const Record& command, const std::string& path, PastNeeds& pas
 
 MemoryNeed need_from(const PastNeeds& past, const Record& command) {
   if (past.own) {
-    return {.bytes = *past.own + (*past.own / 10)}; // an edit or a sample's timing may add a little
+    // An edit or a sample's timing may add a little.
+    return {.bytes = *past.own + (*past.own / 10), .seconds = past.own_seconds};
   }
   uint64_t bytes = past.alike.empty() ? 0 : std::ranges::max(past.alike);
   bytes += bytes / 4;
@@ -119,6 +129,7 @@ MemoryNeed memory_need(const Record& command, const std::string& journal) {
   }
   PastNeeds in_table = read_table(command, journal);
   past.own = std::max(past.own, in_table.own);
+  past.own_seconds = past.own_seconds ? past.own_seconds : in_table.own_seconds;
   if (in_table.alike.size() > past.alike.size()) {
     past.alike = std::move(in_table.alike); // the two mostly hold the same runs
   }
@@ -129,8 +140,31 @@ void remember_need(const Record& command, const std::string& journal) {
   if (shows_its_need(command)) {
     SmallCache needs = table();
     needs.store("own " + command.key(), std::to_string(command.peak_memory));
+    needs.store("time " + command.key(), std::to_string(command.wall_seconds));
     needs.store(kind_of(command, journal), std::to_string(command.peak_memory));
   }
+}
+
+bool will_end_last(const Record& command, const MemoryNeed& need, const std::string& journal,
+                   const std::string& run) {
+  if (need.seconds < k_long_seconds || journal.empty() || is_spare_journal(journal)) {
+    return false;
+  }
+  // What this run has not compiled may not be due at all, which errs on the side of no.
+  double own = 0;
+  double longest = 0;
+  double all = 0;
+  const std::string key = command.key();
+  llvm::consumeError(read_journal(journal, [&](Record& record) {
+                       if (record.key() == key) {
+                         own = record.cpu_seconds;
+                       } else if (record.step == Step::compile && record.freshness.run != run) {
+                         longest = std::max(longest, record.cpu_seconds);
+                         all += record.cpu_seconds;
+                       }
+                       return success();
+                     }).takeError());
+  return own > longest && own * static_cast<double>(usable_cores() - 1) > all;
 }
 
 bool was_killed(const Outcome& outcome) {

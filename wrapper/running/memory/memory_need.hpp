@@ -1,7 +1,8 @@
-// How much memory a compile or a link will take, going by what it and its like took before.
+// How much memory and time a compile or a link will take, going by what it and its like took
+// before.
 //
-// The figures come from the build's records, and from a small cache of the runs under a budget.
-// That also serves a build that is not recorded, and keeps a figure when a cache's hit replaces the
+// The figures come from the build's records, and from a small cache of the runs that asked. That
+// also serves a build that is not recorded, and keeps a figure when a cache's hit replaces the
 // record.
 #pragma once
 
@@ -14,12 +15,14 @@ namespace flagman {
 struct MemoryNeed {
   uint64_t bytes = 0;
   bool is_estimate = false;
+  std::optional<double> seconds; // that the same command last took
 };
 
 // The figures for one output, and for others with its step and language, the newest first.
 struct PastNeeds {
   std::optional<uint64_t> own;
   std::vector<uint64_t> alike;
+  std::optional<double> own_seconds;
 };
 
 MemoryNeed need_from(const PastNeeds& past, const Record& command);
@@ -31,6 +34,11 @@ Record command_of(const Plan& plan, std::string directory);
 MemoryNeed memory_need(const Record& command, const std::string& journal);
 // `command` also has its chain and its outcome.
 void remember_need(const Record& command, const std::string& journal);
+
+// Whether the records show that the build will have nothing else left to do when this compile
+// ends. `run` is that of the build tool.
+bool will_end_last(const Record& command, const MemoryNeed& need, const std::string& journal,
+                   const std::string& run);
 
 // "300 MiB, as recorded" or "384 MiB, by estimate".
 std::string need_text(const MemoryNeed& need);

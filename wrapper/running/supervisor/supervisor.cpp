@@ -1,14 +1,18 @@
 #include "running/supervisor/supervisor.hpp"
 
+#include "running/chain/behind_chain.hpp"
 #include "running/chain/chain.hpp"
 #include "running/final_plan.hpp"
 #include "running/isolation/isolate.hpp"
 #include "running/memory/memory_ledger.hpp"
 #include "running/memory/memory_need.hpp"
+#include "running/nodes/scheduler.hpp"
 #include "running/shortcuts/shortcuts.hpp"
 #include "running/supervisor/job_files.hpp"
+#include "state/build_run.hpp"
 #include "state/recorder.hpp"
 #include "support/console.hpp"
+#include "support/paths.hpp"
 #include "support/process/cgroup.hpp"
 
 namespace flagman {
@@ -21,6 +25,16 @@ std::string temporary_directory_of(const Job& job, bool rewritten) {
     directory = chosen->second.value_or("");
   }
   return directory.empty() ? "/tmp" : directory;
+}
+
+bool is_scheduled(const Job& job) {
+  return !job.chain.scheduler.empty();
+}
+
+// A command that was typed, or that a script runs, is a run by itself.
+std::string run_name(const std::string& known) {
+  const std::string name = known.empty() ? BuildRun::current().id : known;
+  return name.empty() ? unique_name() : name;
 }
 
 // A half-written object with a fresh time stamp would pass for a finished one.
@@ -40,18 +54,23 @@ Result<TaskWork> Supervisor::begin_job(JobState& state, const NoteMemory& note_m
   if (job.output != "/dev/stdout" && job.output != "/dev/fd/1") {
     process.capture = m_settings.capture;
   }
-  const Process compiler = process;
-  TRY_STATUS(put_chain_in_front(process, job, m_workspace.facts));
+  const bool overlaps = job.overlap == Shortcut::taken;
+  const bool ends_last =
+      overlaps && will_end_last(m_command, m_need, m_settings.journal, m_settings.run);
   std::optional<Outcome> overlapped;
-  if (job.overlap == Shortcut::taken) {
+  if (is_scheduled(job) || (overlaps && !job.chain.words.empty())) {
     state.directory = TRY(m_workspace.new_directory());
-    if (job.chain.words.empty()) {
-      NvccRun nvcc(job, compiler, state.directory, m_workspace);
-      overlapped = try_overlap(nvcc, note_memory);
-    } else {
-      overlap_behind_chain(job, state.directory, process);
-    }
+    const Handover handover = {job, ends_last, m_need, m_settings.memory, run_name(m_settings.run)};
+    TRY_STATUS(hand_over_behind(handover, state.directory, process));
+  } else if (overlaps) {
+    NvccRun nvcc(job, process, TRY(m_workspace.new_directory()), m_workspace);
+    OverlapResult result = try_overlap(nvcc, ends_last, note_memory);
+    m_overlap = std::max(m_overlap, result.overlap);
+    m_notes.push_back(std::move(result.note));
+    overlapped = std::move(result.outcome);
   }
+  TRY_STATUS(put_chain_in_front(process, job, m_workspace.facts));
+  state.start = now();
   if (m_workspace.stopped_by != 0) {
     return Outcome{.signal = m_workspace.stopped_by, .interrupted = true};
   }
@@ -64,13 +83,34 @@ Result<TaskWork> Supervisor::begin_job(JobState& state, const NoteMemory& note_m
   return process;
 }
 
+void Supervisor::take_back(const JobState& state, Outcome& outcome) {
+  const Job& job = *state.job;
+  if (outcome.interrupted && is_scheduled(job)) {
+    cancel_step(job.chain.scheduler, std::string(file_name(state.directory)));
+  }
+  const std::optional<Handback> handback = handback_in(state.directory);
+  if (!handback) {
+    if (job.overlap == Shortcut::taken && !outcome.interrupted) {
+      m_notes.emplace_back("overlap: not needed, since ccache had the object");
+    }
+    return;
+  }
+  m_overlap = std::max(m_overlap, handback->overlap);
+  append(m_notes, handback->notes);
+  m_seconds_before_start += std::max(handback->start - state.start, 0.0);
+  if (!handback->node.empty()) {
+    m_node = handback->node;
+    m_seconds_after_end += std::max(now() - handback->end, 0.0);
+    outcome.cpu_seconds = handback->outcome.cpu_seconds;
+    outcome.peak_memory = handback->outcome.peak_memory;
+  }
+}
+
 Status Supervisor::end_job(const JobState& state, Outcome& outcome) {
   const Job& job = *state.job;
   outcome.cpu_seconds += std::exchange(m_workspace.query_seconds, 0);
   if (!state.directory.empty()) {
-    OverlapReport report = overlap_report(state.directory);
-    m_overlap = std::max(m_overlap, report.overlap);
-    m_notes.push_back(std::move(report.note));
+    take_back(state, outcome);
   }
   if (outcome.signal != 0) {
     remove_unfinished(job);
@@ -111,7 +151,7 @@ Result<Outcome> Supervisor::run_jobs(const Plan& plan, const NoteMemory& note_me
 }
 
 // Runs the jobs once the budget has room for them, and again if they are killed for memory.
-Result<Outcome> Supervisor::run_in_budget(const Plan& plan, const Record& command) {
+Result<Outcome> Supervisor::run_in_budget(const Plan& plan) {
   const double start = now();
   const auto go_without_budget = [&](Status failure) {
     troubles.push_back(take_failure(std::move(failure)).message +
@@ -123,7 +163,7 @@ Result<Outcome> Supervisor::run_in_budget(const Plan& plan, const Record& comman
     return go_without_budget(ledger.takeError());
   }
   const auto wait_and_attempt = [&](uint64_t bytes) -> Result<Outcome> {
-    Result<int> signal = ledger->wait_for(bytes, m_workspace.signals);
+    Result<int> signal = ledger->wait_for(bytes, m_command.main_file(), m_workspace.signals);
     m_seconds_before_start = now() - start;
     if (!signal) {
       return go_without_budget(signal.takeError());
@@ -134,14 +174,13 @@ Result<Outcome> Supervisor::run_in_budget(const Plan& plan, const Record& comman
     return run_jobs(plan, [&](uint64_t resident) { ledger->note_resident(resident); });
   };
 
-  const MemoryNeed need = memory_need(command, m_settings.journal);
   const uint64_t kills_before = memory_kills();
   const size_t earlier_notes = m_notes.size();
-  Outcome outcome = TRY(wait_and_attempt(need.bytes));
+  Outcome outcome = TRY(wait_and_attempt(m_need.bytes));
   Words notes = {formatted("memory: it needs {}, and waited {:.1f} s for its share of {}",
-                           need_text(need), m_seconds_before_start, size_text(ledger->budget()))};
+                           need_text(m_need), m_seconds_before_start, size_text(ledger->budget()))};
   // Standard input cannot be read a second time.
-  if (was_killed(outcome) && !has(command.sources, "-")) {
+  if (was_killed(outcome) && !has(m_command.sources, "-")) {
     const std::string_view cause = memory_kills() > kills_before
                                        ? "the kernel killed the compiler for lack of memory"
                                        : "the compiler was killed, perhaps for its memory";
@@ -161,14 +200,20 @@ Result<Outcome> Supervisor::run_plan(const Plan& plan) {
   if (!plan.scratch_directory.empty()) {
     TRY_STATUS(m_workspace.need_scratch_directory());
   }
-  if (m_settings.memory.kind == MemoryBudget::Kind::none) {
+  const bool leaves_host = std::ranges::any_of(plan.jobs, is_scheduled);
+  const bool has_budget = m_settings.memory.kind != MemoryBudget::Kind::none && !leaves_host;
+  if (!leaves_host && !has_budget &&
+      std::ranges::count(plan.jobs, Shortcut::taken, &Job::overlap) == 0) {
     return run_jobs(plan, {});
   }
-  Record command = command_of(plan, TRY(working_directory()));
-  Outcome outcome = TRY(run_in_budget(plan, command));
-  add_decisions(command, plan);
-  add_outcome(command, outcome);
-  remember_need(command, m_settings.journal);
+  m_command = command_of(plan, TRY(working_directory()));
+  m_need = memory_need(m_command, m_settings.journal);
+  const double start = now();
+  Outcome outcome = TRY(has_budget ? run_in_budget(plan) : run_jobs(plan, {}));
+  m_command.wall_seconds = now() - start;
+  complete(m_command, plan);
+  add_outcome(m_command, outcome);
+  remember_need(m_command, m_settings.journal);
   return outcome;
 }
 
@@ -176,8 +221,10 @@ void Supervisor::complete(Record& record, const Plan& plan) const {
   add_decisions(record, plan);
   record.overlap = std::max(record.overlap, m_overlap);
   append(record.notes, m_notes);
+  record.node = m_node;
   record.start += m_seconds_before_start;
-  record.wall_seconds = std::max(record.wall_seconds - m_seconds_before_start, 0.0);
+  record.wall_seconds =
+      std::max(record.wall_seconds - m_seconds_before_start - m_seconds_after_end, 0.0);
 }
 
 } // namespace flagman

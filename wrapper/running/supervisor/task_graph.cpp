@@ -55,11 +55,13 @@ private:
         }
         TRY_STATUS(m_children.start(task, *process));
         m_states[task] = State::running;
-      } else {
-        TRY_STATUS(end(task, std::get<Outcome>(std::move(work))));
+      } else if (Outcome* outcome = std::get_if<Outcome>(&work)) {
+        TRY_STATUS(end(task, std::move(*outcome)));
       }
     }
-    allows(m_children.size());
+    if (m_limits.note_running) {
+      m_limits.note_running(m_children.size());
+    }
     return success();
   }
 

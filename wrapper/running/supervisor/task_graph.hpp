@@ -11,8 +11,11 @@
 
 namespace flagman {
 
+// Asks to be begun again in a moment. Only for a task that will begin once all others have ended.
+struct NotYet {};
+
 // The process that a task runs, or its outcome at once if it needs none.
-using TaskWork = std::variant<Process, Outcome>;
+using TaskWork = std::variant<Process, Outcome, NotYet>;
 
 struct Task {
   std::vector<size_t> after; // earlier tasks that have to succeed first
@@ -25,9 +28,10 @@ struct Task {
 };
 
 struct TaskLimits {
-  // Whether so many processes may run at a time; without it, only one. It is also told each time
-  // that fewer are running, so that it can give back what it has borrowed.
+  // Whether so many processes may run at a time; without it, only one.
   std::function<bool(size_t count)> allow;
+  // Optional. It is told how many do run, so that it can give back what it has borrowed.
+  std::function<void(size_t count)> note_running;
   // Optional. It is told from time to time how many bytes the processes hold.
   std::function<void(uint64_t bytes)> note_memory;
 };

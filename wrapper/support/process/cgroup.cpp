@@ -62,11 +62,12 @@ std::optional<uint64_t> least_in(const std::string& directory, std::string_view 
   return least;
 }
 
-// Files in a tmpfs are on neither list, which is right: only swap could free them.
+// Files in a tmpfs are on neither list, which is right: only swap could free them. The slab holds
+// directory entries and inodes. Version 1 does not say how much of it can be reclaimed.
 uint64_t droppable_cache(const std::string& directory) {
   const std::string statistics = read_file_or_empty(join_path(directory, "memory.stat"));
   uint64_t bytes = 0;
-  for (const std::string list : {"active_file", "inactive_file"}) {
+  for (const std::string list : {"active_file", "inactive_file", "slab_reclaimable"}) {
     bytes += field_of(statistics, "total_" + list).value_or(field_of(statistics, list).value_or(0));
   }
   return bytes;

@@ -12,8 +12,8 @@ Words cgroup_directories(std::string_view controller, std::string_view groups,
                          std::string_view mounts);
 Words cgroup_directories(std::string_view controller);
 
-// The bytes that can still be taken before the host, or one of these groups, runs out. Page cache
-// that the kernel can drop counts as free.
+// The bytes that can still be taken before the host, or one of these groups, runs out. The caches
+// that the kernel can drop count as free.
 uint64_t memory_headroom(const Words& directories);
 
 // How many processes the kernel has killed for lack of memory since it started.

@@ -27,19 +27,8 @@ int milliseconds_of(double seconds) {
   return static_cast<int>(std::ceil(std::max(seconds, 0.0) * 1000));
 }
 
-// As after `> log 2>&1`, on a terminal and under Ninja. In /dev/null, order does not matter.
-bool streams_lead_to_one_place() {
-  struct stat output{};
-  struct stat error{};
-  if (fstat(STDOUT_FILENO, &output) != 0 || fstat(STDERR_FILENO, &error) != 0) {
-    return false;
-  }
-  const bool is_same_file = output.st_dev == error.st_dev && output.st_ino == error.st_ino;
-  return is_same_file && (!S_ISCHR(output.st_mode) || is_terminal(Stream::out));
-}
-
 // A compiler colours and wraps its messages only if it writes to a terminal, so it is given one.
-void open_terminal(File& reader, File& writer) {
+void open_terminal(File& reader, File& writer, size_t columns) {
   reader = File(posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC));
   if (!reader || unlockpt(reader.descriptor()) != 0) {
     return;
@@ -49,20 +38,39 @@ void open_terminal(File& reader, File& writer) {
   tcgetattr(writer.descriptor(), &settings);
   cfmakeraw(&settings);
   tcsetattr(writer.descriptor(), TCSANOW, &settings);
-  winsize size{};
+  winsize size = {.ws_col = static_cast<uint16_t>(columns)};
   ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
   ioctl(writer.descriptor(), TIOCSWINSZ, &size);
 }
 
 } // namespace
 
-void Children::Child::open_channel() {
+bool streams_lead_to_one_place() {
+  struct stat output{};
+  struct stat error{};
+  if (fstat(STDOUT_FILENO, &output) != 0 || fstat(STDERR_FILENO, &error) != 0) {
+    return false;
+  }
+  // In /dev/null, order does not matter.
+  const bool is_same_file = output.st_dev == error.st_dev && output.st_ino == error.st_ino;
+  return is_same_file && (!S_ISCHR(output.st_mode) || is_terminal(Stream::out));
+}
+
+size_t columns_of_error_stream() {
+  constexpr size_t k_usual_columns = 80;
+  winsize size{};
+  ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
+  const size_t columns = size.ws_col > 0 ? size.ws_col : k_usual_columns;
+  return is_terminal(Stream::error) ? columns : 0;
+}
+
+void Children::Child::open_channel(size_t columns) {
   if (capture == Capture::nothing) {
     return;
   }
   std::array<int, 2> ends{};
-  if (capture != Capture::everything && is_terminal(Stream::error)) {
-    open_terminal(reader, writer);
+  if (capture != Capture::everything && (columns > 0 || is_terminal(Stream::error))) {
+    open_terminal(reader, writer, columns);
   } else if (pipe2(ends.data(), O_CLOEXEC) == 0) {
     reader = File(ends[0]);
     writer = File(ends[1]);
@@ -109,12 +117,13 @@ Children::~Children() {
 
 Status Children::start(size_t tag, const Process& process) {
   Child& child = m_running.emplace_back(Child{tag, process.capture});
-  child.open_channel();
+  child.open_channel(process.columns);
   const bool is_silent = child.writer && process.capture == Capture::everything;
   const File no_input(is_silent ? open("/dev/null", O_RDONLY | O_CLOEXEC) : -1);
   const int channel = child.writer.descriptor();
   const bool takes_output = is_silent || (child.writer && streams_lead_to_one_place());
-  const Keeper::Streams streams = {no_input.descriptor(), takes_output ? channel : -1, channel};
+  const int output = takes_output && process.output < 0 ? channel : process.output;
+  const Keeper::Streams streams = {no_input.descriptor(), output, channel};
   if (Status failure = child.keeper.start(process, m_signals, streams)) {
     m_running.pop_back();
     return failure;

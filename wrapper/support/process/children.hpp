@@ -39,7 +39,7 @@ public:
 private:
   struct Child {
     // If no channel can be had, the child keeps flagman's streams.
-    void open_channel();
+    void open_channel(size_t columns);
     // Moves what it has written so far into `outcome`, and shows it unless it is held.
     void drain();
 
@@ -66,6 +66,11 @@ private:
   uint64_t m_memory = 0;
   uint64_t m_peak_memory = 0;
 };
+
+// As after `> log 2>&1`, on a terminal and under Ninja.
+bool streams_lead_to_one_place();
+// 0 unless it is a terminal.
+size_t columns_of_error_stream();
 
 // Shows the output that was held back, if any.
 void show_held_output(Outcome& outcome);

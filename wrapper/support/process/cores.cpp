@@ -2,6 +2,7 @@
 
 #include "support/files.hpp"
 #include "support/process/cgroup.hpp"
+#include "support/process/slurm_job.hpp"
 #include "support/system.hpp"
 
 #include <llvm/ADT/StringExtras.h>
@@ -19,11 +20,7 @@ namespace {
 constexpr int k_watch_milliseconds = 50;
 
 std::optional<size_t> cores_by_variable() {
-  size_t cores = 0;
-  if (llvm::to_integer(trim(variable("FLAGMAN_CORES")), cores, 10) && cores > 0) {
-    return cores;
-  }
-  return std::nullopt;
+  return count_in_variable("FLAGMAN_CORES");
 }
 
 size_t cores_of_host() {
@@ -77,6 +74,18 @@ size_t watch_usable_cores() {
   return static_cast<size_t>(std::lround(std::max(idle, 0.0)));
 }
 
+// The host's cores that no other process runs on or waits for at this instant.
+size_t idle_cores_of_host() {
+  const size_t cores = cores_of_host();
+  size_t others = other_runnable_tasks();
+  // The build tool that has just started flagman, or a kernel thread, is runnable for a moment.
+  for (int look = 0; look < 3 && others > 0 && others + 1 >= cores; ++look) {
+    poll(nullptr, 0, 1);
+    others = std::min(others, other_runnable_tasks());
+  }
+  return cores - std::min(cores, others);
+}
+
 } // namespace
 
 size_t usable_cores() {
@@ -88,18 +97,7 @@ size_t usable_cores() {
   if (const std::optional<CpuQuota> quota = cpu_quota(cgroup_directories("cpu"))) {
     cores = std::min(cores, static_cast<size_t>(quota->cores));
   }
-  return std::max<size_t>(cores, 1);
-}
-
-size_t idle_cores_of_host() {
-  const size_t cores = cores_of_host();
-  size_t others = other_runnable_tasks();
-  // The build tool that has just started flagman, or a kernel thread, is runnable for a moment.
-  for (int look = 0; look < 3 && others > 0 && others + 1 >= cores; ++look) {
-    poll(nullptr, 0, 1);
-    others = std::min(others, other_runnable_tasks());
-  }
-  return cores - std::min(cores, others);
+  return std::max<size_t>(std::min(cores, cores_of_slurm_job().value_or(cores)), 1);
 }
 
 size_t idle_usable_cores() {

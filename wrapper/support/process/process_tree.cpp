@@ -22,6 +22,7 @@ struct ProcessEntry {
   std::string name;
   int parent = 0;
   bool ended = false;
+  bool suspended = false;
   std::string started;
 };
 
@@ -41,8 +42,10 @@ std::optional<ProcessEntry> entry_of(int id) {
   llvm::SmallVector<llvm::StringRef, 21> fields;
   tail.split(fields, ' ', 20);
   fields.resize(20);
-  ProcessEntry entry = {
-      .name = head.split('(').second.str(), .ended = fields[0] == "Z", .started = fields[19].str()};
+  ProcessEntry entry = {.name = head.split('(').second.str(),
+                        .ended = fields[0] == "Z",
+                        .suspended = fields[0] == "T",
+                        .started = fields[19].str()};
   return llvm::to_integer(fields[1], entry.parent, 10) ? std::optional(entry) : std::nullopt;
 }
 
@@ -106,6 +109,14 @@ Words Ancestor::environment() const {
 
 std::string Ancestor::directory() const {
   return link_target(formatted("/proc/{}/cwd", id)).value_or("");
+}
+
+size_t Ancestor::child_count() const {
+  return children_of(id).size();
+}
+
+bool is_suspended(int id) {
+  return entry_of(id).value_or(ProcessEntry{}).suspended;
 }
 
 // Several parts of a launch ask, and each look at /proc costs more than what they do with it.

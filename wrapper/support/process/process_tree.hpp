@@ -19,7 +19,11 @@ struct Ancestor {
   // As NAME=VALUE, and as it was when the process started. Empty for another user's.
   Words environment() const;
   std::string directory() const;
+  size_t child_count() const;
 };
+
+// As by Ctrl-Z.
+bool is_suspended(int id);
 
 // The parent first, and at most `limit` of them. Keepers are passed over.
 std::vector<Ancestor> ancestors(size_t limit);

@@ -1,0 +1,51 @@
+// How a compile is handed to Slurm or Flux, inside an allocation. docs/nodes.md has the reasoning.
+#pragma once
+
+#include "running/memory/memory_need.hpp"
+#include "state/small_cache.hpp"
+
+namespace flagman {
+
+// Takes "srun" or "flux", with the options that follow it, out of the chain. With any other word
+// after it, the program is a launcher like any other, and stays.
+Words take_scheduler(Words& chain);
+
+// Fails, with the reason, unless this process is in an allocation that has room for its steps.
+Status check_allocation(const Words& scheduler);
+
+// How many steps may exist at a time.
+size_t most_steps(const Words& scheduler);
+
+// The record's note for a compile that stays on this host.
+std::string local_note(const Words& scheduler, Status reason);
+
+// What the launches of one build have learnt of their allocation.
+class Allocation {
+public:
+  // `run` is that of the build tool.
+  Allocation(Words scheduler, const std::string& run);
+
+  // Fails, with the reason, if no more steps are to be started.
+  Status check_is_open();
+
+  // The scheduler's command, which `program` is to follow. `name` is the step's own.
+  Process step_for(const MemoryNeed& need, const std::string& name, const Words& program);
+
+  void note_step(std::string_view number);
+  void avoid(std::string_view node);
+  // `messages` are the scheduler's, of a step that gave no report.
+  void note_failure(std::string_view messages);
+
+private:
+  Words unfit_nodes();
+  std::string question(std::string_view topic) const { return m_key + std::string(topic); }
+
+  Words m_scheduler;
+  std::string m_key;
+  SmallCache m_known;
+};
+
+// Ends what may be left of the step of that name, once the scheduler's command has been stopped.
+void cancel_step(const Words& scheduler, const std::string& name);
+
+} // namespace flagman
