@@ -63,7 +63,7 @@ class Unavailable(Exception):
 class Cluster:
     """The daemons. Their logs are in `directory`."""
 
-    def __init__(self, directory):
+    def __init__(self, directory, more_settings=""):
         for program in PROGRAMS:
             if not shutil.which(program, path=PATH):
                 raise Unavailable(program)
@@ -72,7 +72,7 @@ class Cluster:
             raise Unavailable("root's right to make namespaces, for Slurm")
         self.directory = directory
         self.settings = directory / "slurm.conf"
-        self.settings.write_text(SETTINGS)
+        self.settings.write_text(SETTINGS + more_settings)
         self._process = subprocess.Popen(
             [*unshare, sys.executable, __file__],
             cwd=directory,

@@ -183,7 +183,9 @@ def test_a_second_core_takes_a_token_from_make_and_gives_it_back(box, mark):
     assert "jobserver" not in box.run(need("make"), "-j2", "spare", env=OVERLAP).stderr
     assert notes(box) == [SIDE_BY_SIDE]
     box.run("make", "-j2", "busy", env=OVERLAP)
-    assert notes(box) == ["overlap: plain nvcc, because make's jobserver has no token to spare"]
+    assert notes(box) == [
+        "overlap: nvcc's steps ran one after another, because the build had no job slot to spare"
+    ]
 
 
 def test_a_jobserver_in_a_named_pipe_gets_its_own_tokens_back(box):

@@ -1,0 +1,1 @@
+../bench/device_code.py

@@ -1,0 +1,269 @@
+"""chain = ["srun"] on a real Slurm of two nodes."""
+
+import os
+import shutil
+import signal
+
+import pytest
+from harness import need
+from processes import processes_in
+from slurm import Cluster, Login, poll
+
+SRUN = {"FLAGMAN_CHAIN": "srun"}
+SALLOC = ["salloc", "--quiet", "-N2", "-n8"]
+
+
+@pytest.fixture(autouse=True)
+def project(box):
+    box.start_recording()
+    box.write("a.c", "int f(void) { return 1; }\n")
+    box.env["FLAGMAN_MEMORY_LEDGER"] = str(box.home / "ledger")
+
+
+def compiler(box, before):
+    """A gcc that first runs these lines. $node is empty on the build's host."""
+    return box.script(
+        "bin/gcc",
+        f'node=$SLURMD_NODENAME\ncase "$*" in *-c*) echo "$node" >> ran\n{before}\nesac\n'
+        f'exec {need("gcc")} "$@"',
+    )
+
+
+def makefile(box, count, command="bin/gcc"):
+    objects = " ".join(f"{number}.o" for number in range(count))
+    box.write("Makefile", f"all: {objects}\n%.o:\n\t@flagman {command} -c a.c -o $@\n".encode())
+
+
+def nodes(box, build="."):
+    return [record.get("node") for record in box.records(build)]
+
+
+def last_notes(box):
+    return " ".join(box.records()[-1].get("notes", []))
+
+
+def test_a_build_of_four_languages_uses_both_nodes_and_makes_a_local_builds_objects(box, slurm):
+    need("nvcc", "gfortran")
+    box.write(
+        "CMakeLists.txt",
+        """
+        cmake_minimum_required(VERSION 3.19)
+        project(four C CXX CUDA Fortran)
+        file(GLOB sources *.c *.cpp *.cu *.f90)
+        add_executable(four ${sources})
+        set_target_properties(four PROPERTIES CUDA_ARCHITECTURES 80)
+        target_compile_options(four PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--keep>)
+        """,
+    )
+    for number in range(6):
+        box.write(f"b{number}.cpp", f"#include <map>\nstd::map<int, int> table{number};\n")
+    box.write("k.cu", "__global__ void k(int* p) { *p = 1; }\n")
+    box.write("m.f90", "module m\ninteger, parameter :: n = 3\nend\n")
+    box.write("u.f90", "function u() bind(c)\nuse m\ninteger :: u\nu = n\nend\n")
+    box.write("main.c", "int u(void);\nint main(void) { return u(); }\n")
+    box.cmake()
+
+    def objects():
+        return {path.name: path.read_bytes() for path in box.path.glob("build/*/four.dir/*.o")}
+
+    slurm.run(*SALLOC, "ninja", "-C", "build", "-j12", env=SRUN)
+    spread = objects()
+    records = box.records("build")
+    compiles = [record for record in records if record["step"] == "compile"]
+    assert {record.get("node") for record in compiles} == {"n1", "n2"}
+    assert {record["language"] for record in compiles} == {"c", "c++", "cuda", "fortran"}
+    assert all("node" not in record for record in records if record["step"] != "compile")
+    box.run("build/four", status=3)
+    box.run("ninja", "-C", "build", "clean")
+    box.build()
+    assert objects() == spread and len(spread) == 11
+
+
+@pytest.mark.parametrize("ending", ["exit 0", "exit 7", "kill -SEGV $$"])
+@pytest.mark.parametrize("streams", ["", "2>&1"])
+def test_output_status_and_signals_are_as_for_a_local_compile(box, slurm, ending, streams):
+    compiler(box, f"echo 1; printf '2\\377\\n' >&2; echo \"$@\"; echo 4 >&2; {ending}")
+    words = ["sh", "-c", f'"$@" {streams}; echo $?; cat', "sh", "flagman", "bin/gcc"]
+    words += ["-c", "a.c", "-I", ":", "-DA={{b}} %j"]
+    local = box.run(*words, stdin="input")
+    shutil.rmtree(box.path / ".flagman")
+    box.start_recording()
+    remote = slurm.run(*SALLOC, *words, stdin="input", env=SRUN | {"SLURM_LABELIO": "1"})
+    assert (remote.stdout, remote.stderr) == (local.stdout, local.stderr)
+    assert nodes(box) == ["n1"] and box.read("ran") == "\nn1\n"
+
+
+def test_a_terminal_gets_the_compilers_colours(box, slurm):
+    box.write("a.c", "#warning look\n")
+    line = f'{" ".join(SALLOC)} flagman gcc -c a.c'
+    shown = slurm.run(need("script"), "-qec", line, "/dev/null", env=SRUN | {"TERM": "xterm"})
+    assert "\x1b[01;35m" in shown.stdout and nodes(box) == ["n1"]
+
+
+def test_the_record_has_the_compilers_memory_and_the_next_step_asks_for_it(box, slurm):
+    compiler(
+        box,
+        'echo "$SLURM_MEM_PER_NODE" > booked\n'
+        "python3 -c 'import time; held = b\"x\" * (300 << 20); time.sleep(1.1)'",
+    )
+    slurm.run(*SALLOC, "sh", "-c", "for i in 1 2; do flagman bin/gcc -c a.c; done", env=SRUN)
+    assert nodes(box) == ["n1", "n1"] and box.records()[0]["peak_memory"] > 300 << 20
+    assert 330 < int(box.read("booked")) < 500
+
+
+@pytest.mark.parametrize(
+    ("line", "reason"),
+    [
+        ("flagman gcc -c a.c; flagman gcc -c a.c", "it last took under a second"),
+        ("unset SLURM_JOB_ID; flagman gcc -c a.c", "not inside an allocation"),
+        ("flagman gcc -x c -c - -o a.o < a.c", "a stream"),
+        ("FLAGMAN_CHAIN=distcc,srun DISTCC_HOSTS=localhost flagman gcc -c a.c", "only ccache"),
+        ("srun -N2 -n2 sh -c '[ $SLURM_PROCID = 1 ] || flagman gcc -c a.c'", "itself a step"),
+        ("flagman gcc -shared a.c -o a.so", ""),
+    ],
+)
+def test_what_would_gain_nothing_stays_on_the_host(box, slurm, line, reason):
+    slurm.run(*SALLOC, "sh", "-c", line, env=SRUN)
+    assert nodes(box)[-1] is None and reason in last_notes(box)
+
+
+def test_a_configure_check_stays_on_the_host(box, slurm):
+    compiler(box, "")
+    box.write("conftest.c")
+    slurm.run(*SALLOC, "flagman", "bin/gcc", "-c", "conftest.c", env=SRUN)
+    assert box.read("ran") == "\n"
+
+
+@pytest.mark.parametrize("chain", ["ccache,srun", "srun,ccache"])
+def test_behind_ccache_only_a_miss_is_a_step(box, slurm, chain):
+    need("ccache")
+    line = "flagman gcc -c a.c; mv a.o miss.o; flagman gcc -c a.c; srun -N1 -n1 printenv SLURM_STEP_ID"
+    result = slurm.run(*SALLOC, "sh", "-c", line, env={"FLAGMAN_CHAIN": chain})
+    assert result.stdout == "1\n"
+    assert nodes(box) == ["n1", None] and box.read("a.o") == box.read("miss.o")
+
+
+def test_behind_an_mpi_wrapper_the_compile_still_leaves_the_host(box, slurm):
+    env = SRUN | {"OMPI_CC": box.prefix / "bin/flagman-cc"}
+    slurm.run(*SALLOC, "flagman", need("mpicc.openmpi"), "-c", "a.c", env=env)
+    assert nodes(box) == ["n1"]
+
+
+@pytest.mark.parametrize(
+    ("own", "options", "reason"),
+    [
+        ("bin", "-MD", "has another compiler"),
+        ("include", "-MD", "does not see the same include/h.h"),
+        ("include", "", "without -MD its headers cannot be compared"),
+        ("out", "-MD", "does not see the same"),
+    ],
+)
+def test_a_node_that_sees_other_files_does_not_make_the_object(box, slurm, own, options, reason):
+    """Each step gets a mount namespace, in which one directory is its own."""
+    compiler(box, "")
+    box.write("a.c", "#include <h.h>\nint main(void) { return N; }\n")
+    box.write("include/h.h", "#define N 1\n")
+    box.write("out/empty")
+    box.write("own/h.h", "#define N 2\n")
+    box.script("own/gcc", 'exec gcc -DOTHER "$@"')
+    hide = f'mount --bind own {own} && exec "$@"'
+    box.script("site/flagman", f"exec unshare -m sh -c '{hide}' sh {box.executable} \"$@\"")
+    box.script(
+        "site/srun",
+        f'for word; do shift; set -- "$@" "$(echo "$word" | sed s,^/.*/flagman$,site/flagman,)"; done\n'
+        'exec srun "$@"',
+    )
+    words = ["flagman", "bin/gcc", "-Iinclude", *options.split(), "-c", "a.c", "-o", "out/a.o"]
+    slurm.run(*SALLOC, *words, env={"FLAGMAN_CHAIN": "site/srun"})
+    assert nodes(box) == [None] and reason in last_notes(box)
+    box.run("gcc", "out/a.o")
+    box.run("./a.out", status=1)
+
+
+def test_a_lost_node_costs_one_more_compile(box, slurm):
+    compiler(box, '[ "$node" != n2 ] || [ -e lost ] || { touch lost; sleep 600; }')
+    makefile(box, 16)
+    build = slurm.start(*SALLOC, "--no-kill", "make", "-j8", env=SRUN)
+    poll(lambda: box.exists("lost"), "a compile on n2")
+    slurm.set_down("n2")
+    assert build.wait() == 0
+    assert len({path.read_bytes() for path in box.path.glob("*.o")}) == 1
+    assert len(nodes(box)) == 16 and None in nodes(box) and "n1" in nodes(box)
+    assert len(box.read("ran").splitlines()) <= 16 + nodes(box).count(None)
+
+
+def test_when_the_allocation_ends_the_host_runs_no_more_compiles_than_it_has_cores(box, slurm):
+    wait = "{ touch started; sleep 600; }"
+    compiler(box, f'[ -z "$node" ] || {wait}\nmkdir busy || exit 9; sleep 0.1; rmdir busy')
+    makefile(box, 12)
+    build = slurm.start(*SALLOC, "make", "-j12", env=SRUN | {"FLAGMAN_CORES": "1"})
+    poll(lambda: box.exists("started"), "a step")
+    slurm.cancel(*slurm.jobs())
+    poll(lambda: len(list(box.path.glob("*.o"))) == 12 or build.poll(), "the objects")
+    build.wait()
+    assert nodes(box) == [None] * 12 and not any(r["exit_status"] for r in box.records())
+
+
+def test_no_more_steps_exist_at_a_time_than_are_allowed(box, slurm):
+    compiler(box, "mkdir busy || exit 9; sleep 0.1; rmdir busy")
+    makefile(box, 4)
+    slurm.run(*SALLOC, "make", "-j4", env=SRUN | {"FLAGMAN_STEPS": "1"})
+    assert len(nodes(box)) == 4 and None not in nodes(box)
+
+
+def test_a_build_keeps_clear_of_max_step_count_and_outlasts_it(box, slurm, tmp_path_factory):
+    cluster = Cluster(tmp_path_factory.mktemp("slurm"), "MaxStepCount=10\n")
+    try:
+        makefile(box, 12, "gcc")
+        line = "make -j2 && srun -N1 -n1 echo room && while srun -N1 -n1 true; do :; done; make 99.o"
+        result = Login(cluster, box).run(*SALLOC, "sh", "-c", line, env=SRUN)
+    finally:
+        cluster.stop()
+    assert result.stdout == "room\n" and len(list(box.path.glob("*.o"))) == 13
+    assert "MaxStepCount of 10" in box.records()[-2]["notes"][0]
+    assert "Step limit reached" in last_notes(box)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_ctrl_c_leaves_no_step(box, slurm, number):
+    compiler(box, "sleep 600")
+    makefile(box, 12)
+    job = slurm.run(*SALLOC[:1], *SALLOC[2:], "--no-shell").stderr.split("allocation ")[1].split()[0]
+    build = slurm.start("make", "-j12", env=SRUN | {"SLURM_JOB_ID": job})
+    poll(lambda: processes_in(box.path).count("sleep") == 8, "eight steps")
+    os.killpg(build.pid, number)
+    poll(lambda: processes_in(box.path) == [], "the end of every process")
+    poll(lambda: slurm.run("squeue", "--noheader", "--steps").stdout == "", "the end of the steps")
+    assert slurm.jobs() == [job] and "" not in box.read("ran").splitlines()
+    assert list(box.tmp.iterdir()) == []
+
+
+def test_the_budget_follows_the_jobs_memory(box, slurm):
+    env = {"FLAGMAN_MEMORY": "auto"}
+    slurm.run("srun", "-c2", "--mem-per-cpu=250", "flagman", "gcc", "-c", "a.c", env=env)
+    assert "share of 450 MiB" in last_notes(box)
+    slurm.run("srun", "-c2", "--mem=1000", "flagman", "gcc", "-c", "a.c", env=env)
+    assert "share of 900 MiB" in last_notes(box)
+
+
+def test_flux_gets_one_job_for_each_compile_and_is_told_to_cancel_it(box):
+    """The stand-in follows flux-run(1), which leaves its job running when it is stopped."""
+    box.script(
+        "bin/flux",
+        """
+        echo "$@" >> asked
+        [ "$1" = run ] || exit 0
+        shift; while [ "${1#-}" != "$1" ]; do shift; done
+        exec "$@"
+        """,
+    )
+    env = {"FLAGMAN_CHAIN": "bin/flux", "FLUX_URI": "local:///none"}
+    box.flagman("gcc", "-c", "a.c", env=env)
+    assert nodes(box) == ["testhost"] and box.read("asked").startswith("run -n1 --job-name=")
+    compiler(box, "sleep 600")
+    with box.start("flagman", "bin/gcc", "-c", "a.c", "-o", "b.o", env=env) as launch:
+        poll(lambda: box.exists("ran"), "the compile")
+        launch.terminate()
+        assert launch.wait() == -signal.SIGTERM
+    name = box.read("asked").split("--job-name=")[2].split()[0]
+    assert box.read("asked").endswith(f"pkill name:^{name}$\n")
