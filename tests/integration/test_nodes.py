@@ -118,7 +118,7 @@ def test_the_record_has_the_compilers_memory_and_the_next_step_asks_for_it(box, 
         ("unset SLURM_JOB_ID; flagman gcc -c a.c", "not inside an allocation"),
         ("flagman gcc -x c -c - -o a.o < a.c", "a stream"),
         ("FLAGMAN_CHAIN=distcc,srun DISTCC_HOSTS=localhost flagman gcc -c a.c", "only ccache"),
-        ("srun -N2 -n2 sh -c '[ $SLURM_PROCID = 1 ] || flagman gcc -c a.c'", "itself a step"),
+        ("srun sh -c '[ $SLURM_PROCID != 0 ] || flagman gcc -c a.c'", "Slurm starts no step"),
         ("flagman gcc -shared a.c -o a.so", ""),
     ],
 )
@@ -202,6 +202,13 @@ def test_when_the_allocation_ends_the_host_runs_no_more_compiles_than_it_has_cor
     poll(lambda: len(list(box.path.glob("*.o"))) == 12 or build.poll(), "the objects")
     build.wait()
     assert nodes(box) == [None] * 12 and not any(r["exit_status"] for r in box.records())
+
+
+def test_a_step_waits_for_as_long_as_others_of_the_build_hold_the_cores(box, slurm):
+    compiler(box, "[ -e slept ] || { touch slept; sleep 10; }")
+    makefile(box, 2)
+    slurm.run("salloc", "-n1", "make", "-j2", env=SRUN)
+    assert nodes(box) == ["n1", "n1"]
 
 
 def test_no_more_steps_exist_at_a_time_than_are_allowed(box, slurm):

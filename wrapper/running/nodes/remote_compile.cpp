@@ -22,6 +22,10 @@ constexpr std::string_view k_program = "handed-over-compile";
 // A site's prolog may write to the same stream.
 constexpr std::string_view k_report_mark = "\nflagman-report ";
 
+// In seconds. A step that has found no room by then looks whether the others still get on.
+constexpr int k_first_patience = 8;
+constexpr int k_most_patience = 64;
+
 // Beyond this, make would misjudge the dates of a node's files.
 constexpr double k_most_skew_seconds = 1;
 
@@ -50,33 +54,47 @@ std::string first_difference(const Variables& digests) {
   return "";
 }
 
-Result<Handback> run_step(const Handover& handover, const Process& compiler,
-                          const std::string& name, Allocation& allocation, Workspace& workspace) {
-  Process step =
-      allocation.step_for(handover.need, name, {own_executable(), "--", std::string(k_program)});
+// The outcome's output has the scheduler's messages.
+Result<Outcome> run_step(Process step, Handover& handover, const File& output,
+                         Workspace& workspace) {
+  handover.clock = now();
   const std::string text = text_of(handover);
   if (text.size() > k_longest_variable) {
     return fail("its command is too long to hand over");
   }
-  step.environment.insert(compiler.environment.begin(), compiler.environment.end());
   step.environment[k_handover_variable] = std::string(trim(text));
-  const File output = TRY(File::in_memory());
   step.output = output.descriptor();
   step.capture = Capture::everything;
-  const Outcome outcome = TRY(run(step, workspace.signals));
+  Outcome outcome = TRY(run(step, workspace.signals));
   if (outcome.interrupted) {
     workspace.stopped_by = outcome.signal;
     return fail("flagman was asked to stop");
   }
-  const std::string printed = TRY(read_file(output.path()));
-  std::optional<Handback> report =
-      read_handback(llvm::StringRef(printed).split(k_report_mark).second);
-  if (!report) {
-    allocation.note_failure(outcome.output);
-    return fail("its step gave no report{}{}", outcome.output.empty() ? "" : ": ",
-                first_line(outcome.output));
+  return outcome;
+}
+
+Result<Handback> await_report(Handover& handover, const Process& compiler, const std::string& name,
+                              Workspace& workspace) {
+  const Words program = {own_executable(), "--", std::string(k_program)};
+  for (int patience = k_first_patience;; patience = std::min(2 * patience, k_most_patience)) {
+    Allocation before(handover.job.chain.scheduler, handover.run);
+    TRY_STATUS(before.check_is_open());
+    Process step = before.step_for(handover.need, name, program, patience);
+    step.environment.insert(compiler.environment.begin(), compiler.environment.end());
+    const File output = TRY(File::in_memory());
+    const std::string messages = TRY(run_step(std::move(step), handover, output, workspace)).output;
+    const std::string printed = TRY(read_file(output.path()));
+    if (auto report = read_handback(llvm::StringRef(printed).split(k_report_mark).second)) {
+      return std::move(*report);
+    }
+    Allocation after(handover.job.chain.scheduler, handover.run);
+    if (!found_no_room(messages)) {
+      after.note_failure(messages);
+      return fail("its step gave no report{}{}", messages.empty() ? "" : ": ",
+                  first_line(messages));
+    }
+    after.close_if_stalled(before.last_step());
   }
-  return std::move(*report);
 }
 
 Status check_report(Handback& report, Allocation& allocation) {
@@ -166,8 +184,6 @@ Result<Handback> compile_on_node(Handover handover, const Process& compiler,
   if (workspace.stopped_by != 0) {
     return fail("flagman was asked to stop");
   }
-  Allocation allocation(scheduler, handover.run);
-  TRY_STATUS(allocation.check_is_open());
   handover.directory = TRY(working_directory());
   handover.landmarks =
       landmarks_of(handover.job, compiler.words, handover.directory, workspace.facts);
@@ -175,9 +191,9 @@ Result<Handback> compile_on_node(Handover handover, const Process& compiler,
   handover.job.words = compiler.words;
   handover.columns = columns_of_error_stream();
   handover.has_one_stream = streams_lead_to_one_place();
-  handover.clock = now();
 
-  Handback report = TRY(run_step(handover, compiler, name, allocation, workspace));
+  Handback report = TRY(await_report(handover, compiler, name, workspace));
+  Allocation allocation(scheduler, handover.run);
   TRY_STATUS(check_report(report, allocation));
   pass_on(Stream::out, std::exchange(report.standard_output, ""));
   pass_on(Stream::error, std::exchange(report.outcome.output, ""));

@@ -7,6 +7,7 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace flagman {
 namespace {
@@ -17,8 +18,6 @@ constexpr size_t k_most_steps = 100;
 constexpr uint64_t k_steps_to_leave = 1000;
 // For flagman itself, and for Slurm's coarser count.
 constexpr uint64_t k_spare_memory = 64 * k_mebibyte;
-// The numbers from this one on are of a batch script or of salloc's shell, which hold no cores.
-constexpr uint64_t k_first_special_step = 0xfffffff0;
 
 // One task on one core. Without --gres=none, each step would wait for all of a node's GPUs, and
 // without --disable-status, one Ctrl-C would leave it running.
@@ -30,6 +29,9 @@ constexpr std::string_view k_variables_for_other_steps =
     "SLURM_OVERLAP SLURM_EXCLUSIVE SLURM_WHOLE SLURM_DISTRIBUTION SLURM_HOSTFILE SLURM_CPU_BIND* "
     "SLURM_MEM_BIND* SLURM_MEM_PER_* SLURM_NTASKS_PER_* SLURM_CPUS_PER_* SRUN_CPUS_PER_TASK "
     "SLURM_TRES_* SLURM_GPUS* SLURM_GPU_* SLURM_GRES*";
+
+// What srun says when it has waited for as long as --immediate allows.
+constexpr std::string_view k_no_room = "Requested nodes are busy";
 
 // srun's words for what will hold for every later step.
 constexpr auto k_final_failures = std::to_array<std::string_view>({
@@ -103,12 +105,6 @@ Status check_allocation(const Words& scheduler) {
   if (!find_program(scheduler.front(), variable("PATH"))) {
     return fail("{} is not on PATH", scheduler.front());
   }
-  // As under `srun --pty bash`, where a further step would wait for ever.
-  const std::optional<uint64_t> nodes = count_in_variable("SLURM_STEP_NUM_NODES");
-  if (is_srun(scheduler) && nodes && number_in(variable("SLURM_STEP_ID")) < k_first_special_step &&
-      nodes >= count_in_variable("SLURM_JOB_NUM_NODES") && !has(scheduler, "--overlap")) {
-    return fail("the build is itself a step, which may hold every core; use salloc or sbatch");
-  }
   return success();
 }
 
@@ -133,7 +129,7 @@ Status Allocation::check_is_open() {
   if (unfit_nodes().size() >= count_in_variable("SLURM_JOB_NUM_NODES").value_or(SIZE_MAX)) {
     return fail("no node has this host's compiler and clock");
   }
-  const std::optional<std::string> step = m_known.find(question("step"));
+  const std::optional<std::string> step = last_step();
   const uint64_t limit =
       step ? number_in(
                  m_known.answer(question("limit"), [&] { return ask_for_step_limit(m_scheduler); }))
@@ -152,12 +148,13 @@ Words Allocation::unfit_nodes() {
   return nodes;
 }
 
-Process Allocation::step_for(const MemoryNeed& need, const std::string& name,
-                             const Words& program) {
+Process Allocation::step_for(const MemoryNeed& need, const std::string& name, const Words& program,
+                             int patience) {
   Process step = {.path = m_scheduler.front(), .words = {m_scheduler.front()}};
   if (is_srun(m_scheduler)) {
     append(step.words, split(k_srun_options, " "));
     step.words.push_back(formatted("--mem={}M", mebibytes_for(need)));
+    step.words.push_back(formatted("--immediate={}", patience));
     if (const Words unfit = unfit_nodes(); !unfit.empty()) {
       step.words.push_back("--exclude=" + join(unfit, ","));
     }
@@ -183,6 +180,27 @@ void Allocation::note_step(std::string_view number) {
 void Allocation::avoid(std::string_view node) {
   if (is_srun(m_scheduler)) {
     m_known.store(question("unfit"), node);
+  }
+}
+
+bool found_no_room(std::string_view messages) {
+  return contains(messages, k_no_room) || contains(messages, "Immediate execution impossible");
+}
+
+void Allocation::close_if_stalled(const std::optional<std::string>& last_step_before) {
+  if (last_step() != last_step_before) {
+    return;
+  }
+  // The launches that wait share one answer for a while.
+  const auto list_steps = [&] {
+    return ask(command_beside(m_scheduler, {"squeue", "--noheader", "--steps", "--format=%j",
+                                            "--jobs=" + variable("SLURM_JOB_ID")}));
+  };
+  const std::string topic =
+      formatted("steps {} {}", last_step().value_or(""), std::lround(now() / 10));
+  if (!has(split(m_known.answer(question(topic), list_steps), "\n"), file_name(own_executable()))) {
+    m_known.store(question("failure"),
+                  "Slurm starts no step, though none of the build's is running");
   }
 }
 

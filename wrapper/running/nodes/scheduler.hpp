@@ -10,7 +10,7 @@ namespace flagman {
 // after it, the program is a launcher like any other, and stays.
 Words take_scheduler(Words& chain);
 
-// Fails, with the reason, unless this process is in an allocation that has room for its steps.
+// Fails, with the reason, unless this process is in an allocation.
 Status check_allocation(const Words& scheduler);
 
 // How many steps may exist at a time.
@@ -19,7 +19,7 @@ size_t most_steps(const Words& scheduler);
 // The record's note for a compile that stays on this host.
 std::string local_note(const Words& scheduler, Status reason);
 
-// What the launches of one build have learnt of their allocation.
+// What the launches of one build have learnt of their allocation, up to when it is first asked.
 class Allocation {
 public:
   // `run` is that of the build tool.
@@ -28,8 +28,16 @@ public:
   // Fails, with the reason, if no more steps are to be started.
   Status check_is_open();
 
-  // The scheduler's command, which `program` is to follow. `name` is the step's own.
-  Process step_for(const MemoryNeed& need, const std::string& name, const Words& program);
+  // The scheduler's command, which `program` is to follow. `name` is the step's own. srun gives
+  // up after `patience` seconds without room.
+  Process step_for(const MemoryNeed& need, const std::string& name, const Words& program,
+                   int patience);
+
+  // The number of the step that has reported last.
+  std::optional<std::string> last_step() { return m_known.find(question("step")); }
+  // After a wait in vain. No room will ever come if another step holds every core, as under
+  // `srun --pty bash`, or if Slurm 22.05 has lost count of the cores along with a node.
+  void close_if_stalled(const std::optional<std::string>& last_step_before);
 
   void note_step(std::string_view number);
   void avoid(std::string_view node);
@@ -44,6 +52,9 @@ private:
   std::string m_key;
   SmallCache m_known;
 };
+
+// Whether srun's messages say that it has lost patience.
+bool found_no_room(std::string_view messages);
 
 // Ends what may be left of the step of that name, once the scheduler's command has been stopped.
 void cancel_step(const Words& scheduler, const std::string& name);
