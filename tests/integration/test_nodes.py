@@ -1,6 +1,7 @@
 """chain = ["srun"] on a real Slurm of two nodes."""
 
 import os
+import re
 import shutil
 import signal
 
@@ -31,7 +32,7 @@ def compiler(box, before):
 
 def makefile(box, count, command="bin/gcc"):
     objects = " ".join(f"{number}.o" for number in range(count))
-    box.write("Makefile", f"all: {objects}\n%.o:\n\t@flagman {command} -c a.c -o $@\n".encode())
+    box.write("Makefile", f".PHONY: all\nall: {objects}\n%.o:\n\t@flagman {command} -c a.c -o $@\n".encode())
 
 
 def nodes(box, build="."):
@@ -103,12 +104,13 @@ def test_a_terminal_gets_the_compilers_colours(box, slurm):
 def test_the_record_has_the_compilers_memory_and_the_next_step_asks_for_it(box, slurm):
     compiler(
         box,
-        'echo "$SLURM_MEM_PER_NODE" > booked\n'
         "python3 -c 'import time; held = b\"x\" * (300 << 20); time.sleep(1.1)'",
     )
-    slurm.run(*SALLOC, "sh", "-c", "for i in 1 2; do flagman bin/gcc -c a.c; done", env=SRUN)
+    box.script("site/srun", 'echo "$@" > asked; exec srun "$@"')
+    twice = "for i in 1 2; do flagman bin/gcc -c a.c; done"
+    slurm.run(*SALLOC, "sh", "-c", twice, env={"FLAGMAN_CHAIN": "site/srun"})
     assert nodes(box) == ["n1", "n1"] and box.records()[0]["peak_memory"] > 300 << 20
-    assert 330 < int(box.read("booked")) < 500
+    assert 330 < int(re.search(r"--mem=(\d+)M", box.read("asked"))[1]) < 500
 
 
 @pytest.mark.parametrize(
@@ -245,12 +247,10 @@ def test_ctrl_c_leaves_no_step(box, slurm, number):
     assert list(box.tmp.iterdir()) == []
 
 
-def test_the_budget_follows_the_jobs_memory(box, slurm):
-    env = {"FLAGMAN_MEMORY": "auto"}
-    slurm.run("srun", "-c2", "--mem-per-cpu=250", "flagman", "gcc", "-c", "a.c", env=env)
-    assert "share of 450 MiB" in last_notes(box)
-    slurm.run("srun", "-c2", "--mem=1000", "flagman", "gcc", "-c", "a.c", env=env)
-    assert "share of 900 MiB" in last_notes(box)
+@pytest.mark.parametrize(("request_", "share"), [("--mem-per-cpu=250", 450), ("--mem=1000", 900)])
+def test_the_budget_follows_the_jobs_memory(box, slurm, request_, share):
+    slurm.wait(slurm.submit("FLAGMAN_MEMORY=auto flagman gcc -c a.c", "-c2", request_))
+    assert f"share of {share} MiB" in last_notes(box)
 
 
 def test_flux_gets_one_job_for_each_compile_and_is_told_to_cancel_it(box):

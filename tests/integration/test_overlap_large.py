@@ -83,8 +83,8 @@ def test_an_error_of_the_host_compilers_is_given_once(box):
 
 
 def test_a_ptxas_that_fails_with_threads_runs_again_as_listed(box):
-    nvcc = toolkit_with(box, 'case "$*" in *split*) echo no; exit 9;; esac; exec PTXAS "$@"')
-    assert box.flagman(nvcc, "-c", "a.cu", env=OVERLAP).stdout == ""
+    nvcc = toolkit_with(box, 'case "$*" in *split*) echo no >&2; exit 9;; esac; exec PTXAS "$@"')
+    assert box.flagman(nvcc, "-c", "a.cu", env=OVERLAP).stderr == ""
     assert THREADS not in note(box) and EARLY in note(box)
 
 

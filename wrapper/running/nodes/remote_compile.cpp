@@ -93,7 +93,7 @@ Result<Handback> await_report(Handover& handover, const Process& compiler, const
       return fail("its step gave no report{}{}", messages.empty() ? "" : ": ",
                   first_line(messages));
     }
-    after.close_if_stalled(before.last_step());
+    after.close_if_stalled();
   }
 }
 
@@ -196,6 +196,7 @@ Result<Handback> compile_on_node(Handover handover, const Process& compiler,
   Allocation allocation(scheduler, handover.run);
   TRY_STATUS(check_report(report, allocation));
   pass_on(Stream::out, std::exchange(report.standard_output, ""));
+  TRY_STATUS(flush_output());
   pass_on(Stream::error, std::exchange(report.outcome.output, ""));
   if (const std::optional<File> outer =
           optional_of(File::open(Nesting::inherited().report, File::Mode::append))) {

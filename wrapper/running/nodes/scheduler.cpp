@@ -16,6 +16,8 @@ namespace {
 constexpr size_t k_most_steps = 100;
 // Of MaxStepCount, for the job's own programs. The steps under way come out of these.
 constexpr uint64_t k_steps_to_leave = 1000;
+// A controller in good order starts the next step sooner than this after one has ended.
+constexpr double k_seconds_between_steps = 5;
 // For flagman itself, and for Slurm's coarser count.
 constexpr uint64_t k_spare_memory = 64 * k_mebibyte;
 
@@ -129,7 +131,7 @@ Status Allocation::check_is_open() {
   if (unfit_nodes().size() >= count_in_variable("SLURM_JOB_NUM_NODES").value_or(SIZE_MAX)) {
     return fail("no node has this host's compiler and clock");
   }
-  const std::optional<std::string> step = last_step();
+  const std::optional<std::string> step = m_known.find(question("step"));
   const uint64_t limit =
       step ? number_in(
                  m_known.answer(question("limit"), [&] { return ask_for_step_limit(m_scheduler); }))
@@ -174,6 +176,7 @@ Process Allocation::step_for(const MemoryNeed& need, const std::string& name, co
 void Allocation::note_step(std::string_view number) {
   if (is_srun(m_scheduler) && !number.empty()) {
     m_known.store(question("step"), number);
+    m_known.store(question("reported"), std::to_string(std::lround(now())));
   }
 }
 
@@ -187,8 +190,9 @@ bool found_no_room(std::string_view messages) {
   return contains(messages, k_no_room) || contains(messages, "Immediate execution impossible");
 }
 
-void Allocation::close_if_stalled(const std::optional<std::string>& last_step_before) {
-  if (last_step() != last_step_before) {
+void Allocation::close_if_stalled() {
+  const std::string reported = m_known.find(question("reported")).value_or("0");
+  if (now() < static_cast<double>(number_in(reported)) + k_seconds_between_steps) {
     return;
   }
   // The launches that wait share one answer for a while.
@@ -196,8 +200,7 @@ void Allocation::close_if_stalled(const std::optional<std::string>& last_step_be
     return ask(command_beside(m_scheduler, {"squeue", "--noheader", "--steps", "--format=%j",
                                             "--jobs=" + variable("SLURM_JOB_ID")}));
   };
-  const std::string topic =
-      formatted("steps {} {}", last_step().value_or(""), std::lround(now() / 10));
+  const std::string topic = formatted("steps {} {}", reported, std::lround(now() / 10));
   if (!has(split(m_known.answer(question(topic), list_steps), "\n"), file_name(own_executable()))) {
     m_known.store(question("failure"),
                   "Slurm starts no step, though none of the build's is running");

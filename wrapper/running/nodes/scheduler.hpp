@@ -33,11 +33,9 @@ public:
   Process step_for(const MemoryNeed& need, const std::string& name, const Words& program,
                    int patience);
 
-  // The number of the step that has reported last.
-  std::optional<std::string> last_step() { return m_known.find(question("step")); }
   // After a wait in vain. No room will ever come if another step holds every core, as under
   // `srun --pty bash`, or if Slurm 22.05 has lost count of the cores along with a node.
-  void close_if_stalled(const std::optional<std::string>& last_step_before);
+  void close_if_stalled();
 
   void note_step(std::string_view number);
   void avoid(std::string_view node);
