@@ -77,6 +77,21 @@ provide_from_debian() {
     apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+find_conda() {
+  local name
+  for name in "${MAMBA_EXE:-micromamba}" mamba "${CONDA_EXE:-conda}"; do
+    ! command -v "$name" || return 0
+  done
+  echo "bootstrap needs root, or else micromamba, mamba or conda on PATH; see docs/install.md" >&2
+  return 2
+}
+
+# Prints each MAJOR.MINOR of a package that conda-forge has.
+conda_releases() {
+  "$(find_conda)" search --json --override-channels -c conda-forge "$1" |
+    sed -n 's/.*"version": *"\([0-9]*\.[0-9]*\).*/\1/p' | sort -uV
+}
+
 # The first argument is the environment's directory.
 provide_from_conda() {
   local environment=$1 conda packages output action=create
@@ -84,10 +99,7 @@ provide_from_conda() {
   # conda-forge names a compiler for its target: linux-64, linux-aarch64 or linux-ppc64le.
   [[ $(uname -m) == x86_64 ]] || packages=("${packages[@]/linux-64/linux-$(uname -m)}")
   if [[ $(cat "$environment/packages" 2>/dev/null) != *"${packages[*]}"* ]]; then
-    if ! conda=$(command -v "${MAMBA_EXE:-micromamba}" mamba "${CONDA_EXE:-conda}" | head -n 1) || [[ -z $conda ]]; then
-      echo "bootstrap needs root, or else micromamba, mamba or conda on PATH; see docs/install.md" >&2
-      exit 2
-    fi
+    conda=$(find_conda) || exit
     [[ ! -d $environment/conda-meta ]] || action=install
     echo "Installing from conda-forge into $environment: ${packages[*]}"
     # Not -q, which also hides why it failed.
