@@ -1,5 +1,6 @@
 """A source of many large kernels, and the code that nvcc has made of one."""
 
+import re
 import struct
 from pathlib import Path
 
@@ -45,9 +46,12 @@ def kernels_in(kept: Path) -> dict[str, bytes]:
 
 
 def host_code_in(path: Path) -> dict[str, bytes]:
-    """All but the packed device code, and the debugging information, which holds its size."""
+    """All but the packed device code, and the debugging information, which holds its size.
+
+    The name of nvcc's temporary source, which has a process id, is blanked.
+    """
     return {
-        name: content
+        name: re.sub(rb"tmpxft_[0-9a-f]+", b"", content)
         for name, content in sections(path).items()
         if "debug" not in name and name not in (".nv_fatbin", "__nv_relfatbin")
     }

@@ -12,14 +12,26 @@ import launches
 import readers
 import switches
 
-GROUPS = ["launch", "stale", "replay", "read", "why", "overlap", "host-only", "memory"]
+GROUPS = [
+    "launch",
+    "stale",
+    "replay",
+    "read",
+    "why",
+    "overlap",
+    "longest",
+    "step",
+    "host-only",
+    "memory",
+]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("prefix", type=Path, help="the flagman install, or build tree, to measure")
     parser.add_argument("--scripts", type=Path, help="the directory of Kokkos's own two scripts")
-    parser.add_argument("--database", type=Path, help="a compile database of Kokkos's CUDA library")
+    parser.add_argument("--database", type=Path, help="the compile database of a CUDA build")
+    parser.add_argument("--longest", help="the name of that build's longest source")
     parser.add_argument("--kokkos", type=Path, help="an install of Kokkos with its CUDA backend")
     parser.add_argument("--earlier", type=Path, help="an install of release 1.0.0, for why")
     parser.add_argument("--rounds", type=int, default=5, help="for the rows that run nvcc")
@@ -47,6 +59,14 @@ def main() -> None:
             readers.measure_readers(prefix)
         elif group == "why":
             diagnosis.measure_diagnosis(prefix, earlier)
+        elif group == "longest" and database and arguments.longest:
+            switches.measure_longest(prefix, database, arguments.longest, arguments.rounds)
+        elif group == "longest":
+            print("The longest file is left out: it needs --database and --longest.")
+        elif group == "step" and "SLURM_JOB_ID" in os.environ:
+            switches.measure_step(prefix)
+        elif group == "step":
+            print("The cost of a step is left out: it needs a Slurm allocation.")
         elif group == "memory":
             switches.measure_budget(prefix)
         elif not shutil.which("nvcc"):

@@ -1,10 +1,13 @@
 """What overlap, host-only and the memory budget gain, with the real nvcc."""
 
+import json
 import os
+import shlex
 import subprocess
 import time
 from pathlib import Path
 
+from device_code import kernels_in, many_kernels
 from timing import Command, c_program, cpu_medians, medians, report
 
 THRUST = """
@@ -67,8 +70,62 @@ def compare(work: str, goal: str, seconds: dict[str, float], over: str, under: s
     report(work, seconds[over] / seconds[under], goal, detail)
 
 
+def measure_large_kernels(flagman: Path, rounds: int) -> None:
+    two_cores = ["taskset", "-c", ",".join(map(str, sorted(os.sched_getaffinity(0))[:2]))]
+    words = ["-O2", "-arch=sm_90", "-c", source("large.cu", many_kernels(24, 400)), "--keep"]
+    ways: dict[str, Command] = {
+        "nvcc": ["nvcc"],
+        "split": ["nvcc", "--split-compile=0", "--threads=0"],
+        "overlap": switched("overlap", [flagman, "nvcc"]),
+    }
+    for name in ways:
+        Path(name).mkdir()
+    took = medians(
+        {name: [*two_cores, *way, *words, "--keep-dir", name] for name, way in ways.items()}, rounds
+    )
+    compare("nvcc over overlap, many large kernels on 2 cores", ">= 1.5", took, "nvcc", "overlap")
+    compare("nvcc --split-compile=0 --threads=0 over overlap", ">= 1", took, "split", "overlap")
+    own = kernels_in(Path("nvcc"))
+    names = [name for name in own if " .text" in name]
+    for way, goal in (("overlap", "<= 0"), ("split", "<= 1")):
+        made = kernels_in(Path(way))
+        changed = sum(made.get(name) != own[name] for name in names)
+        detail = f"{changed} of {len(names)}"
+        report(f"Share of kernels whose code differs, {way}", changed / len(names), goal, detail)
+
+
+def measure_longest(prefix: Path, database: Path, name: str, rounds: int) -> None:
+    [entry] = [entry for entry in json.loads(database.read_text()) if entry["file"].endswith(name)]
+    words = entry.get("arguments") or shlex.split(entry["command"])
+    words[words.index("-o") + 1] = os.path.abspath("longest.o")
+    command = ["env", "-C", entry["directory"], prefix / "bin/flagman", *words]
+    took = medians({"off": switched("off", command), "on": switched("overlap", command)}, rounds)
+    cores = len(os.sched_getaffinity(0))
+    goal = ">= 2.2" if cores >= 16 else ">= 1.5"
+    compare(f"nvcc over overlap, {name} on {cores} cores", goal, took, "off", "on")
+
+
+def measure_step(prefix: Path) -> None:
+    """Each object has a new name, since a compile that is known to be quick stays on the host."""
+    line = f"{prefix}/bin/flagman gcc -MD -c {source('step.c', 'int n;')} -o $$.o"
+    took = medians(
+        {
+            "srun": ["srun", "-N1", "-n1", "-c1", "--mem=400M", "true"],
+            "local": ["sh", "-c", line],
+            "step": ["sh", "-c", f"FLAGMAN_CHAIN=srun {line}"],
+        },
+        50,
+    )
+    added = took["step"] - took["local"]
+    detail = f"{1000 * added:.0f} ms and {1000 * took['srun']:.0f} ms"
+    report(
+        "Time that a step adds, over that of a bare srun", added / took["srun"], "<= 1.5", detail
+    )
+
+
 def measure_overlap(prefix: Path, kokkos: Path | None, rounds: int) -> None:
     flagman = prefix / "bin/flagman"
+    measure_large_kernels(flagman, rounds)
     thrust = ["-O2", "-c", source("thrust.cu", THRUST)]
     two = [f"-gencode=arch=compute_{number},code=sm_{number}" for number in (80, 90)]
     rows: list[tuple[str, str, list[str], list[str]]] = [

@@ -32,7 +32,10 @@ def compiler(box, before):
 
 def makefile(box, count, command="bin/gcc"):
     objects = " ".join(f"{number}.o" for number in range(count))
-    box.write("Makefile", f".PHONY: all\nall: {objects}\n%.o:\n\t@flagman {command} -c a.c -o $@\n".encode())
+    box.write(
+        "Makefile",
+        f".PHONY: all\nall: {objects}\n%.o:\n\t@flagman {command} -c a.c -o $@\n".encode(),
+    )
 
 
 def nodes(box, build="."):
@@ -118,9 +121,10 @@ def test_the_record_has_the_compilers_memory_and_the_next_step_asks_for_it(box, 
     [
         ("flagman gcc -c a.c; flagman gcc -c a.c", "it last took under a second"),
         ("unset SLURM_JOB_ID; flagman gcc -c a.c", "not inside an allocation"),
-        ("flagman gcc -x c -c - -o a.o < a.c", "a stream"),
+        ("flagman gcc -x c -c - -o a.o < a.c", "not a regular file"),
         ("FLAGMAN_CHAIN=distcc,srun DISTCC_HOSTS=localhost flagman gcc -c a.c", "only ccache"),
         ("srun sh -c '[ $SLURM_PROCID != 0 ] || flagman gcc -c a.c'", "Slurm starts no step"),
+        ("TMPDIR=/missing flagman gcc -c a.c", "cannot create"),
         ("flagman gcc -shared a.c -o a.so", ""),
     ],
 )
@@ -139,7 +143,9 @@ def test_a_configure_check_stays_on_the_host(box, slurm):
 @pytest.mark.parametrize("chain", ["ccache,srun", "srun,ccache"])
 def test_behind_ccache_only_a_miss_is_a_step(box, slurm, chain):
     need("ccache")
-    line = "flagman gcc -c a.c; mv a.o miss.o; flagman gcc -c a.c; srun -N1 -n1 printenv SLURM_STEP_ID"
+    line = (
+        "flagman gcc -c a.c; mv a.o miss.o; flagman gcc -c a.c; srun -N1 -n1 printenv SLURM_STEP_ID"
+    )
     result = slurm.run(*SALLOC, "sh", "-c", line, env={"FLAGMAN_CHAIN": chain})
     assert result.stdout == "1\n"
     assert nodes(box) == ["n1", None] and box.read("a.o") == box.read("miss.o")
@@ -152,22 +158,34 @@ def test_behind_an_mpi_wrapper_the_compile_still_leaves_the_host(box, slurm):
 
 
 @pytest.mark.parametrize(
-    ("own", "options", "reason"),
+    ("own", "options", "line", "reason"),
     [
-        ("bin", "-MD", "has another compiler"),
-        ("include", "-MD", "does not see the same include/h.h"),
-        ("include", "", "without -MD its headers cannot be compared"),
-        ("out", "-MD", "does not see the same"),
+        ("bin", "-MD", "#define N 1", "has another compiler"),
+        ("out", "-MD", "#define N 1", "/out"),
+        (
+            "local",
+            "-MD -Ilocal",
+            "#if __has_include(<only.h>)\n#define N 1\n#else\n#define N 2\n#endif",
+            "/local",
+        ),
+        ("local", "-MD", '#include "local/h.h"', "local/h.h"),
+        ("local", "", '#include "local/h.h"', "local/h.h"),
+        ("local", "-include local/h.h", "", "local/h.h"),
+        ("local", "-fopt-info-all=local/new.txt", "#define N 1", "/local"),
+        ("local", "-MD", '#define N 1\nasm(".data\\n.incbin \\"local/h.h\\"\\n.text");', ".incbin"),
     ],
 )
-def test_a_node_that_sees_other_files_does_not_make_the_object(box, slurm, own, options, reason):
+def test_a_node_that_sees_other_files_does_not_make_the_object(
+    box, slurm, own, options, line, reason
+):
     """Each step gets a mount namespace, in which one directory is its own."""
     compiler(box, "")
-    box.write("a.c", "#include <h.h>\nint main(void) { return N; }\n")
-    box.write("include/h.h", "#define N 1\n")
+    box.write("a.c", line + "\nint main(void) { return N; }\n")
+    box.write("local/h.h", "#define N 1\n")
+    box.write("local/only.h")
     box.write("out/empty")
-    box.write("own/h.h", "#define N 2\n")
     box.script("own/gcc", 'exec gcc -DOTHER "$@"')
+    os.utime(box.write("own/h.h", "#define N 2\n").parent, (1e9, 1e9))
     hide = f'mount --bind own {own} && exec "$@"'
     box.script("site/flagman", f"exec unshare -m sh -c '{hide}' sh {box.executable} \"$@\"")
     box.script(
@@ -175,7 +193,7 @@ def test_a_node_that_sees_other_files_does_not_make_the_object(box, slurm, own, 
         f'for word; do shift; set -- "$@" "$(echo "$word" | sed s,^/.*/flagman$,site/flagman,)"; done\n'
         'exec srun "$@"',
     )
-    words = ["flagman", "bin/gcc", "-Iinclude", *options.split(), "-c", "a.c", "-o", "out/a.o"]
+    words = ["flagman", "bin/gcc", *options.split(), "-c", "a.c", "-o", "out/a.o"]
     slurm.run(*SALLOC, *words, env={"FLAGMAN_CHAIN": "site/srun"})
     assert nodes(box) == [None] and reason in last_notes(box)
     box.run("gcc", "out/a.o")
@@ -224,20 +242,24 @@ def test_a_build_keeps_clear_of_max_step_count_and_outlasts_it(box, slurm, tmp_p
     cluster = Cluster(tmp_path_factory.mktemp("slurm"), "MaxStepCount=10\n")
     try:
         makefile(box, 12, "gcc")
-        line = "make -j2 && srun -N1 -n1 echo room && while srun -N1 -n1 true; do :; done; make 99.o"
-        result = Login(cluster, box).run(*SALLOC, "sh", "-c", line, env=SRUN)
+        login = Login(cluster, box)
+        builds = "make -j2 0.o 1.o 2.o && for i in $(seq 3 11); do make -s $i.o; done"
+        result = login.run(*SALLOC, "sh", "-c", builds + " && srun -N1 -n1 echo room", env=SRUN)
+        assert result.stdout == "room\n" and "MaxStepCount of 10" in last_notes(box)
+        spent = "while srun -N1 -n1 true; do :; done; make 12.o"
+        login.run(*SALLOC, "sh", "-c", spent, env=SRUN)
     finally:
         cluster.stop()
-    assert result.stdout == "room\n" and len(list(box.path.glob("*.o"))) == 13
-    assert "MaxStepCount of 10" in box.records()[-2]["notes"][0]
-    assert "Step limit reached" in last_notes(box)
+    assert "Step limit reached" in last_notes(box) and len(list(box.path.glob("*.o"))) == 13
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_ctrl_c_leaves_no_step(box, slurm, number):
     compiler(box, "sleep 600")
     makefile(box, 12)
-    job = slurm.run(*SALLOC[:1], *SALLOC[2:], "--no-shell").stderr.split("allocation ")[1].split()[0]
+    job = (
+        slurm.run(*SALLOC[:1], *SALLOC[2:], "--no-shell").stderr.split("allocation ")[1].split()[0]
+    )
     build = slurm.start("make", "-j12", env=SRUN | {"SLURM_JOB_ID": job})
     poll(lambda: processes_in(box.path).count("sleep") == 8, "eight steps")
     os.killpg(build.pid, number)
@@ -261,11 +283,12 @@ def test_flux_gets_one_job_for_each_compile_and_is_told_to_cancel_it(box):
         echo "$@" >> asked
         [ "$1" = run ] || exit 0
         shift; while [ "${1#-}" != "$1" ]; do shift; done
-        exec "$@"
+        umask 0; exec "$@"
         """,
     )
     env = {"FLAGMAN_CHAIN": "bin/flux", "FLUX_URI": "local:///none"}
-    box.flagman("gcc", "-c", "a.c", env=env)
+    box.run("sh", "-c", "umask 077; flagman gcc -c a.c", env=env)
+    assert (box.path / "a.o").stat().st_mode & 0o777 == 0o600
     assert nodes(box) == ["testhost"] and box.read("asked").startswith("run -n1 --job-name=")
     compiler(box, "sleep 600")
     with box.start("flagman", "bin/gcc", "-c", "a.c", "-o", "b.o", env=env) as launch:

@@ -69,6 +69,18 @@ def test_the_kernels_the_host_code_and_the_warnings_are_nvccs_own(box, options, 
     assert {way for way in (THREADS, EARLY) if way in note(box)} == ways
 
 
+@pytest.mark.parametrize(
+    "options",
+    ["-g", "-rdc=true -gencode arch=compute_80,code=sm_80 -gencode arch=compute_90,code=sm_90"],
+)
+def test_the_host_code_of_very_many_kernels_is_compiled_while_cicc_runs(box, options):
+    box.write("a.cu", many_kernels(60, 20) + WARNING)
+    words = ["nvcc", "-Xcompiler", "-Wall", "-c", "a.cu", *options.split()]
+    alone = box.run(*words).stderr, host_code_in(box.path / "a.o")
+    assert (box.flagman(*words, env=OVERLAP).stderr, host_code_in(box.path / "a.o")) == alone
+    assert "while cicc ran" in note(box) and list(box.tmp.iterdir()) == []
+
+
 def test_an_option_that_a_script_adds_to_the_host_compiler_is_noticed(box):
     box.script("bin/g++", 'exec g++ -fstack-usage "$@"')
     box.flagman("nvcc", "-ccbin", "bin/g++", "-c", "a.cu", env=OVERLAP)

@@ -24,7 +24,10 @@ Status check_can_leave_host(const Job& job, const Plan& plan, const Finishing& f
   if (std::ranges::any_of(job.words_to_start(), names_scratch)) {
     return fail("it needs scratch files");
   }
-  if (!is_regular_file(job.source) || job.output == "-" || job.dependency_file == "-" ||
+  if (!is_regular_file(job.source)) {
+    return fail("its source is not a regular file");
+  }
+  if (job.output == "-" || job.dependency_file == "-" ||
       has_match(job.words, "*/dev/std* */dev/fd/* */dev/null */proc/self/*")) {
     return fail("it reads or writes a stream");
   }
@@ -35,7 +38,7 @@ Status check_can_leave_host(const Job& job, const Plan& plan, const Finishing& f
   if (past.seconds && *past.seconds < k_least_seconds_for_a_step) {
     return fail("it last took under a second");
   }
-  return success();
+  return workspace.need_scratch_directory();
 }
 
 } // namespace

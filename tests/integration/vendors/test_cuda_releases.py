@@ -48,3 +48,14 @@ def test_overlap_makes_nvccs_code(box, nvcc, options):
     has_threads = "split-compile" in box.run(nvcc.with_name("ptxas"), "--help").stdout
     assert "while ptxas ran" in note
     assert ("ptxas had" in note) == (has_threads and "-rdc" not in options)
+
+
+def test_the_host_code_is_nvccs_when_it_is_compiled_while_cicc_runs(box, nvcc):
+    box.start_recording()
+    box.write("a.cu", TANGLED + many_kernels(60, 20))
+    words = [nvcc, "-O2", "-arch=sm_80", "-c", "a.cu"]
+    box.run(*words)
+    alone = host_code_in(box.path / "a.o")
+    box.flagman(*words, env={"FLAGMAN_SPEED": "overlap", "FLAGMAN_CORES": "64"})
+    assert host_code_in(box.path / "a.o") == alone
+    assert "while cicc ran" in box.records()[-1]["notes"][0]

@@ -9,6 +9,8 @@ namespace {
 
 // ptxas takes about half a second over so much text.
 constexpr size_t k_large_ptx = size_t{128} * 1024;
+// That of a Kokkos file with a few loops.
+constexpr size_t k_large_stub = size_t{16} * 1024;
 // Each thread takes memory, and with this many ptxas is no longer the longest step.
 constexpr size_t k_most_threads = 16;
 
@@ -39,6 +41,10 @@ std::string with_last(std::string line, std::string_view from, std::string_view 
 
 std::string output_words(const NvccStep& step) {
   return formatted(" -o \"{}\"", step.output);
+}
+
+std::string source_words(const NvccStep& host_compile) {
+  return formatted(" \"{}\"", source_of(host_compile));
 }
 
 } // namespace
@@ -110,10 +116,39 @@ std::string packed_path(const NvccStep& pack) {
   return word == pack.words.end() ? "" : word->substr(k_packed_option.size());
 }
 
-std::string line_without_code(const NvccStep& pack) {
+std::string line_without_code(const NvccStep& pack, const std::string& directory) {
   Words words = pack.words;
-  std::erase_if(words, [](const std::string& word) { return word.starts_with("--image"); });
+  std::erase_if(words, [](const std::string& word) {
+    return any_glob_matches("--image* --create=* --embedded-fatbin=*", word);
+  });
+  words.push_back(std::string(k_packed_option) +
+                  join_path(directory, file_name(packed_path(pack))));
   return shell_line(words);
+}
+
+bool writes_stub_for_host(const NvccStep& device_front_end, const NvccSteps& steps) {
+  return file_name(stub_path(device_front_end)) ==
+         file_name(stub_path(*steps.find(NvccStep::Kind::host_front_end)));
+}
+
+std::string stub_path(const NvccStep& device_front_end) {
+  return std::string(device_front_end.value_of("--stub_file_name"));
+}
+
+std::string line_for_stub_alone(const NvccStep& device_front_end, const std::string& directory) {
+  std::string line = line_with_own_module_id(device_front_end, directory + "/module_id");
+  for (const char* option :
+       {"--gen_c_file_name", "--stub_file_name", "--gen_device_file_name", "-o"}) {
+    const std::string_view path = device_front_end.value_of(option);
+    line =
+        with_last(line, formatted(" {} \"{}\"", option, path),
+                  formatted(" {} {}", option, shell_quote(join_path(directory, file_name(path)))));
+  }
+  return line.empty() ? "" : line + " -O0";
+}
+
+bool is_large_stub(std::string_view stub) {
+  return stub.size() >= k_large_stub;
 }
 
 bool can_stop_at_assembly(const NvccSteps& steps) {
@@ -121,14 +156,18 @@ bool can_stop_at_assembly(const NvccSteps& steps) {
          !has_match(steps.list.back().words, k_host_options_for_one_step);
 }
 
-std::string line_to_assembly(const NvccStep& host_compile, const std::string& assembly) {
-  return with_last(host_compile.line, output_words(host_compile),
-                   " -S -o " + shell_quote(assembly));
+const std::string& source_of(const NvccStep& host_compile) {
+  return host_compile.words[host_compile.words.size() - 3]; // they end with "SOURCE -o OBJECT"
+}
+
+std::string line_to_assembly(const NvccStep& host_compile, const std::string& source,
+                             const std::string& assembly) {
+  return with_last(host_compile.line, source_words(host_compile) + output_words(host_compile),
+                   formatted(" {} -S -o {}", shell_quote(source), shell_quote(assembly)));
 }
 
 std::string line_from_assembly(const NvccStep& host_compile, const std::string& assembly) {
-  const Words& words = host_compile.words; // they end with "SOURCE -o OBJECT"
-  return with_last(host_compile.line, formatted(" \"{}\"", words[words.size() - 3]),
+  return with_last(host_compile.line, source_words(host_compile),
                    " -x assembler " + shell_quote(assembly));
 }
 

@@ -28,13 +28,23 @@ PackedCode take_apart(std::string_view packed, const std::string& numbers_path);
 
 // Where the step writes its C file.
 std::string packed_path(const NvccStep& pack);
-// Writes such a file without any device code.
-std::string line_without_code(const NvccStep& pack);
+// Writes such a file into `directory`, without any device code.
+std::string line_without_code(const NvccStep& pack, const std::string& directory);
+
+// The host compiler also needs the stub of one cicc, which launches and registers the kernels.
+bool writes_stub_for_host(const NvccStep& device_front_end, const NvccSteps& steps);
+std::string stub_path(const NvccStep& device_front_end);
+// Writes the same stub into `directory`, but spends no time on the kernels.
+std::string line_for_stub_alone(const NvccStep& device_front_end, const std::string& directory);
+// Whether it has so many kernels that cicc will take long over them.
+bool is_large_stub(std::string_view stub);
 
 // Whether the host compiler is GCC, and no option has it go by the name of its output.
 bool can_stop_at_assembly(const NvccSteps& steps);
+const std::string& source_of(const NvccStep& host_compile);
 // The two halves of the step.
-std::string line_to_assembly(const NvccStep& host_compile, const std::string& assembly);
+std::string line_to_assembly(const NvccStep& host_compile, const std::string& source,
+                             const std::string& assembly);
 std::string line_from_assembly(const NvccStep& host_compile, const std::string& assembly);
 
 } // namespace flagman

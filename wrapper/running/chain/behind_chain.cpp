@@ -49,7 +49,11 @@ Result<Outcome> carry_out(const Handover& handover, const Process& compiler,
     handback = std::move(*remote);
     return handback.outcome;
   }
-  handback.notes.push_back(local_note(scheduler, remote.takeError()));
+  std::string note = local_note(scheduler, remote.takeError());
+  if (workspace.stopped_by != 0) {
+    return Outcome{.signal = workspace.stopped_by, .interrupted = true};
+  }
+  handback.notes.push_back(std::move(note));
   return compile_in_turn(handover, compiler, directory, workspace, handback);
 }
 
@@ -121,7 +125,7 @@ Result<Outcome> compile_here(const Handover& handover, const Process& compiler,
   std::optional<Outcome> outcome;
   if (handover.job.overlap == Shortcut::taken) {
     NvccRun nvcc(handover.job, compiler, directory, workspace);
-    OverlapResult result = try_overlap(nvcc, handover.ends_last, {});
+    OverlapResult result = try_overlap(nvcc, handover.length, {});
     handback.overlap = result.overlap;
     handback.notes.push_back(std::move(result.note));
     outcome = std::move(result.outcome);

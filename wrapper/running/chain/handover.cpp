@@ -16,7 +16,7 @@ void members_of(Handover& handover, const auto& member) {
   member("dependency_file", handover.job.dependency_file);
   member("scheduler", handover.job.chain.scheduler);
   member("overlap", handover.job.overlap);
-  member("ends_last", handover.ends_last);
+  member("length", handover.length);
   member("need", handover.need.bytes);
   member("is_estimate", handover.need.is_estimate);
   member("budget_kind", handover.budget.kind);
@@ -27,6 +27,7 @@ void members_of(Handover& handover, const auto& member) {
   member("results", handover.results);
   member("clock", handover.clock);
   member("columns", handover.columns);
+  member("file_mask", handover.file_mask);
   member("has_one_stream", handover.has_one_stream);
 }
 

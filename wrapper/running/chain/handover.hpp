@@ -13,7 +13,7 @@ namespace flagman {
 
 struct Handover {
   Job job; // its words, dialect, language and files, its scheduler, and whether it may overlap
-  bool ends_last = false;
+  CompileLength length = CompileLength::brief;
   MemoryNeed need;
   MemoryBudget budget; // for when it runs on this host after all
   std::string run;     // of the build tool, for which what is learnt of an allocation holds
@@ -21,9 +21,10 @@ struct Handover {
   // Only for another node.
   std::string directory;
   std::vector<Landmark> landmarks;
-  Words results;      // the files that it writes
-  double clock = 0;   // when it was sent
-  size_t columns = 0; // of the terminal that takes the messages, or 0
+  Words results;          // the files that it writes
+  double clock = 0;       // when it was sent
+  size_t columns = 0;     // of the terminal that takes the messages, or 0
+  unsigned file_mask = 0; // the umask, which Flux does not pass on
   bool has_one_stream = false;
 };
 

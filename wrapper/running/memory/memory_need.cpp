@@ -21,8 +21,8 @@ constexpr size_t k_most_alike = 200;
 
 // A cache's hit takes less than this, even if it has to preprocess.
 constexpr uint64_t k_more_than_a_hit = 128 * k_mebibyte;
-// For a shorter compile, it does not pay to read all the records.
-constexpr double k_long_seconds = 10;
+// For a shorter compile, it does not pay to read all the records, or to parse the source once more.
+constexpr double k_long_seconds = 15;
 constexpr size_t k_max_table_size = 4 * k_mebibyte;
 
 // What each driver prints when one of its passes dies by SIGKILL.
@@ -145,10 +145,13 @@ void remember_need(const Record& command, const std::string& journal) {
   }
 }
 
-bool will_end_last(const Record& command, const MemoryNeed& need, const std::string& journal,
-                   const std::string& run) {
-  if (need.seconds < k_long_seconds || journal.empty() || is_spare_journal(journal)) {
-    return false;
+CompileLength length_of(const Record& command, const MemoryNeed& need, const std::string& journal,
+                        const std::string& run) {
+  if (need.seconds && *need.seconds < k_long_seconds) {
+    return CompileLength::brief;
+  }
+  if (!need.seconds || journal.empty() || is_spare_journal(journal)) {
+    return CompileLength::maybe_long;
   }
   // What this run has not compiled may not be due at all, which errs on the side of no.
   double own = 0;
@@ -164,7 +167,8 @@ bool will_end_last(const Record& command, const MemoryNeed& need, const std::str
                        }
                        return success();
                      }).takeError());
-  return own > longest && own * static_cast<double>(usable_cores() - 1) > all;
+  const bool ends_last = own > longest && own * static_cast<double>(usable_cores() - 1) > all;
+  return ends_last ? CompileLength::ends_last : CompileLength::maybe_long;
 }
 
 bool was_killed(const Outcome& outcome) {

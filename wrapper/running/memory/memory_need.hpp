@@ -35,10 +35,14 @@ MemoryNeed memory_need(const Record& command, const std::string& journal);
 // `command` also has its chain and its outcome.
 void remember_need(const Record& command, const std::string& journal);
 
-// Whether the records show that the build will have nothing else left to do when this compile
-// ends. `run` is that of the build tool.
-bool will_end_last(const Record& command, const MemoryNeed& need, const std::string& journal,
-                   const std::string& run);
+enum class CompileLength : uint8_t {
+  brief,
+  maybe_long,
+  ends_last, // the records show that the build will have nothing else left to do by its end
+};
+// `run` is that of the build tool.
+CompileLength length_of(const Record& command, const MemoryNeed& need, const std::string& journal,
+                        const std::string& run);
 
 // "300 MiB, as recorded" or "384 MiB, by estimate".
 std::string need_text(const MemoryNeed& need);

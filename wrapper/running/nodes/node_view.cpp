@@ -8,6 +8,9 @@
 
 #include <algorithm>
 
+#include <linux/magic.h>
+#include <sys/vfs.h>
+
 namespace flagman {
 namespace {
 
@@ -18,6 +21,12 @@ constexpr std::string_view k_words_for_this_processor =
 // The others tune for the processor that they run on, unless they are told otherwise.
 constexpr std::array k_families_for_any_processor = {Family::gcc,   Family::clang, Family::nvcc,
                                                      Family::hipcc, Family::intel, Family::flang};
+
+constexpr std::string_view k_words_without_files = "-D* -L* -Wl,* -MT* -MQ* *-prefix-map=*";
+// Nodes that boot one image give their own files the same inodes.
+constexpr auto k_local_file_systems =
+    std::to_array<uint32_t>({TMPFS_MAGIC, RAMFS_MAGIC, EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC,
+                             BTRFS_SUPER_MAGIC, OVERLAYFS_SUPER_MAGIC, SQUASHFS_MAGIC});
 
 // With those that wrappers and variables add.
 Words all_options(const Job& job, LiveFacts& facts) {
@@ -49,9 +58,73 @@ std::string kind_of_processor() {
   return digest(kind);
 }
 
+// The paths that options and variables may name, whether the compiler reads them or writes them.
+Words named_paths(const Job& job, const Words& started, LiveFacts& facts) {
+  Words words = all_options(job, facts);
+  append(words, started);
+  for (const char* name : {"DEPENDENCIES_OUTPUT", "SUNPRO_DEPENDENCIES"}) {
+    append(words, split(variable(name), " "));
+  }
+  Words paths;
+  for (size_t i = 1; i < words.size(); ++i) {
+    if (any_glob_matches(k_words_without_files, words[i]) ||
+        listed("-D -L -MT -MQ", words[i - 1])) {
+      continue;
+    }
+    for (const std::string& part : split(words[i], "=,:@")) {
+      const size_t start = part.starts_with('-') ? part.find('/') : 0; // as in -B/opt/tools
+      if (start == 0 || start == 2) {
+        paths.push_back(part.substr(start));
+      }
+    }
+  }
+  return paths;
+}
+
+// A directory's inode, its disk unless other nodes may share that, and its date.
+Words look_at_directory(const std::string& path) {
+  const std::optional<File> opened = optional_of(File::open(path, File::Mode::read));
+  const std::optional<FileStatus> status = opened ? optional_of(opened->status()) : std::nullopt;
+  struct statfs system{};
+  if (!opened || !status || fstatfs(opened->descriptor(), &system) != 0) {
+    return {"missing", "", "missing"};
+  }
+  const std::string disk = has(k_local_file_systems, static_cast<uint32_t>(system.f_type))
+                               ? formatted("{} {}", status->device,
+                                           read_file_or_empty("/proc/sys/kernel/random/boot_id"))
+                               : "";
+  return {std::to_string(status->inode), disk, formatted("{}", status->modified)};
+}
+
+// What a source and its headers include, as far as their text and the command tell.
+Words included_files(const Job& job, const std::string& directory) {
+  const Command command = Command::parse(job.words, job.dialect);
+  const Words places = include_directories(command, directory);
+  Words files = {absolute_path(directory, job.source)};
+  if (job.language == Language::fortran) {
+    append(files, module_statements_in(files.front(), command, directory).files);
+    return files;
+  }
+  for (size_t i = 0; i < files.size(); ++i) {
+    const std::string text = read_file_or_empty(files[i]);
+    for (std::string_view rest = text; !rest.empty();) {
+      const Include include = read_include(take_line(rest));
+      std::string path =
+          include.name.empty() ? "" : find_included(include, files[i], places, is_regular_file);
+      if (!path.empty() && !has(files, path)) {
+        files.push_back(std::move(path));
+      }
+    }
+  }
+  return files;
+}
+
 } // namespace
 
 Status check_any_node_will_do(const Job& job, LiveFacts& facts) {
+  if (job.language == Language::assembler) {
+    return fail("nothing lists the files that an assembler reads");
+  }
   const Words options = all_options(job, facts);
   const Words targets = gpu_targets(Command::parse(options, job.dialect));
   const bool finds_its_gpu =
@@ -86,26 +159,30 @@ std::vector<Landmark> landmarks_of(const Job& job, const Words& started,
   add(Kind::shared_directory, directory);
   const Command command = Command::parse(job.words, job.dialect);
   add(Kind::shared_directory, module_directory(command, directory));
-  for (const std::string& result : results_of(job, directory)) {
+  const Words results = results_of(job, directory);
+  for (const std::string& result : results) {
     add(Kind::shared_directory, parent_path(result));
   }
-  add(Kind::file, job.source);
-  for (const std::string& word : started) {
-    if (word.starts_with('@')) {
-      add(Kind::file, word.substr(1));
-    }
-  }
-  Words places = include_directories(command, directory);
-  places.emplace_back(parent_path(absolute_path(directory, job.source)));
-  for (const char* name : {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"}) {
-    append(places, split(variable(name), ":"));
-  }
-  if (job.language != Language::fortran) {
-    places.emplace_back("/usr/include");
-  }
-  const bool lists_all = !job.dependency_file.empty() && !has_match(job.words, "*-MMD*");
+  // A header that only one side has shows in no list of the other's, so whole directories count.
+  const Words places = include_directories(command, directory);
   for (const std::string& place : places) {
-    add(lists_all ? Kind::directory : Kind::equal_directory, place);
+    add(Kind::equal_directory, place);
+  }
+  add(Kind::equal_directory, parent_path(absolute_path(directory, job.source)));
+  if (job.language != Language::fortran) {
+    add(Kind::equal_directory, "/usr/include");
+    add(Kind::equal_directory, "/usr/local/include");
+  }
+  for (const std::string& named : named_paths(job, started, facts)) {
+    const std::string path = absolute_path(directory, named);
+    if (is_directory(path)) {
+      add(Kind::equal_directory, path);
+    } else if (is_regular_file(path) && !has(results, path)) {
+      add(Kind::file, path);
+    } else if (contains(named, "/") && !has(places, path) &&
+               is_directory(std::string(parent_path(path)))) {
+      add(Kind::shared_directory, parent_path(path)); // the compiler may write it
+    }
   }
   return landmarks;
 }
@@ -120,22 +197,19 @@ Words look_at(const Landmark& landmark, const Job& job, LiveFacts& facts) {
   if (landmark.kind == Kind::file) {
     return {digest_of_file(landmark.path)};
   }
-  const std::optional<File> opened = optional_of(File::open(landmark.path, File::Mode::read));
-  const std::optional<FileStatus> status = opened ? optional_of(opened->status()) : std::nullopt;
-  if (!status || landmark.kind == Kind::directory) {
-    return {status ? "there" : "missing"};
-  }
-  // A shared file system gives each node the same inode. The copies of one image keep their times.
-  Words look = {std::to_string(status->inode)};
-  if (landmark.kind == Kind::equal_directory) {
-    look.push_back(formatted("at {}", status->modified));
-  }
-  return look;
+  return look_at_directory(landmark.path);
 }
 
 bool looks_the_same(const Landmark& landmark, const Words& look) {
-  return std::ranges::any_of(look,
-                             [&](const std::string& part) { return has(landmark.look, part); });
+  const Words& own = landmark.look;
+  if (own.size() != 3 || look.size() != 3) {
+    return own == look;
+  }
+  // A file server sees its own disk where its clients see NFS. The copies of an image keep its
+  // dates.
+  const bool is_shared =
+      own[0] == look[0] && (own[1] == look[1] || own[1].empty() || look[1].empty());
+  return is_shared || (landmark.kind == Kind::equal_directory && own[2] == look[2]);
 }
 
 std::string difference_in(const Landmark& landmark) {
@@ -144,9 +218,6 @@ std::string difference_in(const Landmark& landmark) {
     return "has another compiler";
   case Kind::processor:
     return "has another kind of processor, which the compiler would tune for";
-  case Kind::equal_directory:
-    return formatted("has its own {}, and without -MD its headers cannot be compared",
-                     landmark.path);
   default:
     return "does not see the same " + landmark.path;
   }
@@ -168,13 +239,19 @@ Words results_of(const Job& job, const std::string& directory) {
   return results;
 }
 
-Variables digests_after(const Job& job, const Words& results) {
+Result<Variables> digests_after(const Job& job, const Words& results,
+                                const std::string& directory) {
   DependencyFile dependencies;
   dependencies.read(read_file_or_empty(job.dependency_file));
-  Words paths = dependencies.paths();
-  append(paths, results);
   Variables digests;
-  for (const std::string& path : paths) {
+  for (const std::string& path :
+       job.dependency_file.empty() ? included_files(job, directory) : dependencies.paths()) {
+    if (contains(read_file_or_empty(path), ".incbin")) {
+      return fail("cannot tell which file the .incbin in {} reads", path);
+    }
+    digests.emplace(path, digest_of_file(path));
+  }
+  for (const std::string& path : results) {
     digests.emplace(path, digest_of_file(path));
   }
   return digests;

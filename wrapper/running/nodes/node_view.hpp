@@ -12,16 +12,15 @@ struct Landmark {
     processor,
     file,
     shared_directory, // that the compile writes to
-    equal_directory,  // whose headers no dependency file lists
-    directory,        // whose headers one does
+    equal_directory,  // that it reads from
   };
 
   Kind kind = Kind::file;
   std::string path;
-  Words look; // it is the same if any one of these is
+  Words look;
 };
 
-// Fails, with the reason, if the compile asks this host about its GPUs.
+// Fails, with the reason, if the compile depends on what cannot be compared.
 Status check_any_node_will_do(const Job& job, LiveFacts& facts);
 
 // `started` are the words as the compiler gets them, and `directory` is the working one.
@@ -35,7 +34,7 @@ std::string difference_in(const Landmark& landmark);
 
 // The object, the dependency file and Fortran's modules.
 Words results_of(const Job& job, const std::string& directory);
-// Of those, and of all that the dependency file lists.
-Variables digests_after(const Job& job, const Words& results);
+// Of those, and of the headers. Fails if one of them has the assembler read a further file.
+Result<Variables> digests_after(const Job& job, const Words& results, const std::string& directory);
 
 } // namespace flagman

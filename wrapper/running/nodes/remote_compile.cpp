@@ -10,6 +10,7 @@
 #include <algorithm>
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 namespace flagman {
@@ -65,6 +66,7 @@ Result<Outcome> run_step(Process step, Handover& handover, const File& output,
   step.environment[k_handover_variable] = std::string(trim(text));
   step.output = output.descriptor();
   step.capture = Capture::everything;
+  step.leaves_group = true; // srun ends its step on any signal but SIGKILL
   Outcome outcome = TRY(run(step, workspace.signals));
   if (outcome.interrupted) {
     workspace.stopped_by = outcome.signal;
@@ -149,6 +151,7 @@ Status compile_and_keep_output(const Handover& handover, LiveFacts& facts, Handb
   Nesting nesting = Nesting::inherited();
   nesting.report = nesting.report.empty() ? "" : inner.path(); // it named a process of that host's
 
+  umask(handover.file_mask);
   const HeldSignals signals;
   Workspace workspace({.scratch_directory = new_scratch_path(handover.directory)}, facts, signals);
   Process compiler = {.path = facts.locate(handover.job.words.front()),
@@ -170,7 +173,7 @@ Status compile_and_keep_output(const Handover& handover, LiveFacts& facts, Handb
   report.standard_output = TRY(read_file(output.path()));
   report.inner_report = TRY(read_file(inner.path()));
   if (report.outcome.succeeded()) {
-    report.digests = digests_after(handover.job, handover.results);
+    report.digests = TRY(digests_after(handover.job, handover.results, handover.directory));
   }
   return success();
 }
@@ -190,6 +193,8 @@ Result<Handback> compile_on_node(Handover handover, const Process& compiler,
   handover.results = results_of(handover.job, handover.directory);
   handover.job.words = compiler.words;
   handover.columns = columns_of_error_stream();
+  handover.file_mask = umask(0);
+  umask(handover.file_mask);
   handover.has_one_stream = streams_lead_to_one_place();
 
   Handback report = TRY(await_report(handover, compiler, name, workspace));

@@ -1,6 +1,7 @@
 #include "running/nodes/scheduler.hpp"
 
 #include "support/paths.hpp"
+#include "support/process/process_tree.hpp"
 #include "support/process/slurm_job.hpp"
 #include "support/workplace.hpp"
 
@@ -18,6 +19,7 @@ constexpr size_t k_most_steps = 100;
 constexpr uint64_t k_steps_to_leave = 1000;
 // A controller in good order starts the next step sooner than this after one has ended.
 constexpr double k_seconds_between_steps = 5;
+constexpr size_t k_most_ancestors = 40;
 // For flagman itself, and for Slurm's coarser count.
 constexpr uint64_t k_spare_memory = 64 * k_mebibyte;
 
@@ -53,6 +55,19 @@ uint64_t number_in(std::string_view text) {
   uint64_t number = 0;
   llvm::to_integer(trim(text), number, 10);
   return number;
+}
+
+// The number alone may come again, on another cluster. So the job's first process here is added.
+std::string name_of_job() {
+  const std::string setting = "SLURM_JOB_ID=" + variable("SLURM_JOB_ID");
+  std::string first;
+  for (const Ancestor& ancestor : ancestors(k_most_ancestors)) {
+    first = formatted("{} {}", ancestor.id, ancestor.started);
+    if (!has(ancestor.environment(), setting)) {
+      break;
+    }
+  }
+  return formatted("{} {} {} ", setting, host_name(), first);
 }
 
 // Of the program that comes with the scheduler's own.
@@ -121,7 +136,7 @@ std::string local_note(const Words& scheduler, Status reason) {
 }
 
 Allocation::Allocation(Words scheduler, const std::string& run)
-    : m_scheduler(std::move(scheduler)), m_key(formatted("{} {} ", run, variable("SLURM_JOB_ID"))),
+    : m_scheduler(std::move(scheduler)), m_job(name_of_job()), m_key(m_job + run),
       m_known(kept_path(Kept::allocations), size_t{256} * 1024) {}
 
 Status Allocation::check_is_open() {
@@ -131,10 +146,10 @@ Status Allocation::check_is_open() {
   if (unfit_nodes().size() >= count_in_variable("SLURM_JOB_NUM_NODES").value_or(SIZE_MAX)) {
     return fail("no node has this host's compiler and clock");
   }
-  const std::optional<std::string> step = m_known.find(question("step"));
+  const std::optional<std::string> step = m_known.find(m_job + "step");
   const uint64_t limit =
       step ? number_in(
-                 m_known.answer(question("limit"), [&] { return ask_for_step_limit(m_scheduler); }))
+                 m_known.answer(m_job + "limit", [&] { return ask_for_step_limit(m_scheduler); }))
            : 0;
   if (step && limit > 0 && number_in(*step) + std::min(limit / 2, k_steps_to_leave) >= limit) {
     return fail("the job is near its MaxStepCount of {}, and keeps the rest for its programs",
@@ -175,7 +190,7 @@ Process Allocation::step_for(const MemoryNeed& need, const std::string& name, co
 
 void Allocation::note_step(std::string_view number) {
   if (is_srun(m_scheduler) && !number.empty()) {
-    m_known.store(question("step"), number);
+    m_known.store(m_job + "step", number);
     m_known.store(question("reported"), std::to_string(std::lround(now())));
   }
 }

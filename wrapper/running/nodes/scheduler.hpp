@@ -47,7 +47,8 @@ private:
   std::string question(std::string_view topic) const { return m_key + std::string(topic); }
 
   Words m_scheduler;
-  std::string m_key;
+  std::string m_job; // starts the questions that outlast the build
+  std::string m_key; // and the others
   SmallCache m_known;
 };
 

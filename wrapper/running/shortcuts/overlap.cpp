@@ -24,14 +24,15 @@ std::string plain_nvcc_note(Status reason) {
 }
 
 // The failure says why plain nvcc has to do the job.
-Result<OverlapResult> run_overlapped(NvccRun& nvcc, bool ends_last,
+Result<OverlapResult> run_overlapped(NvccRun& nvcc, CompileLength length,
                                      const std::function<void(uint64_t)>& note_memory) {
+  const bool ends_last = length == CompileLength::ends_last;
   SpareCores cores(ends_last);
   TRY_STATUS(cores.check());
   const NvccSteps& steps = *TRY(steps_to_overlap(nvcc));
   pass_on(Stream::error, steps.warnings);
 
-  OverlapTasks tasks(nvcc, steps, cores);
+  OverlapTasks tasks(nvcc, steps, cores, length != CompileLength::brief);
   const TaskLimits limits = {.allow = [&](size_t count) { return cores.allow(count); },
                              .note_running = [&](size_t count) { cores.note_running(count); },
                              .note_memory = note_memory};
@@ -75,9 +76,9 @@ Status plan_overlap(Job& job, bool only_explains, Workspace& workspace, Words& n
   return success();
 }
 
-OverlapResult try_overlap(NvccRun& nvcc, bool ends_last,
+OverlapResult try_overlap(NvccRun& nvcc, CompileLength length,
                           const std::function<void(uint64_t)>& note_memory) {
-  Result<OverlapResult> result = run_overlapped(nvcc, ends_last, note_memory);
+  Result<OverlapResult> result = run_overlapped(nvcc, length, note_memory);
   return result ? std::move(*result) : OverlapResult{.note = plain_nvcc_note(result.takeError())};
 }
 

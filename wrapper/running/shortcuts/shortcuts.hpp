@@ -2,6 +2,7 @@
 #pragma once
 
 #include "planning/nvcc/steps.hpp"
+#include "running/memory/memory_need.hpp"
 #include "running/supervisor/workspace.hpp"
 
 namespace flagman {
@@ -46,8 +47,8 @@ struct OverlapResult {
   std::string note;
   std::optional<Outcome> outcome; // of nvcc's steps; nothing if plain nvcc has to run
 };
-// `ends_last` is as in SpareCores, and `note_memory` as in TaskLimits.
-OverlapResult try_overlap(NvccRun& nvcc, bool ends_last,
+// `note_memory` is as in TaskLimits.
+OverlapResult try_overlap(NvccRun& nvcc, CompileLength length,
                           const std::function<void(uint64_t)>& note_memory);
 
 } // namespace flagman

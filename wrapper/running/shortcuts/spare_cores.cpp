@@ -50,6 +50,11 @@ void SpareCores::note_running(size_t processes) {
   m_slots.hold(in_use() - 1);
 }
 
+bool SpareCores::has_room_for(size_t cores) {
+  return cores_within_reach(m_starting - 1 + m_more_threads) >= cores &&
+         m_slots.hold(std::max(cores, in_use()) - 1) >= cores - 1;
+}
+
 size_t SpareCores::take_threads(size_t least, size_t most) {
   m_processes = m_starting; // the cores of steps that have just ended are free for this
   const size_t used = in_use();

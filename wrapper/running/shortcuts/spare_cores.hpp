@@ -21,6 +21,9 @@ public:
   bool allow(size_t processes);
   void note_running(size_t processes);
 
+  // Whether so many could be in use now, for a process that has just been allowed.
+  bool has_room_for(size_t cores);
+
   // For a process that has just been allowed: as many threads as can be had up to `most`, or 1 if
   // that is fewer than `least`.
   size_t take_threads(size_t least, size_t most);

@@ -55,16 +55,17 @@ Result<TaskWork> Supervisor::begin_job(JobState& state, const NoteMemory& note_m
     process.capture = m_settings.capture;
   }
   const bool overlaps = job.overlap == Shortcut::taken;
-  const bool ends_last =
-      overlaps && will_end_last(m_command, m_need, m_settings.journal, m_settings.run);
+  const CompileLength length =
+      overlaps ? length_of(m_command, m_need, m_settings.journal, m_settings.run)
+               : CompileLength::brief;
   std::optional<Outcome> overlapped;
   if (is_scheduled(job) || (overlaps && !job.chain.words.empty())) {
     state.directory = TRY(m_workspace.new_directory());
-    const Handover handover = {job, ends_last, m_need, m_settings.memory, run_name(m_settings.run)};
+    const Handover handover = {job, length, m_need, m_settings.memory, run_name(m_settings.run)};
     TRY_STATUS(hand_over_behind(handover, state.directory, process));
   } else if (overlaps) {
     NvccRun nvcc(job, process, TRY(m_workspace.new_directory()), m_workspace);
-    OverlapResult result = try_overlap(nvcc, ends_last, note_memory);
+    OverlapResult result = try_overlap(nvcc, length, note_memory);
     m_overlap = std::max(m_overlap, result.overlap);
     m_notes.push_back(std::move(result.note));
     overlapped = std::move(result.outcome);

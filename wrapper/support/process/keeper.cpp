@@ -70,8 +70,8 @@ Status cannot_run(const std::string& path, int reason) {
   volatile int failure = 0;
   const int id = vfork();
   if (id == 0) {
-    if (group != 0) {
-      setpgid(0, group);
+    if (group != 0 || process.leaves_group) {
+      setpgid(0, process.leaves_group ? 0 : group);
     }
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
