@@ -137,5 +137,14 @@ TEST_CASE("The jobserver is the last that MAKEFLAGS names") {
   CHECK(jobserver_in("k -- --jobserver-auth=3,4").empty());
 }
 
+TEST_CASE("Without a jobserver, the build tool's last -j counts") {
+  const auto jobs = [](const std::string& line) { return jobs_in(split(line, " ")); };
+  CHECK(jobs("ninja -j8 -C obj -j 3") == size_t{3});
+  CHECK(jobs("ninja -vj1") == size_t{1});
+  CHECK(jobs("ninja -j0") == SIZE_MAX);
+  CHECK(jobs("k -j") == SIZE_MAX);
+  CHECK_FALSE(jobs("ninja -Cobj -- -j4"));
+}
+
 } // namespace
 } // namespace flagman

@@ -64,6 +64,34 @@ TEST_CASE("A list of steps that differs from the known ones is refused") {
   }
 }
 
+TEST_CASE("ptxas gets as many threads as its kernels keep busy, unless they would change them") {
+  const auto kernel = [](size_t kibibytes) {
+    return ".visible .entry k(\n{\n" + std::string(kibibytes * 1024, ' ') + "\n\n}\n";
+  };
+  const auto threads = [](const std::string& options, const std::string& ptx) {
+    return useful_threads({.words = split_shell_words("ptxas a.ptx -o a.cubin " + options)}, ptx);
+  };
+  const std::string three = kernel(50) + kernel(50) + kernel(50);
+  CHECK(threads("-arch=sm_90 -m64 --fmad false", three) == 3);
+  CHECK(threads("-g", three + std::string(size_t{200} * 1024, ' ')) == 3);
+  CHECK(threads("", kernel(150) + kernel(1) + kernel(1)) == 2);
+  CHECK(threads("", kernel(1) + kernel(1)) == 1);
+  for (const char* options : {"--compile-only", "-v", "--split-compile=2", "--new"}) {
+    CHECK(threads(options, three) == 1);
+  }
+}
+
+TEST_CASE("Packed device code has one frame, whatever its numbers") {
+  const auto packed = [](const std::string& numbers, int count) {
+    return formatted("asm(\n{}\".text\\n\");\nextern const unsigned long long fatbinData[{}];\n", numbers, count);
+  };
+  const std::string line = "\".quad 0x1,0x2\\n\"\n";
+  const PackedCode code = take_apart(packed(line + line, 4), "/s/n");
+  CHECK(code.numbers == ".quad 0x1,0x2\n.quad 0x1,0x2\n");
+  CHECK(code.frame == take_apart(packed(line, 2), "/s/n").frame);
+  CHECK(code.frame != take_apart(packed(line + "\".byte 1\\n\"\n" + line, 4), "/s/n").frame);
+}
+
 TEST_CASE("Only options that merely change the steps are known") {
   const auto is_known = [](const std::string& options) {
     const Facts facts;

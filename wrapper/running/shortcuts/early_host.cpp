@@ -77,7 +77,7 @@ Result<TaskWork> EarlyHostCompile::begin_empty_frame() {
              })) {
     return Outcome{};
   }
-  m_stub = TRY(read_file(stub));
+  m_stub = replace_all(TRY(read_file(stub)), stub, stub_path(*m_stub_step)); // in its line markers
   m_is_before_cicc = m_cicc_due > 0;
   TRY_STATUS(create_directories(m_directory));
   TRY_STATUS(write_file(beside_source(stub), m_stub));
