@@ -61,7 +61,7 @@ def kokkos_options(kokkos: Path) -> list[str]:
     header = (kokkos / "include/KokkosCore_config.h").read_text().splitlines()
     names = [line.split()[1] for line in header if line.startswith("#define KOKKOS_ARCH_")]
     number = max("".join(filter(str.isdigit, name)) for name in names if name[-1].isdigit())
-    options = ["-std=c++17", "--extended-lambda", f"-arch=sm_{number}", "-O2"]
+    options = ["-std=c++20", "--extended-lambda", f"-arch=sm_{number}", "-O2"]
     return [*options, "-isystem", str(kokkos / "include")]
 
 

@@ -83,7 +83,8 @@ TEST_CASE("ptxas gets as many threads as its kernels keep busy, unless they woul
 
 TEST_CASE("Packed device code has one frame, whatever its numbers") {
   const auto packed = [](const std::string& numbers, int count) {
-    return formatted("asm(\n{}\".text\\n\");\nextern const unsigned long long fatbinData[{}];\n", numbers, count);
+    return formatted("asm(\n{}\".text\\n\");\nextern const unsigned long long fatbinData[{}];\n",
+                     numbers, count);
   };
   const std::string line = "\".quad 0x1,0x2\\n\"\n";
   const PackedCode code = take_apart(packed(line + line, 4), "/s/n");

@@ -1,5 +1,5 @@
 // What each switch for speed and memory would save on a recorded build. These are estimates, from
-// the build's own times and from the ratios that docs/performance.md measures. No compiler runs.
+// the build's own times and from measured ratios, as in docs/performance.md. No compiler runs.
 #pragma once
 
 #include "inspecting/stats/timeline.hpp"
