@@ -13,10 +13,12 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <linux/magic.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 namespace flagman {
@@ -108,6 +110,14 @@ Result<FileStatus> File::status() const {
     return fail_errno("examine", m_path);
   }
   return status_of(raw);
+}
+
+bool File::is_on_local_disk() const {
+  constexpr auto k_local =
+      std::to_array<uint32_t>({TMPFS_MAGIC, RAMFS_MAGIC, EXT4_SUPER_MAGIC, 0x58465342 /* XFS */,
+                               BTRFS_SUPER_MAGIC, 0x794c7630 /* overlay */, SQUASHFS_MAGIC});
+  struct statfs system{};
+  return fstatfs(m_descriptor, &system) == 0 && has(k_local, static_cast<uint32_t>(system.f_type));
 }
 
 Result<std::string> File::read(size_t limit) const {

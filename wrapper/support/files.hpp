@@ -60,6 +60,8 @@ public:
   const std::string& path() const { return m_path; }
 
   Result<FileStatus> status() const;
+  // False on a file system that other hosts may share, and on one that flagman does not know.
+  bool is_on_local_disk() const;
   // Reads to the end, or until there are more than `limit` bytes.
   Result<std::string> read(size_t limit = SIZE_MAX - 1) const;
   Status write(std::string_view bytes) const;

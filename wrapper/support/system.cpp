@@ -55,6 +55,10 @@ std::string host_name() {
   return system.nodename;
 }
 
+int process_id() {
+  return getpid();
+}
+
 unsigned user_id() {
   return geteuid();
 }

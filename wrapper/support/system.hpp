@@ -25,6 +25,7 @@ Result<std::string> working_directory();
 // As the kernel has it, or FLAGMAN_HOST. DNS is never asked.
 std::string host_name();
 unsigned user_id();
+int process_id();
 // Seconds since the epoch.
 double now();
 // YYYY-MM-DD, in UTC.

@@ -10,8 +10,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include <unistd.h>
-
 namespace flagman {
 namespace {
 
@@ -105,7 +103,7 @@ Result<int> MemoryLedger::wait_for(uint64_t need, std::string_view file,
   m_claim = {.state = State::waiting,
              .need = std::max<uint64_t>(need, 1),
              .since = now(),
-             .process = static_cast<uint64_t>(getpid())};
+             .process = static_cast<uint64_t>(process_id())};
   TRY_STATUS(publish());
   double last_look = now();
   bool has_spoken = false;

@@ -8,9 +8,6 @@
 
 #include <algorithm>
 
-#include <linux/magic.h>
-#include <sys/vfs.h>
-
 namespace flagman {
 namespace {
 
@@ -23,10 +20,6 @@ constexpr std::array k_families_for_any_processor = {Family::gcc,   Family::clan
                                                      Family::hipcc, Family::intel, Family::flang};
 
 constexpr std::string_view k_words_without_files = "-D* -L* -Wl,* -MT* -MQ* *-prefix-map=*";
-// Nodes that boot one image give their own files the same inodes.
-constexpr auto k_local_file_systems =
-    std::to_array<uint32_t>({TMPFS_MAGIC, RAMFS_MAGIC, EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC,
-                             BTRFS_SUPER_MAGIC, OVERLAYFS_SUPER_MAGIC, SQUASHFS_MAGIC});
 
 // With those that wrappers and variables add.
 Words all_options(const Job& job, LiveFacts& facts) {
@@ -85,11 +78,11 @@ Words named_paths(const Job& job, const Words& started, LiveFacts& facts) {
 Words look_at_directory(const std::string& path) {
   const std::optional<File> opened = optional_of(File::open(path, File::Mode::read));
   const std::optional<FileStatus> status = opened ? optional_of(opened->status()) : std::nullopt;
-  struct statfs system{};
-  if (!opened || !status || fstatfs(opened->descriptor(), &system) != 0) {
+  if (!opened || !status) {
     return {"missing", "", "missing"};
   }
-  const std::string disk = has(k_local_file_systems, static_cast<uint32_t>(system.f_type))
+  // Nodes that boot one image give their own files the same inodes.
+  const std::string disk = opened->is_on_local_disk()
                                ? formatted("{} {}", status->device,
                                            read_file_or_empty("/proc/sys/kernel/random/boot_id"))
                                : "";

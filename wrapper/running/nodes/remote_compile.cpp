@@ -6,12 +6,9 @@
 #include "support/console.hpp"
 #include "support/paths.hpp"
 #include "support/process/children.hpp"
+#include "support/process/own_state.hpp"
 
 #include <algorithm>
-
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 namespace flagman {
 namespace {
@@ -129,7 +126,7 @@ Status check_view(const Handover& handover, LiveFacts& facts, Handback& report) 
     return fail("has a clock that is behind");
   }
   report.is_node_unfit = false;
-  if (chdir(handover.directory.c_str()) != 0) {
+  if (!enter_directory(handover.directory)) {
     return fail("does not see {}", handover.directory);
   }
   for (const Landmark& landmark : handover.landmarks) {
@@ -145,13 +142,13 @@ Status check_view(const Handover& handover, LiveFacts& facts, Handback& report) 
 Status compile_and_keep_output(const Handover& handover, LiveFacts& facts, Handback& report) {
   const File messages = TRY(File::in_memory());
   const File output = TRY(File::in_memory());
-  dup2(messages.descriptor(), STDERR_FILENO);
-  dup2((handover.has_one_stream ? messages : output).descriptor(), STDOUT_FILENO);
+  redirect(Stream::error, messages);
+  redirect(Stream::out, handover.has_one_stream ? messages : output);
   const File inner = TRY(File::in_memory());
   Nesting nesting = Nesting::inherited();
   nesting.report = nesting.report.empty() ? "" : inner.path(); // it named a process of that host's
 
-  umask(handover.file_mask);
+  set_file_mask(handover.file_mask);
   const HeldSignals signals;
   Workspace workspace({.scratch_directory = new_scratch_path(handover.directory)}, facts, signals);
   Process compiler = {.path = facts.locate(handover.job.words.front()),
@@ -193,8 +190,7 @@ Result<Handback> compile_on_node(Handover handover, const Process& compiler,
   handover.results = results_of(handover.job, handover.directory);
   handover.job.words = compiler.words;
   handover.columns = columns_of_error_stream();
-  handover.file_mask = umask(0);
-  umask(handover.file_mask);
+  handover.file_mask = file_mask();
   handover.has_one_stream = streams_lead_to_one_place();
 
   Handback report = TRY(await_report(handover, compiler, name, workspace));
@@ -221,7 +217,7 @@ Result<int> run_on_node(LiveFacts& facts) {
   if (!handover || handover->job.words.empty()) {
     return fail("cannot read {}", k_handover_variable);
   }
-  const File output(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), "standard output");
+  const File output = redirect(Stream::out, TRY(File::in_memory()));
   // Under Flux, Slurm's variables are those of the node that the build runs on.
   const bool is_slurms = find_variable("SLURMD_NODENAME") && !find_variable("FLUX_JOB_ID");
   Handback report = {.node = is_slurms ? variable("SLURMD_NODENAME") : host_name(),
