@@ -157,6 +157,19 @@ def test_behind_an_mpi_wrapper_the_compile_still_leaves_the_host(box, slurm):
     assert nodes(box) == ["n1"]
 
 
+def on_a_node_with_its_own(box, directory):
+    """Variables that give each step a mount namespace, in which own/ hides the directory."""
+    os.utime(box.write("own/h.h", "#define N 2\n").parent, (1e9, 1e9))
+    hide = f'mount --bind own {directory} && exec "$@"'
+    box.script("site/flagman", f"exec unshare -m sh -c '{hide}' sh {box.executable} \"$@\"")
+    box.script(
+        "site/srun",
+        f'for word; do shift; set -- "$@" "$(echo "$word" | sed s,^/.*/flagman$,site/flagman,)"; done\n'
+        'exec srun "$@"',
+    )
+    return {"FLAGMAN_CHAIN": "site/srun"}
+
+
 @pytest.mark.parametrize(
     ("own", "options", "line", "reason"),
     [
@@ -170,6 +183,9 @@ def test_behind_an_mpi_wrapper_the_compile_still_leaves_the_host(box, slurm):
         ),
         ("local", "-MD", '#include "local/h.h"', "local/h.h"),
         ("local", "", '#include "local/h.h"', "local/h.h"),
+        ("local", "", '#define H "local/h.h"\n#include H', "local/h.h"),
+        ("local", "-MMD -isystem .", "#include <local/h.h>", "local/h.h"),
+        ("local", "-Wp,-MMD,out/a.d -isystem .", "#include <local/h.h>", "local/h.h"),
         ("local", "-include local/h.h", "", "local/h.h"),
         ("local", "-fopt-info-all=local/new.txt", "#define N 1", "/local"),
         ("local", "-MD", '#define N 1\nasm(".data\\n.incbin \\"local/h.h\\"\\n.text");', ".incbin"),
@@ -178,26 +194,46 @@ def test_behind_an_mpi_wrapper_the_compile_still_leaves_the_host(box, slurm):
 def test_a_node_that_sees_other_files_does_not_make_the_object(
     box, slurm, own, options, line, reason
 ):
-    """Each step gets a mount namespace, in which one directory is its own."""
     compiler(box, "")
     box.write("a.c", line + "\nint main(void) { return N; }\n")
     box.write("local/h.h", "#define N 1\n")
     box.write("local/only.h")
     box.write("out/empty")
     box.script("own/gcc", 'exec gcc -DOTHER "$@"')
-    os.utime(box.write("own/h.h", "#define N 2\n").parent, (1e9, 1e9))
-    hide = f'mount --bind own {own} && exec "$@"'
-    box.script("site/flagman", f"exec unshare -m sh -c '{hide}' sh {box.executable} \"$@\"")
-    box.script(
-        "site/srun",
-        f'for word; do shift; set -- "$@" "$(echo "$word" | sed s,^/.*/flagman$,site/flagman,)"; done\n'
-        'exec srun "$@"',
-    )
     words = ["flagman", "bin/gcc", *options.split(), "-c", "a.c", "-o", "out/a.o"]
-    slurm.run(*SALLOC, *words, env={"FLAGMAN_CHAIN": "site/srun"})
+    slurm.run(*SALLOC, *words, env=on_a_node_with_its_own(box, own))
     assert nodes(box) == [None] and reason in last_notes(box)
     box.run("gcc", "out/a.o")
     box.run("./a.out", status=1)
+
+
+@pytest.mark.parametrize(
+    ("command", "condition"),
+    [
+        ("clang++-19 -c a.cpp", "1"),
+        ("nvcc -c a.cu", "defined __CUDA_ARCH__"),
+        ("nvcc --generate-nonsystem-dependencies-with-compile -c a.cu", "defined __CUDA_ARCH__"),
+        ("hipcc --offload-arch=gfx90a -MD -c a.hip", "defined __HIP_DEVICE_COMPILE__"),
+    ],
+)
+def test_the_headers_of_every_pass_are_compared(box, slurm, command, condition):
+    program, *words = command.split()
+    box.write("größe/h.h", "#define N 1\n")
+    box.write(words[-1], f"#if {condition}\n#include <größe/h.h>\n#endif\n")
+    words = ["flagman", need(program), "-isystem", ".", *words]
+    slurm.run(*SALLOC, *words, "-o", "other.o", env=on_a_node_with_its_own(box, "größe"))
+    assert nodes(box) == [None] and "größe/h.h" in last_notes(box)
+    shutil.rmtree(box.path / ".flagman")
+    box.start_recording()
+    slurm.run(*SALLOC, *words, "-o", "same.o", env=SRUN)
+    assert nodes(box) == ["n1"]
+
+
+def test_fortran_that_includes_by_a_macro_stays_on_the_host(box, slurm):
+    box.write("body.h", "end\n")
+    box.write("p.F90", '#define BODY "body.h"\n#include BODY\n')
+    slurm.run(*SALLOC, "flagman", need("gfortran"), "-c", "p.F90", env=SRUN)
+    assert nodes(box) == [None] and "a macro names a file" in last_notes(box)
 
 
 def test_a_lost_node_costs_one_more_compile(box, slurm):
@@ -227,8 +263,12 @@ def test_when_the_allocation_ends_the_host_runs_no_more_compiles_than_it_has_cor
 def test_a_step_waits_for_as_long_as_others_of_the_build_hold_the_cores(box, slurm):
     compiler(box, "[ -e slept ] || { touch slept; sleep 10; }")
     makefile(box, 2)
-    slurm.run("salloc", "-n1", "make", "-j2", env=SRUN)
+    box.script("site/srun", 'echo >> asked; exec srun "$@"')
+    box.script("site/squeue", 'exec squeue "$@"')
+    slurm.run("salloc", "-n1", "make", "-j2", env={"FLAGMAN_CHAIN": "site/srun"})
     assert nodes(box) == ["n1", "n1"]
+    # No srun asks twice, since a signal at that moment would leave a step behind.
+    assert box.read("asked").count("\n") > 3
 
 
 def test_no_more_steps_exist_at_a_time_than_are_allowed(box, slurm):
@@ -253,20 +293,39 @@ def test_a_build_keeps_clear_of_max_step_count_and_outlasts_it(box, slurm, tmp_p
     assert "Step limit reached" in last_notes(box) and len(list(box.path.glob("*.o"))) == 13
 
 
+def allocate(slurm, *options):
+    """The variables of a build in a new allocation, which outlasts it."""
+    granted = slurm.run("salloc", "--no-shell", *options).stderr
+    return SRUN | {"SLURM_JOB_ID": granted.split("allocation ")[1].split()[0]}
+
+
+def await_the_end(box, slurm):
+    poll(lambda: processes_in(box.path) == [], "the end of every process")
+    poll(lambda: slurm.run("squeue", "--noheader", "--steps").stdout == "", "the end of the steps")
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_ctrl_c_leaves_no_step(box, slurm, number):
     compiler(box, "sleep 600")
     makefile(box, 12)
-    job = (
-        slurm.run(*SALLOC[:1], *SALLOC[2:], "--no-shell").stderr.split("allocation ")[1].split()[0]
-    )
-    build = slurm.start("make", "-j12", env=SRUN | {"SLURM_JOB_ID": job})
+    job = allocate(slurm, "-N2", "-n8")
+    build = slurm.start("make", "-j12", env=job)
     poll(lambda: processes_in(box.path).count("sleep") == 8, "eight steps")
     os.killpg(build.pid, number)
-    poll(lambda: processes_in(box.path) == [], "the end of every process")
-    poll(lambda: slurm.run("squeue", "--noheader", "--steps").stdout == "", "the end of the steps")
-    assert slurm.jobs() == [job] and "" not in box.read("ran").splitlines()
+    await_the_end(box, slurm)
+    assert slurm.jobs() == [job["SLURM_JOB_ID"]] and "" not in box.read("ran").splitlines()
     assert list(box.tmp.iterdir()) == []
+
+
+def test_ctrl_c_leaves_no_step_that_has_been_granted_and_is_slow_to_start(box, slurm):
+    compiler(box, "sleep 600")
+    box.script("prolog", "trap '' INT TERM; touch granted; sleep 600")
+    env = allocate(slurm, "-n1") | {"FLAGMAN_CHAIN": f"srun,--prolog={box.path}/prolog"}
+    launch = slurm.start("flagman", "bin/gcc", "-c", "a.c", env=env)
+    poll(lambda: box.exists("granted"), "srun's prolog")
+    os.killpg(launch.pid, signal.SIGINT)
+    await_the_end(box, slurm)
+    assert slurm.run("srun", "--immediate=20", "echo", "room", env=env).stdout == "room\n"
 
 
 @pytest.mark.parametrize(("request_", "share"), [("--mem-per-cpu=250", 450), ("--mem=1000", 900)])

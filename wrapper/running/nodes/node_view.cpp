@@ -2,6 +2,7 @@
 
 #include "planning/command/includes.hpp"
 #include "planning/command/summary.hpp"
+#include "running/chain/preprocessed.hpp"
 #include "running/supervisor/dependency_file.hpp"
 #include "state/fortran_modules.hpp"
 #include "support/paths.hpp"
@@ -89,34 +90,31 @@ Words look_at_directory(const std::string& path) {
   return {std::to_string(status->inode), disk, formatted("{}", status->modified)};
 }
 
-// What a source and its headers include, as far as their text and the command tell.
-Words included_files(const Job& job, const std::string& directory) {
-  const Command command = Command::parse(job.words, job.dialect);
-  const Words places = include_directories(command, directory);
-  Words files = {absolute_path(directory, job.source)};
-  if (job.language == Language::fortran) {
-    append(files, module_statements_in(files.front(), command, directory).files);
-    return files;
+ModuleStatements statements_of(const Job& job, const std::string& directory) {
+  return module_statements_in(absolute_path(directory, job.source),
+                              Command::parse(job.words, job.dialect), directory);
+}
+
+// No preprocessor sees Fortran's own `include`, so its text is searched.
+Result<Words> files_read_by(const Job& job, const std::string& directory, Workspace& workspace) {
+  if (job.language != Language::fortran) {
+    return source_and_headers(job, workspace);
   }
-  for (size_t i = 0; i < files.size(); ++i) {
-    const std::string text = read_file_or_empty(files[i]);
-    for (std::string_view rest = text; !rest.empty();) {
-      const Include include = read_include(take_line(rest));
-      std::string path =
-          include.name.empty() ? "" : find_included(include, files[i], places, is_regular_file);
-      if (!path.empty() && !has(files, path)) {
-        files.push_back(std::move(path));
-      }
-    }
-  }
+  DependencyFile dependencies;
+  dependencies.read(read_file_or_empty(job.dependency_file));
+  Words files = dependencies.paths();
+  append(files, statements_of(job, directory).files);
   return files;
 }
 
 } // namespace
 
-Status check_any_node_will_do(const Job& job, LiveFacts& facts) {
+Status check_any_node_will_do(const Job& job, const std::string& directory, LiveFacts& facts) {
   if (job.language == Language::assembler) {
     return fail("nothing lists the files that an assembler reads");
+  }
+  if (job.language == Language::fortran && statements_of(job, directory).includes_by_macro) {
+    return fail("a macro names a file that it includes");
   }
   const Words options = all_options(job, facts);
   const Words targets = gpu_targets(Command::parse(options, job.dialect));
@@ -223,22 +221,17 @@ Words results_of(const Job& job, const std::string& directory) {
   }
   if (job.language == Language::fortran) {
     const Command command = Command::parse(job.words, job.dialect);
-    const std::string source = absolute_path(directory, job.source);
-    for (const auto& [name, is_conditional] :
-         module_statements_in(source, command, directory).defined) {
+    for (const auto& [name, is_conditional] : statements_of(job, directory).defined) {
       results.push_back(join_path(module_directory(command, directory), name + ".mod"));
     }
   }
   return results;
 }
 
-Result<Variables> digests_after(const Job& job, const Words& results,
-                                const std::string& directory) {
-  DependencyFile dependencies;
-  dependencies.read(read_file_or_empty(job.dependency_file));
+Result<Variables> digests_after(const Job& job, const Words& results, const std::string& directory,
+                                Workspace& workspace) {
   Variables digests;
-  for (const std::string& path :
-       job.dependency_file.empty() ? included_files(job, directory) : dependencies.paths()) {
+  for (const std::string& path : TRY(files_read_by(job, directory, workspace))) {
     if (contains(read_file_or_empty(path), ".incbin")) {
       return fail("cannot tell which file the .incbin in {} reads", path);
     }

@@ -1,7 +1,7 @@
 // Whether another node would make the same object. It has to see what this host sees.
 #pragma once
 
-#include "state/live_facts.hpp"
+#include "running/supervisor/workspace.hpp"
 
 namespace flagman {
 
@@ -21,7 +21,7 @@ struct Landmark {
 };
 
 // Fails, with the reason, if the compile depends on what cannot be compared.
-Status check_any_node_will_do(const Job& job, LiveFacts& facts);
+Status check_any_node_will_do(const Job& job, const std::string& directory, LiveFacts& facts);
 
 // `started` are the words as the compiler gets them, and `directory` is the working one.
 std::vector<Landmark> landmarks_of(const Job& job, const Words& started,
@@ -35,6 +35,7 @@ std::string difference_in(const Landmark& landmark);
 // The object, the dependency file and Fortran's modules.
 Words results_of(const Job& job, const std::string& directory);
 // Of those, and of the headers. Fails if one of them has the assembler read a further file.
-Result<Variables> digests_after(const Job& job, const Words& results, const std::string& directory);
+Result<Variables> digests_after(const Job& job, const Words& results, const std::string& directory,
+                                Workspace& workspace);
 
 } // namespace flagman

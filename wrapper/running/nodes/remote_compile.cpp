@@ -20,9 +20,11 @@ constexpr std::string_view k_program = "handed-over-compile";
 // A site's prolog may write to the same stream.
 constexpr std::string_view k_report_mark = "\nflagman-report ";
 
-// In seconds. A step that has found no room by then looks whether the others still get on.
-constexpr int k_first_patience = 8;
-constexpr int k_most_patience = 64;
+// In seconds. A launch that has found no room by then looks whether the others still get on.
+constexpr double k_first_patience = 8;
+constexpr double k_most_patience = 64;
+// For all the launches together, which spares Slurm's controller.
+constexpr double k_seconds_between_retries = 0.25;
 
 // Beyond this, make would misjudge the dates of a node's files.
 constexpr double k_most_skew_seconds = 1;
@@ -72,13 +74,23 @@ Result<Outcome> run_step(Process step, Handover& handover, const File& output,
   return outcome;
 }
 
+Status wait_to_retry(Workspace& workspace) {
+  const Turn turn("retries", 1, workspace);
+  if (workspace.stopped_by == 0) {
+    workspace.stopped_by = sleep_unless_stopped(k_seconds_between_retries, workspace.signals);
+  }
+  return workspace.stopped_by == 0 ? success() : fail("flagman was asked to stop");
+}
+
 Result<Handback> await_report(Handover& handover, const Process& compiler, const std::string& name,
                               Workspace& workspace) {
   const Words program = {own_executable(), "--", std::string(k_program)};
-  for (int patience = k_first_patience;; patience = std::min(2 * patience, k_most_patience)) {
+  double patience = k_first_patience;
+  double last_look = now();
+  while (true) {
     Allocation before(handover.job.chain.scheduler, handover.run);
     TRY_STATUS(before.check_is_open());
-    Process step = before.step_for(handover.need, name, program, patience);
+    Process step = before.step_for(handover.need, name, program);
     step.environment.insert(compiler.environment.begin(), compiler.environment.end());
     const File output = TRY(File::in_memory());
     const std::string messages = TRY(run_step(std::move(step), handover, output, workspace)).output;
@@ -92,7 +104,12 @@ Result<Handback> await_report(Handover& handover, const Process& compiler, const
       return fail("its step gave no report{}{}", messages.empty() ? "" : ": ",
                   first_line(messages));
     }
-    after.close_if_stalled();
+    TRY_STATUS(wait_to_retry(workspace));
+    if (now() > last_look + patience) {
+      after.close_if_stalled();
+      patience = std::min(2 * patience, k_most_patience);
+      last_look = now();
+    }
   }
 }
 
@@ -150,7 +167,10 @@ Status compile_and_keep_output(const Handover& handover, LiveFacts& facts, Handb
 
   set_file_mask(handover.file_mask);
   const HeldSignals signals;
-  Workspace workspace({.scratch_directory = new_scratch_path(handover.directory)}, facts, signals);
+  Workspace workspace({.scratch_directory = new_scratch_path(handover.directory),
+                       .environment = {{k_handover_variable, std::nullopt}},
+                       .nesting = nesting},
+                      facts, signals);
   Process compiler = {.path = facts.locate(handover.job.words.front()),
                       .words = handover.job.words,
                       .environment = nesting.variables(),
@@ -170,7 +190,8 @@ Status compile_and_keep_output(const Handover& handover, LiveFacts& facts, Handb
   report.standard_output = TRY(read_file(output.path()));
   report.inner_report = TRY(read_file(inner.path()));
   if (report.outcome.succeeded()) {
-    report.digests = TRY(digests_after(handover.job, handover.results, handover.directory));
+    report.digests =
+        TRY(digests_after(handover.job, handover.results, handover.directory, workspace));
   }
   return success();
 }

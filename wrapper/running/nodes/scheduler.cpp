@@ -24,9 +24,11 @@ constexpr size_t k_most_ancestors = 40;
 constexpr uint64_t k_spare_memory = 64 * k_mebibyte;
 
 // One task on one core. Without --gres=none, each step would wait for all of a node's GPUs, and
-// without --disable-status, one Ctrl-C would leave it running.
+// without --disable-status, one Ctrl-C would leave it running. With --immediate=1, srun asks only
+// once. A signal during a second request leaves a step that Slurm 22.05's scancel cannot remove.
 constexpr std::string_view k_srun_options =
-    "-N1 -n1 -c1 --gres=none --mpi=none --quiet --input=none --export=ALL --disable-status";
+    "-N1 -n1 -c1 --gres=none --mpi=none --quiet --input=none --export=ALL --disable-status "
+    "--immediate=1";
 // srun reads these as options. They describe the job's program, or the step that runs the build.
 constexpr std::string_view k_variables_for_other_steps =
     "SLURM_LABELIO SLURM_UNBUFFEREDIO SLURM_STD*MODE SRUN_OUTPUT SRUN_ERROR SRUN_INPUT "
@@ -34,8 +36,14 @@ constexpr std::string_view k_variables_for_other_steps =
     "SLURM_MEM_BIND* SLURM_MEM_PER_* SLURM_NTASKS_PER_* SLURM_CPUS_PER_* SRUN_CPUS_PER_TASK "
     "SLURM_TRES_* SLURM_GPUS* SLURM_GPU_* SLURM_GRES*";
 
-// What srun says when it has waited for as long as --immediate allows.
-constexpr std::string_view k_no_room = "Requested nodes are busy";
+// srun's words for what may pass if it asks again.
+constexpr auto k_passing_failures = std::to_array<std::string_view>({
+    "Requested nodes are busy",
+    "Immediate execution impossible",
+    "Required ports are in use",
+    "Switch resources currently not available",
+    "PrologSlurmctld is still running",
+});
 
 // srun's words for what will hold for every later step.
 constexpr auto k_final_failures = std::to_array<std::string_view>({
@@ -165,13 +173,12 @@ Words Allocation::unfit_nodes() {
   return nodes;
 }
 
-Process Allocation::step_for(const MemoryNeed& need, const std::string& name, const Words& program,
-                             int patience) {
+Process Allocation::step_for(const MemoryNeed& need, const std::string& name,
+                             const Words& program) {
   Process step = {.path = m_scheduler.front(), .words = {m_scheduler.front()}};
   if (is_srun(m_scheduler)) {
     append(step.words, split(k_srun_options, " "));
     step.words.push_back(formatted("--mem={}M", mebibytes_for(need)));
-    step.words.push_back(formatted("--immediate={}", patience));
     if (const Words unfit = unfit_nodes(); !unfit.empty()) {
       step.words.push_back("--exclude=" + join(unfit, ","));
     }
@@ -202,7 +209,8 @@ void Allocation::avoid(std::string_view node) {
 }
 
 bool found_no_room(std::string_view messages) {
-  return contains(messages, k_no_room) || contains(messages, "Immediate execution impossible");
+  return std::ranges::any_of(k_passing_failures,
+                             [&](auto sign) { return contains(messages, sign); });
 }
 
 void Allocation::close_if_stalled() {

@@ -29,9 +29,8 @@ public:
   Status check_is_open();
 
   // The scheduler's command, which `program` is to follow. `name` is the step's own. srun gives
-  // up after `patience` seconds without room.
-  Process step_for(const MemoryNeed& need, const std::string& name, const Words& program,
-                   int patience);
+  // up after a second without room, or as soon as another step ends.
+  Process step_for(const MemoryNeed& need, const std::string& name, const Words& program);
 
   // After a wait in vain. No room will ever come if another step holds every core, as under
   // `srun --pty bash`, or if Slurm 22.05 has lost count of the cores along with a node.
@@ -52,7 +51,7 @@ private:
   SmallCache m_known;
 };
 
-// Whether srun's messages say that it has lost patience.
+// Whether srun's messages say that there may be room later.
 bool found_no_room(std::string_view messages);
 
 // Ends what may be left of the step of that name, once the scheduler's command has been stopped.

@@ -76,6 +76,13 @@ void signal_together(std::span<const int> ids, int signal) {
   }
 }
 
+// An srun that is killed before its step has started leaves that step's core booked for good. It
+// holds the first signal until then, and acts on it however late the controller answers.
+void kill_outright(std::vector<int> ids) {
+  std::erase_if(ids, [](int id) { return entry_of(id).value_or(ProcessEntry{}).name == "srun"; });
+  signal_together(ids, SIGKILL);
+}
+
 template <typename Number>
 std::vector<Number> numbers_in(std::string_view text) {
   std::vector<Number> numbers;
@@ -142,7 +149,7 @@ std::vector<int> end_descendants(int signal, std::span<const int> spared,
       break;
     }
     if (now() > deadline) {
-      signal_together(alive, SIGKILL);
+      kill_outright(alive);
     }
     // A process may have been started just after the others were listed.
     std::erase_if(alive, [&](int id) { return has(stopped, id); });

@@ -28,7 +28,7 @@ bool is_suspended(int id);
 // The parent first, and at most `limit` of them. Keepers are passed over.
 std::vector<Ancestor> ancestors(size_t limit);
 
-// Sends `signal` to every process below this one, kills those that outlast a short grace, and says
+// Sends `signal` to every process below this one, kills all but srun after a short grace, and says
 // which they all were. It leaves alone the children in `spared` and what is below them.
 std::vector<int> end_descendants(int signal, std::span<const int> spared = {},
                                  const std::function<void()>& while_waiting = {});
