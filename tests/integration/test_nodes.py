@@ -249,7 +249,7 @@ def test_a_lost_node_costs_one_more_compile(box, slurm):
 
 
 def test_when_the_allocation_ends_the_host_runs_no_more_compiles_than_it_has_cores(box, slurm):
-    wait = "{ touch started; sleep 600; }"
+    wait = "{ touch started; exec sleep 600; }"
     compiler(box, f'[ -z "$node" ] || {wait}\nmkdir busy || exit 9; sleep 0.1; rmdir busy')
     makefile(box, 12)
     build = slurm.start(*SALLOC, "make", "-j12", env=SRUN | {"FLAGMAN_CORES": "1"})
