@@ -121,6 +121,18 @@ def measure_step(prefix: Path) -> None:
     report(
         "Time that a step adds, over that of a bare srun", added / took["srun"], "<= 1.5", detail
     )
+    # The node watches each look for a header, so a long include path costs it most.
+    places = [f"include{i}" for i in range(30)]
+    for place in places:
+        os.makedirs(place, exist_ok=True)
+    headers = source("headers.cpp", "#include <bits/stdc++.h>\n")
+    line = f"{prefix}/bin/flagman g++ -std=c++20 -I{' -I'.join(places)} -c {headers} -o $$.o"
+    commands: dict[str, Command] = {
+        "local": ["sh", "-c", line],
+        "step": ["sh", "-c", f"FLAGMAN_CHAIN=srun {line}"],
+    }
+    work = "A step over a local compile, all C++ headers behind 30 directories"
+    compare(work, "<= 1.5", medians(commands, 10), "step", "local")
 
 
 def measure_overlap(prefix: Path, kokkos: Path | None, rounds: int) -> None:

@@ -1,5 +1,6 @@
 """chain = ["srun"] on a real Slurm of two nodes."""
 
+import fcntl
 import os
 import re
 import shutil
@@ -157,83 +158,12 @@ def test_behind_an_mpi_wrapper_the_compile_still_leaves_the_host(box, slurm):
     assert nodes(box) == ["n1"]
 
 
-def on_a_node_with_its_own(box, directory):
-    """Variables that give each step a mount namespace, in which own/ hides the directory."""
-    os.utime(box.write("own/h.h", "#define N 2\n").parent, (1e9, 1e9))
-    hide = f'mount --bind own {directory} && exec "$@"'
-    box.script("site/flagman", f"exec unshare -m sh -c '{hide}' sh {box.executable} \"$@\"")
-    box.script(
-        "site/srun",
-        f'for word; do shift; set -- "$@" "$(echo "$word" | sed s,^/.*/flagman$,site/flagman,)"; done\n'
-        'exec srun "$@"',
-    )
-    return {"FLAGMAN_CHAIN": "site/srun"}
-
-
-@pytest.mark.parametrize(
-    ("own", "options", "line", "reason"),
-    [
-        ("bin", "-MD", "#define N 1", "has another compiler"),
-        ("out", "-MD", "#define N 1", "/out"),
-        (
-            "local",
-            "-MD -Ilocal",
-            "#if __has_include(<only.h>)\n#define N 1\n#else\n#define N 2\n#endif",
-            "/local",
-        ),
-        ("local", "-MD", '#include "local/h.h"', "local/h.h"),
-        ("local", "", '#include "local/h.h"', "local/h.h"),
-        ("local", "", '#define H "local/h.h"\n#include H', "local/h.h"),
-        ("local", "-MMD -isystem .", "#include <local/h.h>", "local/h.h"),
-        ("local", "-Wp,-MMD,out/a.d -isystem .", "#include <local/h.h>", "local/h.h"),
-        ("local", "-include local/h.h", "", "local/h.h"),
-        ("local", "-fopt-info-all=local/new.txt", "#define N 1", "/local"),
-        ("local", "-MD", '#define N 1\nasm(".data\\n.incbin \\"local/h.h\\"\\n.text");', ".incbin"),
-    ],
-)
-def test_a_node_that_sees_other_files_does_not_make_the_object(
-    box, slurm, own, options, line, reason
-):
-    compiler(box, "")
-    box.write("a.c", line + "\nint main(void) { return N; }\n")
-    box.write("local/h.h", "#define N 1\n")
-    box.write("local/only.h")
-    box.write("out/empty")
-    box.script("own/gcc", 'exec gcc -DOTHER "$@"')
-    words = ["flagman", "bin/gcc", *options.split(), "-c", "a.c", "-o", "out/a.o"]
-    slurm.run(*SALLOC, *words, env=on_a_node_with_its_own(box, own))
-    assert nodes(box) == [None] and reason in last_notes(box)
-    box.run("gcc", "out/a.o")
-    box.run("./a.out", status=1)
-
-
-@pytest.mark.parametrize(
-    ("command", "condition"),
-    [
-        ("clang++-19 -c a.cpp", "1"),
-        ("nvcc -c a.cu", "defined __CUDA_ARCH__"),
-        ("nvcc --generate-nonsystem-dependencies-with-compile -c a.cu", "defined __CUDA_ARCH__"),
-        ("hipcc --offload-arch=gfx90a -MD -c a.hip", "defined __HIP_DEVICE_COMPILE__"),
-    ],
-)
-def test_the_headers_of_every_pass_are_compared(box, slurm, command, condition):
-    program, *words = command.split()
-    box.write("größe/h.h", "#define N 1\n")
-    box.write(words[-1], f"#if {condition}\n#include <größe/h.h>\n#endif\n")
-    words = ["flagman", need(program), "-isystem", ".", *words]
-    slurm.run(*SALLOC, *words, "-o", "other.o", env=on_a_node_with_its_own(box, "größe"))
-    assert nodes(box) == [None] and "größe/h.h" in last_notes(box)
-    shutil.rmtree(box.path / ".flagman")
-    box.start_recording()
-    slurm.run(*SALLOC, *words, "-o", "same.o", env=SRUN)
-    assert nodes(box) == ["n1"]
-
-
-def test_fortran_that_includes_by_a_macro_stays_on_the_host(box, slurm):
-    box.write("body.h", "end\n")
-    box.write("p.F90", '#define BODY "body.h"\n#include BODY\n')
-    slurm.run(*SALLOC, "flagman", need("gfortran"), "-c", "p.F90", env=SRUN)
-    assert nodes(box) == [None] and "a macro names a file" in last_notes(box)
+@pytest.mark.parametrize("ending", ["kill $$", "exit 143", "exec gcc -Bbin/ -c a.c"])
+def test_a_compiler_that_slurm_ends_before_flagman_costs_one_more_compile(box, slurm, ending):
+    box.script("bin/cc1", "kill $$")
+    compiler(box, f'[ -z "$node" ] || {ending}')
+    slurm.run(*SALLOC, "flagman", "bin/gcc", "-c", "a.c", env=SRUN)
+    assert box.read("ran") == "n1\n\n" and "had its step cancelled" in last_notes(box)
 
 
 def test_a_lost_node_costs_one_more_compile(box, slurm):
@@ -271,6 +201,51 @@ def test_a_step_waits_for_as_long_as_others_of_the_build_hold_the_cores(box, slu
     assert box.read("asked").count("\n") > 3
 
 
+def closed_gate(box):
+    """Compiles wait until the result is closed. A file that appeared would void their objects."""
+    compiler(box, 'echo "$*" >> order; flock --shared gate true')
+    gate = open(box.path / "gate", "wb")
+    fcntl.flock(gate, fcntl.LOCK_EX)
+    return gate
+
+
+def test_compiles_get_their_steps_in_the_order_that_they_came(box, slurm):
+    recipe = "until [ -e $@.go ]; do sleep 0.02; done; flagman bin/gcc -c a.c -o $@"
+    box.write("Makefile", f"%.o:\n\t@{recipe}\n".encode())
+    objects = [f"{number}.o" for number in (3, 0, 5, 1, 4, 2)]
+    queue = box.write(box.home / "ledger-steps")
+    with closed_gate(box):
+        build = slurm.start(*SALLOC, "make", "-j6", *objects, env=SRUN | {"FLAGMAN_STEPS": "1"})
+        for earlier, name in enumerate(objects):
+            box.write(f"{name}.go")
+            poll(lambda: queue.read_bytes().count(b".") > earlier, "the time on its ticket")
+    assert build.wait() == 0 and re.findall(r"\d\.o", box.read("order")) == objects
+
+
+def test_only_a_few_compiles_at_a_time_ask_for_room(box, slurm):
+    makefile(box, 20)
+    box.script("site/srun", 'echo "$FLAGMAN_HANDOVER" >> asked; exec srun "$@"')
+    box.script("site/squeue", 'exec squeue "$@"')
+    box.write("asked")
+    with closed_gate(box):
+        build = slurm.start("salloc", "-n2", "make", "-j20", env={"FLAGMAN_CHAIN": "site/srun"})
+        poll(lambda: box.read("asked").count("\n") > 34, "several rounds of requests")
+        assert len(set(re.findall(r'"(\d+)\.o"', box.read("asked")))) == 2 + 8
+    assert build.wait() == 0 and nodes(box) == ["n1"] * 20
+
+
+def test_a_suspended_build_holds_up_no_other(box, slurm):
+    compiler(box, 'case "$*" in *0.o*) exec sleep 600; esac')
+    makefile(box, 2)
+    one_step = {"FLAGMAN_STEPS": "1"}
+    first = slurm.start("make", "0.o", env=allocate(slurm, "-n1") | one_step)
+    poll(lambda: box.exists("ran"), "the first build's step")
+    os.killpg(first.pid, signal.SIGSTOP)
+    slurm.run("salloc", "-n1", "make", "1.o", env=SRUN | one_step)
+    assert nodes(box) in (["n1"], ["n2"])
+    os.killpg(first.pid, signal.SIGCONT)
+
+
 def test_no_more_steps_exist_at_a_time_than_are_allowed(box, slurm):
     compiler(box, "mkdir busy || exit 9; sleep 0.1; rmdir busy")
     makefile(box, 4)
@@ -306,7 +281,7 @@ def await_the_end(box, slurm):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_ctrl_c_leaves_no_step(box, slurm, number):
-    compiler(box, "sleep 600")
+    compiler(box, "exec sleep 600")
     makefile(box, 12)
     job = allocate(slurm, "-N2", "-n8")
     build = slurm.start("make", "-j12", env=job)

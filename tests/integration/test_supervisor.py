@@ -56,6 +56,17 @@ def test_killing_the_group_ends_what_has_left_it(box, program_ends_first):
     wait_until(lambda: processes_in(box.path) == [])
 
 
+@pytest.mark.parametrize(("line", "stays"), [(": > app", False), ("", True)])
+def test_killing_the_group_leaves_no_half_written_output(box, line, stays):
+    box.write("app", "the last good one")
+    box.script("cc", f'[ "$1" = a.o ] || exit 0\n{line}\nexec sleep 600')
+    with box.start(box.executable, "./cc", "a.o", "-o", "app", preexec_fn=os.setpgrp) as launch:
+        wait_until(lambda: "sleep" in processes_in(box.path))
+        os.killpg(launch.pid, signal.SIGKILL)
+    wait_until(lambda: processes_in(box.path) == [])
+    assert box.exists("app") == stays
+
+
 def test_a_server_that_the_compiler_starts_outlives_a_compile_that_succeeds(box):
     box.script("cc", "sleep 600 >/dev/null 2>&1 & echo $! > server")
     box.flagman("./cc", "-c", "a.c")

@@ -19,15 +19,15 @@ TEST_CASE("A scheduler is taken from a chain only where nothing but options and 
   CHECK(taken("srun -n1 env") == "srun -n1 env|");
 }
 
-TEST_CASE("A directory is the same if it is shared, or for reading if it is a copy of one image") {
+TEST_CASE("A directory is the same if it is shared, or for reading if it has the same names") {
   using Kind = Landmark::Kind;
-  const Landmark written = {Kind::shared_directory, "/d", {"7", "disk", "1.5"}};
-  const Landmark read = {Kind::equal_directory, "/d", written.look};
-  CHECK(looks_the_same(written, {"7", "disk", "2"}));
-  CHECK(looks_the_same(written, {"7", "", "2"}));
-  CHECK_FALSE(looks_the_same(written, {"7", "another disk", "1.5"}));
-  CHECK(looks_the_same(read, {"8", "another disk", "1.5"}));
-  CHECK_FALSE(looks_the_same(read, {"7", "another disk", "2"}));
+  const Landmark written = {Kind::shared_directory, "/d", {"7", "disk", "names"}};
+  const Landmark read = {Kind::content, "/d", written.look};
+  CHECK(looks_the_same(written, {"7", "disk", "other names"}));
+  CHECK(looks_the_same(written, {"7", "", "other names"}));
+  CHECK_FALSE(looks_the_same(written, {"7", "another disk", "names"}));
+  CHECK(looks_the_same(read, {"8", "another disk", "names"}));
+  CHECK_FALSE(looks_the_same(read, {"7", "another disk", "other names"}));
 }
 
 TEST_CASE("Any bytes reach a node and come back, and a report that is cut short is none") {

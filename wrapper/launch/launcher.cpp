@@ -6,7 +6,7 @@
 #include "launch/rule_dependencies.hpp"
 #include "running/chain/behind_chain.hpp"
 #include "running/chain/cache_in_front.hpp"
-#include "running/nodes/remote_compile.hpp"
+#include "running/nodes/on_node.hpp"
 #include "running/supervisor/dependency_file.hpp"
 #include "state/build_tree.hpp"
 #include "state/nesting.hpp"

@@ -31,10 +31,10 @@ Status check_can_leave_host(const Job& job, const Plan& plan, const Finishing& f
       has_match(job.words, "*/dev/std* */dev/fd/* */dev/null */proc/self/*")) {
     return fail("it reads or writes a stream");
   }
-  const std::string directory = TRY(working_directory());
-  TRY_STATUS(check_any_node_will_do(job, directory, workspace.facts));
+  TRY_STATUS(check_any_node_will_do(job, workspace.facts));
   TRY_STATUS(check_chain_hands_over(job, workspace.facts));
-  const MemoryNeed past = memory_need(command_of(plan, directory), finishing.journal);
+  const MemoryNeed past =
+      memory_need(command_of(plan, TRY(working_directory())), finishing.journal);
   if (past.seconds && *past.seconds < k_least_seconds_for_a_step) {
     return fail("it last took under a second");
   }

@@ -104,7 +104,6 @@ struct ModuleNames {
       const Words quoted = split(line, "'\"");
       const bool is_fortrans = joined.starts_with("include") && quoted.size() == 2;
       const Include include = is_fortrans ? Include{quoted.back(), true} : read_include(line);
-      exact.includes_by_macro |= include.name.empty() && joined.starts_with("#include");
       if (!include.name.empty()) {
         if (conditions == 0) {
           exact.surely_included.insert(lower(include.name));

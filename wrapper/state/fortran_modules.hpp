@@ -29,8 +29,7 @@ struct ModuleStatements {
   std::set<std::string> surely_used;   // the same, outside every #if
   std::map<std::string, bool> defined; // true inside an #if
   std::set<std::string> surely_included;
-  bool uses_macro = false;        // so there may be more
-  bool includes_by_macro = false; // so `files` lacks some
+  bool uses_macro = false; // so there may be more
   // These two err on the side of too many.
   std::set<std::string> maybe_used; // with the parents of submodules
   std::set<std::string> files;      // the source, and all that it includes

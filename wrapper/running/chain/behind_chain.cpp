@@ -24,7 +24,7 @@ bool has_ccache(const Job& job) {
 Result<Outcome> compile_in_turn(const Handover& handover, const Process& compiler,
                                 const std::string& directory, Workspace& workspace,
                                 Handback& handback) {
-  const Turn turn("cores", usable_cores(), workspace);
+  const Turn turn("cores", handover.run, usable_cores(), workspace);
   std::optional<MemoryLedger> ledger;
   if (handover.budget.kind != MemoryBudget::Kind::none && workspace.stopped_by == 0) {
     ledger = optional_of(MemoryLedger::join(handover.budget));

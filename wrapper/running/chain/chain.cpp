@@ -1,7 +1,6 @@
 #include "running/chain/chain.hpp"
 
 #include "running/chain/hidden_inputs.hpp"
-#include "running/chain/preprocessed.hpp"
 #include "running/nodes/scheduler.hpp"
 #include "support/paths.hpp"
 
@@ -80,12 +79,16 @@ void set_prefix(Job& job, const CcacheSettings& settings, LiveFacts& facts) {
 }
 
 Status set_up_ccache(Job& job, Workspace& workspace) {
+  // Depend mode goes by the dependency file alone. That leaves out the system's headers under -MMD,
+  // and Clang's has only those of the host's pass.
+  const auto is_partial = [](const std::string& word) { return contains(word, "-MMD"); };
+  const bool lists_all_headers = !job.dependency_file.empty() && job.language != Language::hip &&
+                                 std::ranges::none_of(job.words, is_partial);
   if (job.language == Language::hip || has_hidden_passes(job) || !job.chain.scheduler.empty()) {
     turn(job, "CPP2", true); // the text from -E cannot stand for the source, or is not on that node
   }
   const CcacheSettings settings = TRY(ccache_settings(job, workspace.facts));
-  // Depend mode goes by the dependency file alone.
-  const bool uses_depend_mode = lists_all_headers(job) && settings.is_turned_on("depend_mode") &&
+  const bool uses_depend_mode = lists_all_headers && settings.is_turned_on("depend_mode") &&
                                 settings.value("direct_mode") == "true";
   if (!uses_depend_mode) {
     turn(job, "DEPEND", false);

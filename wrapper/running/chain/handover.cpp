@@ -24,7 +24,6 @@ void members_of(Handover& handover, const auto& member) {
   member("run", handover.run);
   member("directory", handover.directory);
   member("landmarks", handover.landmarks);
-  member("results", handover.results);
   member("clock", handover.clock);
   member("columns", handover.columns);
   member("file_mask", handover.file_mask);
@@ -53,13 +52,7 @@ void members_of(Handback& handback, const auto& member) {
   member("standard_error", handback.outcome.output);
   member("standard_output", handback.standard_output);
   member("inner_report", handback.inner_report);
-  member("digests", handback.digests);
-}
-
-void members_of(Variables& variables, const auto& member) {
-  for (auto& [name, value] : variables) {
-    member(name, value);
-  }
+  member("landmarks", handback.landmarks);
 }
 
 // Both ends are one executable, so a number will do for a name.
@@ -90,8 +83,6 @@ void read(JsonReader& json, Value& value) {
     read_value(json, value);
   } else if constexpr (std::is_same_v<Value, std::vector<Landmark>>) {
     json.array([&] { read(json, value.emplace_back()); });
-  } else if constexpr (std::is_same_v<Value, Variables>) {
-    json.object([&](std::string_view name) { json.read(value[std::string(name)]); });
   } else {
     json.object([&](std::string_view key) {
       members_of(value, [&](std::string_view name, auto& part) {

@@ -21,7 +21,6 @@ struct Handover {
   // Only for another node.
   std::string directory;
   std::vector<Landmark> landmarks;
-  Words results;          // the files that it writes
   double clock = 0;       // when it was sent
   size_t columns = 0;     // of the terminal that takes the messages, or 0
   unsigned file_mask = 0; // the umask, which Flux does not pass on
@@ -41,8 +40,8 @@ struct Handback {
   double end = 0;
   Outcome outcome; // its `output` is standard error
   std::string standard_output;
-  std::string inner_report; // as in Nesting
-  Variables digests;        // of the files that the compile read and wrote
+  std::string inner_report;        // as in Nesting
+  std::vector<Landmark> landmarks; // all that the compile has read, looked for and written
 };
 
 // One line of JSON each.

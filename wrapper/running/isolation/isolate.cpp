@@ -1,14 +1,50 @@
 #include "running/isolation/isolate.hpp"
 
-#include "running/chain/preprocessed.hpp"
+#include "planning/command/response_files.hpp"
+#include "running/chain/hidden_inputs.hpp"
 #include "running/isolation/device_copies.hpp"
 #include "running/isolation/private_copies.hpp"
+#include "running/supervisor/job_files.hpp"
 #include "support/paths.hpp"
 
 #include <algorithm>
 
 namespace flagman {
 namespace {
+
+bool writes_a_file(const Argument& argument) {
+  return argument.meaning() == Meaning::output || argument.meaning() == Meaning::compile ||
+         argument.concerns_dependencies() || argument.is("-MJ") ||
+         any_glob_matches("-*save-temps* -*serialize-diagnostics -ftime-trace* -fdeps-* -P",
+                          argument.word);
+}
+
+// The paths of the source's text, as each pass of the compiler saw it.
+Result<Words> preprocess(const Job& job, Workspace& workspace) {
+  if (job.source == "-" || job.source.starts_with("/dev/")) {
+    return fail("it cannot be read twice");
+  }
+  if (extension(job.source) == ".ii") {
+    return Words{job.source};
+  }
+  if (has_hidden_passes(job)) {
+    const std::string directory = TRY(preprocess_passes(job, workspace));
+    Words paths = list_directory(directory);
+    for (std::string& path : paths) {
+      path = join_path(directory, path);
+    }
+    return paths;
+  }
+  const std::string path = join_path(TRY(workspace.new_directory()), "declarations.ii");
+  Command command = Command::parse(job.words, job.dialect);
+  std::erase_if(command.arguments, writes_a_file);
+  Job again = {.words = command.words(), .dialect = job.dialect, .environment = job.environment};
+  append(again.words, Words{"-w", "-E", "-o", path});
+  shorten(again, path + ".rsp");
+  TRY_STATUS(prepare_files(again));
+  TRY(workspace.query(TRY(workspace.process_for(again))));
+  return Words{path};
+}
 
 Result<Declarations> declarations_of(const Job& job, Workspace& workspace) {
   Declarations declarations;

@@ -1,10 +1,6 @@
 #include "running/nodes/node_view.hpp"
 
-#include "planning/command/includes.hpp"
 #include "planning/command/summary.hpp"
-#include "running/chain/preprocessed.hpp"
-#include "running/supervisor/dependency_file.hpp"
-#include "state/fortran_modules.hpp"
 #include "support/paths.hpp"
 
 #include <algorithm>
@@ -19,8 +15,6 @@ constexpr std::string_view k_words_for_this_processor =
 // The others tune for the processor that they run on, unless they are told otherwise.
 constexpr std::array k_families_for_any_processor = {Family::gcc,   Family::clang, Family::nvcc,
                                                      Family::hipcc, Family::intel, Family::flang};
-
-constexpr std::string_view k_words_without_files = "-D* -L* -Wl,* -MT* -MQ* *-prefix-map=*";
 
 // With those that wrappers and variables add.
 Words all_options(const Job& job, LiveFacts& facts) {
@@ -52,70 +46,38 @@ std::string kind_of_processor() {
   return digest(kind);
 }
 
-// The paths that options and variables may name, whether the compiler reads them or writes them.
-Words named_paths(const Job& job, const Words& started, LiveFacts& facts) {
-  Words words = all_options(job, facts);
-  append(words, started);
-  for (const char* name : {"DEPENDENCIES_OUTPUT", "SUNPRO_DEPENDENCIES"}) {
-    append(words, split(variable(name), " "));
-  }
-  Words paths;
-  for (size_t i = 1; i < words.size(); ++i) {
-    if (any_glob_matches(k_words_without_files, words[i]) ||
-        listed("-D -L -MT -MQ", words[i - 1])) {
-      continue;
-    }
-    for (const std::string& part : split(words[i], "=,:@")) {
-      const size_t start = part.starts_with('-') ? part.find('/') : 0; // as in -B/opt/tools
-      if (start == 0 || start == 2) {
-        paths.push_back(part.substr(start));
-      }
-    }
-  }
-  return paths;
-}
-
-// A directory's inode, its disk unless other nodes may share that, and its date.
-Words look_at_directory(const std::string& path) {
-  const std::optional<File> opened = optional_of(File::open(path, File::Mode::read));
-  const std::optional<FileStatus> status = opened ? optional_of(opened->status()) : std::nullopt;
-  if (!opened || !status) {
-    return {"missing", "", "missing"};
-  }
+// A directory's inode, and its disk unless other nodes may share that.
+Words place_of(const File& directory, const FileStatus& status) {
   // Nodes that boot one image give their own files the same inodes.
-  const std::string disk = opened->is_on_local_disk()
-                               ? formatted("{} {}", status->device,
-                                           read_file_or_empty("/proc/sys/kernel/random/boot_id"))
-                               : "";
-  return {std::to_string(status->inode), disk, formatted("{}", status->modified)};
+  static const std::string k_boot = read_file_or_empty("/proc/sys/kernel/random/boot_id");
+  return {std::to_string(status.inode),
+          directory.is_on_local_disk() ? formatted("{} {}", status.device, k_boot) : ""};
 }
 
-ModuleStatements statements_of(const Job& job, const std::string& directory) {
-  return module_statements_in(absolute_path(directory, job.source),
-                              Command::parse(job.words, job.dialect), directory);
-}
-
-// No preprocessor sees Fortran's own `include`, so its text is searched.
-Result<Words> files_read_by(const Job& job, const std::string& directory, Workspace& workspace) {
-  if (job.language != Language::fortran) {
-    return source_and_headers(job, workspace);
+Words look_at(const Landmark& landmark, const Job& job, LiveFacts& facts) {
+  if (landmark.kind == Kind::compiler) {
+    return {facts.identity(job).digest()};
   }
-  DependencyFile dependencies;
-  dependencies.read(read_file_or_empty(job.dependency_file));
-  Words files = dependencies.paths();
-  append(files, statements_of(job, directory).files);
-  return files;
+  if (landmark.kind == Kind::processor) {
+    return {kind_of_processor()};
+  }
+  return look_at_path(landmark.kind, landmark.path);
+}
+
+std::string difference_in(const Landmark& landmark) {
+  switch (landmark.kind) {
+  case Kind::compiler:
+    return std::string(k_another_compiler);
+  case Kind::processor:
+    return "has another kind of processor, which the compiler would tune for";
+  default:
+    return "does not see the same " + landmark.path;
+  }
 }
 
 } // namespace
 
-Status check_any_node_will_do(const Job& job, const std::string& directory, LiveFacts& facts) {
-  if (job.language == Language::assembler) {
-    return fail("nothing lists the files that an assembler reads");
-  }
-  if (job.language == Language::fortran && statements_of(job, directory).includes_by_macro) {
-    return fail("a macro names a file that it includes");
-  }
+Status check_any_node_will_do(const Job& job, LiveFacts& facts) {
   const Words options = all_options(job, facts);
   const Words targets = gpu_targets(Command::parse(options, job.dialect));
   const bool finds_its_gpu =
@@ -130,65 +92,41 @@ Status check_any_node_will_do(const Job& job, const std::string& directory, Live
 
 std::vector<Landmark> landmarks_of(const Job& job, const Words& started,
                                    const std::string& directory, LiveFacts& facts) {
-  std::vector<Landmark> landmarks;
-  const Job as_started = {.words = started, .dialect = job.dialect};
-  const auto add = [&](Kind kind, std::string_view path) {
-    Landmark landmark = {kind, path.empty() ? "" : absolute_path(directory, path)};
-    const auto is_it = [&](const Landmark& other) {
-      return other.kind == kind && other.path == landmark.path;
-    };
-    if (std::ranges::none_of(landmarks, is_it)) {
-      landmark.look = look_at(landmark, as_started, facts);
-      landmarks.push_back(std::move(landmark));
-    }
-  };
-  add(Kind::compiler, "");
+  std::vector<Landmark> landmarks = {
+      {Kind::compiler},
+      {Kind::shared_directory, directory},
+      {Kind::shared_directory, std::string(parent_path(join_path(directory, job.output)))}};
   if (goes_by_processor(job, facts)) {
-    add(Kind::processor, "");
+    landmarks.push_back({Kind::processor});
   }
-  // Side files, such as those of --coverage, go beside the object or into the working directory.
-  add(Kind::shared_directory, directory);
-  const Command command = Command::parse(job.words, job.dialect);
-  add(Kind::shared_directory, module_directory(command, directory));
-  const Words results = results_of(job, directory);
-  for (const std::string& result : results) {
-    add(Kind::shared_directory, parent_path(result));
-  }
-  // A header that only one side has shows in no list of the other's, so whole directories count.
-  const Words places = include_directories(command, directory);
-  for (const std::string& place : places) {
-    add(Kind::equal_directory, place);
-  }
-  add(Kind::equal_directory, parent_path(absolute_path(directory, job.source)));
-  if (job.language != Language::fortran) {
-    add(Kind::equal_directory, "/usr/include");
-    add(Kind::equal_directory, "/usr/local/include");
-  }
-  for (const std::string& named : named_paths(job, started, facts)) {
-    const std::string path = absolute_path(directory, named);
-    if (is_directory(path)) {
-      add(Kind::equal_directory, path);
-    } else if (is_regular_file(path) && !has(results, path)) {
-      add(Kind::file, path);
-    } else if (contains(named, "/") && !has(places, path) &&
-               is_directory(std::string(parent_path(path)))) {
-      add(Kind::shared_directory, parent_path(path)); // the compiler may write it
-    }
+  for (Landmark& landmark : landmarks) {
+    landmark.look = look_at(landmark, {.words = started, .dialect = job.dialect}, facts);
   }
   return landmarks;
 }
 
-Words look_at(const Landmark& landmark, const Job& job, LiveFacts& facts) {
-  if (landmark.kind == Kind::compiler) {
-    return {facts.identity(job).digest()};
+Words look_at_path(Kind kind, const std::string& path) {
+  std::optional<FileStatus> status = file_status(path);
+  if (!status || status->type == FileStatus::Type::other) {
+    return {status ? "special" : "missing"}; // to open a pipe would disturb it
   }
-  if (landmark.kind == Kind::processor) {
-    return {kind_of_processor()};
+  const bool is_file = status->type == FileStatus::Type::regular;
+  if (kind == Kind::entry) {
+    // A program may follow a link by itself, and then opens only the target.
+    return {formatted("{} {} {}", is_file, status->executable, link_target(path).value_or(""))};
   }
-  if (landmark.kind == Kind::file) {
-    return {digest_of_file(landmark.path)};
+  const std::optional<File> opened = optional_of(File::open(path, File::Mode::read));
+  status = opened ? optional_of(opened->status()) : std::nullopt;
+  if (!opened || !status) {
+    return {"closed"};
   }
-  return look_at_directory(landmark.path);
+  if (is_file) {
+    return {kind == Kind::program ? formatted("{} {}", status->size, status->modified)
+                                  : digest_of_file(path)};
+  }
+  Words look = place_of(*opened, *status);
+  look.push_back(kind == Kind::content ? digest(join(list_directory(path), "/")) : "");
+  return look;
 }
 
 bool looks_the_same(const Landmark& landmark, const Words& look) {
@@ -196,51 +134,25 @@ bool looks_the_same(const Landmark& landmark, const Words& look) {
   if (own.size() != 3 || look.size() != 3) {
     return own == look;
   }
-  // A file server sees its own disk where its clients see NFS. The copies of an image keep its
-  // dates.
+  // A file server sees its own disk where its clients see NFS. Other compiles may be adding names
+  // to a directory that both share.
   const bool is_shared =
       own[0] == look[0] && (own[1] == look[1] || own[1].empty() || look[1].empty());
-  return is_shared || (landmark.kind == Kind::equal_directory && own[2] == look[2]);
+  return is_shared || (landmark.kind != Kind::shared_directory && own[2] == look[2]);
 }
 
-std::string difference_in(const Landmark& landmark) {
-  switch (landmark.kind) {
-  case Kind::compiler:
-    return "has another compiler";
-  case Kind::processor:
-    return "has another kind of processor, which the compiler would tune for";
-  default:
-    return "does not see the same " + landmark.path;
-  }
-}
-
-Words results_of(const Job& job, const std::string& directory) {
-  Words results = {absolute_path(directory, job.output)};
-  if (!job.dependency_file.empty()) {
-    results.push_back(absolute_path(directory, job.dependency_file));
-  }
-  if (job.language == Language::fortran) {
-    const Command command = Command::parse(job.words, job.dialect);
-    for (const auto& [name, is_conditional] : statements_of(job, directory).defined) {
-      results.push_back(join_path(module_directory(command, directory), name + ".mod"));
+Status compare_landmarks(std::span<const Landmark> landmarks, const Job& job, LiveFacts& facts) {
+  for (const Landmark& landmark : landmarks) {
+    if (looks_the_same(landmark, look_at(landmark, job, facts))) {
+      continue;
+    }
+    // NFS keeps "no such file" until the directory is opened again.
+    list_directory(std::string(parent_path(landmark.path)));
+    if (!looks_the_same(landmark, look_at(landmark, job, facts))) {
+      return fail("{}", difference_in(landmark));
     }
   }
-  return results;
-}
-
-Result<Variables> digests_after(const Job& job, const Words& results, const std::string& directory,
-                                Workspace& workspace) {
-  Variables digests;
-  for (const std::string& path : TRY(files_read_by(job, directory, workspace))) {
-    if (contains(read_file_or_empty(path), ".incbin")) {
-      return fail("cannot tell which file the .incbin in {} reads", path);
-    }
-    digests.emplace(path, digest_of_file(path));
-  }
-  for (const std::string& path : results) {
-    digests.emplace(path, digest_of_file(path));
-  }
-  return digests;
+  return success();
 }
 
 } // namespace flagman

@@ -1,41 +1,39 @@
-// Whether another node would make the same object. It has to see what this host sees.
+// Whether another node makes the same object. It has to see what this host sees.
 #pragma once
 
-#include "running/supervisor/workspace.hpp"
+#include "state/live_facts.hpp"
 
 namespace flagman {
 
-// One thing that a compile depends on, and how it looks from the build's host.
+// One thing that a compile depends on, and how it looks from one side. The other side compares.
 struct Landmark {
   enum class Kind : uint8_t {
     compiler,
     processor,
-    file,
     shared_directory, // that the compile writes to
-    equal_directory,  // that it reads from
+    entry,            // whether it is there, and what it is
+    content,          // of a file, or the names in a directory
+    program,          // or a shared library, by its size and date
   };
 
-  Kind kind = Kind::file;
+  Kind kind = Kind::content;
   std::string path;
   Words look;
 };
 
-// Fails, with the reason, if the compile depends on what cannot be compared.
-Status check_any_node_will_do(const Job& job, const std::string& directory, LiveFacts& facts);
+inline constexpr std::string_view k_another_compiler = "has another compiler";
 
-// `started` are the words as the compiler gets them, and `directory` is the working one.
+// Fails, with the reason, if the compile depends on what cannot be compared.
+Status check_any_node_will_do(const Job& job, LiveFacts& facts);
+
+// What a node compares before it compiles. `started` are the words as the compiler gets them, and
+// `directory` is the working one.
 std::vector<Landmark> landmarks_of(const Job& job, const Words& started,
                                    const std::string& directory, LiveFacts& facts);
 // How it looks from here. This opens it, which has NFS forget what it has cached.
-Words look_at(const Landmark& landmark, const Job& job, LiveFacts& facts);
+Words look_at_path(Landmark::Kind kind, const std::string& path);
 bool looks_the_same(const Landmark& landmark, const Words& look);
-// "has another compiler" and so on.
-std::string difference_in(const Landmark& landmark);
-
-// The object, the dependency file and Fortran's modules.
-Words results_of(const Job& job, const std::string& directory);
-// Of those, and of the headers. Fails if one of them has the assembler read a further file.
-Result<Variables> digests_after(const Job& job, const Words& results, const std::string& directory,
-                                Workspace& workspace);
+// Fails at the first that looks different from here, with k_another_compiler and so on.
+Status compare_landmarks(std::span<const Landmark> landmarks, const Job& job, LiveFacts& facts);
 
 } // namespace flagman

@@ -15,9 +15,4 @@ namespace flagman {
 Result<Handback> compile_on_node(Handover handover, const Process& compiler,
                                  const std::string& name, Workspace& workspace);
 
-// Whether this is the flagman that the scheduler has started. `words` follow its "--".
-bool is_on_node(const Words& words);
-// Its whole work.
-Result<int> run_on_node(LiveFacts& facts);
-
 } // namespace flagman

@@ -15,6 +15,8 @@ namespace {
 
 // OLCF advises against more sruns at a time.
 constexpr size_t k_most_steps = 100;
+// Each that has no step yet asks the controller once a second, and again when a step ends.
+constexpr size_t k_most_requests = 8;
 // Of MaxStepCount, for the job's own programs. The steps under way come out of these.
 constexpr uint64_t k_steps_to_leave = 1000;
 // A controller in good order starts the next step sooner than this after one has ended.
@@ -134,8 +136,11 @@ Status check_allocation(const Words& scheduler) {
 }
 
 size_t most_steps(const Words& scheduler) {
-  return count_in_variable("FLAGMAN_STEPS")
-      .value_or(is_srun(scheduler) ? k_most_steps : UINT32_MAX);
+  return count_in_variable("FLAGMAN_STEPS").value_or(is_srun(scheduler) ? k_most_steps : SIZE_MAX);
+}
+
+size_t most_requests(const Words& scheduler) {
+  return is_srun(scheduler) ? k_most_requests : SIZE_MAX;
 }
 
 std::string local_note(const Words& scheduler, Status reason) {
@@ -152,7 +157,7 @@ Status Allocation::check_is_open() {
     return fail("{}", *failure);
   }
   if (unfit_nodes().size() >= count_in_variable("SLURM_JOB_NUM_NODES").value_or(SIZE_MAX)) {
-    return fail("no node has this host's compiler and clock");
+    return fail("no node is fit to compile for this host");
   }
   const std::optional<std::string> step = m_known.find(m_job + "step");
   const uint64_t limit =

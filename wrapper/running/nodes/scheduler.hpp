@@ -15,6 +15,8 @@ Status check_allocation(const Words& scheduler);
 
 // How many steps may exist at a time.
 size_t most_steps(const Words& scheduler);
+// How many of those may wait for room.
+size_t most_requests(const Words& scheduler);
 
 // The record's note for a compile that stays on this host.
 std::string local_note(const Words& scheduler, Status reason);

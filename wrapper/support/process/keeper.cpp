@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -14,6 +15,8 @@
 
 namespace flagman {
 namespace {
+
+constexpr int k_milliseconds_to_die = 200;
 
 struct Start {
   int program_id = 0;
@@ -125,6 +128,9 @@ std::optional<int> wait_for_program(int program_id, int flagman_id) {
   if (!status || (WIFSIGNALED(*status) && WTERMSIG(*status) == SIGKILL)) {
     std::vector<int> stopped = end_descendants(SIGTERM);
     stopped.push_back(start.program_id);
+    for (int waited = 0; waited < k_milliseconds_to_die && getppid() == flagman_id; ++waited) {
+      poll(nullptr, 0, 1);
+    }
     if (process.clean_up_orphaned) {
       process.clean_up_orphaned(stopped, getppid() != flagman_id);
     }

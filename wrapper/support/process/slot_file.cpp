@@ -54,16 +54,6 @@ void SlotFile::release_guard() const {
   set_lock(m_file, 0, F_UNLCK);
 }
 
-bool SlotFile::move_among_first(size_t count) {
-  const size_t last = count * k_slot_size;
-  for (size_t offset = k_slot_size; m_offset > last && offset <= last; offset += k_slot_size) {
-    if (set_lock(m_file, offset, F_WRLCK)) {
-      set_lock(m_file, std::exchange(m_offset, offset), F_UNLCK);
-    }
-  }
-  return m_offset <= last;
-}
-
 Status SlotFile::write(std::string_view bytes) const {
   std::string slot(bytes);
   slot.resize(k_slot_size);

@@ -22,10 +22,6 @@ public:
   bool try_guard() const;
   void release_guard() const;
 
-  // Whether the slot is among the first `count`, after a move to one of those if it is free. Its
-  // content stays behind.
-  bool move_among_first(size_t count);
-
   Status write(std::string_view bytes) const;
   // The slots that other live processes hold.
   Result<Words> others() const;
