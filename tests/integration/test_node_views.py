@@ -11,6 +11,7 @@ SALLOC = ["salloc", "--quiet", "-N2", "-n8"]
 QUOTED = '#include "local/h.h"'
 ANGLED = "#include <local/h.h>"
 EITHER = "#if __has_include(<local/only.h>)\n#define N 1\n#else\n#define N 2\n#endif"
+STANDARD_INPUT = '#include "/dev/stdin"\n#ifndef N\n#define N 2\n#endif'
 IN_ASSEMBLER = (
     r'asm(".include \"local/v.s\"\n.data\nN: .long V\n.text");'
     'extern int N __attribute__((visibility("hidden")));'
@@ -28,9 +29,18 @@ def project(box):
         box.write(f"{directory}/byte", bytes([number]))
         box.write(f"{directory}/m.f90", f"module m\ninteger, parameter :: n = {number}\nend\n")
         box.write(f"{directory}/same.h", "int unused;\n")
+        os.utime(box.path / directory / "same.h", (1e9, 1e9))
+        box.write(f"{directory}/dated.h", "#define N 1\n")
+        os.utime(box.path / directory / "dated.h", (1e9, number * 1e9))
+        box.write(f"{directory}/options", f"-DN={number}")
         box.write(f"{number}/h.h", f"#define N {number}\n")
         os.symlink(f"../{number}", box.path / directory / "current")
     box.write("local/only.h")
+    box.write("local/logs/empty")
+    box.write("own/spare.h", "#define N 2\n")
+    box.script(
+        "nested", f'exec {box.prefix}/libexec/flagman/nvcc_wrapper --host-only @local/options "$@"'
+    )
     box.script("local/gcc", 'exec gcc -DN=1 "$@"')
     box.script("own/gcc", 'exec gcc -D N=2 "$@"')
 
@@ -65,7 +75,11 @@ def assert_it_stayed(box, reason):
         ("$F gcc -MD -I. -c a.c", EITHER, "local/only.h"),
         ("$F gcc -isystem $PWD/local/current -c a.c", "#include <h.h>", "local/current"),
         ("gcc own/h.h; cp local/h.h own; $F gcc -MD -c a.c", QUOTED, "h.h.gch"),
-        ("$F gcc -c a.c", QUOTED + '\n_Static_assert(N == 1, "");', "local/h.h"),
+        ("$F gcc -c a.c", QUOTED + '\n_Static_assert(N == 1, "");', "it failed on"),
+        ("$F gcc -c a.c", '#include "local/dated.h"', "local/dated.h"),
+        ("$F ./nested -c a.c", "", "local/options"),
+        ("$F clang-19 -ftime-trace=local/logs/a.json -c a.c", "#define N 1", "logs/a.json"),
+        ("echo '#define N 1' | $F gcc -c a.c", STANDARD_INPUT, "/dev/stdin"),
         ("$F clang-19 -c a.c", 'const int N =\n#embed "local/byte"\n;', "local/byte"),
         ("$F gcc -MD -c a.c", IN_ASSEMBLER, "local/v.s"),
         ("$F gfortran -c a.F90", '#define H "local/h.h"\n#include H', "local/h.h"),
@@ -84,6 +98,31 @@ def test_a_node_that_sees_other_files_does_not_make_the_object(box, slurm, line,
     assert_it_stayed(box, reason)
     box.run("gfortran", "a.o")
     box.run("./a.out", status=1)
+
+
+@pytest.mark.parametrize("cache", ["", "ccache,"])
+@pytest.mark.parametrize("command", ["gcc -MD -c b.c", "gfortran -c b.F90"])
+def test_a_rejected_compile_leaves_nothing_for_the_next_build(box, slurm, cache, command):
+    need("gfortran", "ccache")
+    box.write("b.c", b'#if __has_include("local/only.h")\nint a = ;\n#endif\n')
+    box.write("b.F90", b'#include "local/spare.h"\nmodule b\nend\n')
+    box.write("b.o", "of an earlier build")
+    env = {"FLAGMAN_CHAIN": cache + with_another_view(box)["FLAGMAN_CHAIN"]}
+    slurm.run(*SALLOC, "flagman", *command.split(), env=env, status=1)
+    assert_it_stayed(box, "does not see the same")
+    assert not box.exists("b.o") and not box.exists("b.mod")
+
+
+@pytest.mark.parametrize("setting", ["PATH=$PWD/other:$PATH", "SOURCE_DATE_EPOCH=0", "CPATH=own"])
+def test_a_prolog_does_not_change_the_compilers_variables(box, slurm, setting):
+    box.write("a.c", b"#if __has_include(<h.h>)\nint more;\n#endif\nchar day[] = __DATE__;\n")
+    box.script("other/as", f'exec {need("as")} --defsym more=1 "$@"')
+    box.script("prolog", f"echo export {setting}")
+    env = {"SOURCE_DATE_EPOCH": "1000000000"}
+    box.run("gcc", "-c", "a.c", "-o", "local.o", env=env)
+    env |= SRUN | {"SLURM_TASK_PROLOG": box.path / "prolog"}
+    slurm.run(*SALLOC, "flagman", "gcc", "-c", "a.c", env=env)
+    assert box.records()[-1]["node"] == "n1" and box.read("a.o") == box.read("local.o")
 
 
 def test_files_that_a_compile_does_not_use_may_differ(box, slurm):

@@ -95,7 +95,8 @@ def test_output_status_and_signals_are_as_for_a_local_compile(box, slurm, ending
     box.start_recording()
     remote = slurm.run(*SALLOC, *words, stdin="input", env=SRUN | {"SLURM_LABELIO": "1"})
     assert (remote.stdout, remote.stderr) == (local.stdout, local.stderr)
-    assert nodes(box) == ["n1"] and box.read("ran") == "\nn1\n"
+    expected = (["n1"], "\nn1\n") if ending == "exit 0" else ([None], "\nn1\n\n")
+    assert (nodes(box), box.read("ran")) == expected
 
 
 def test_a_terminal_gets_the_compilers_colours(box, slurm):
@@ -158,12 +159,19 @@ def test_behind_an_mpi_wrapper_the_compile_still_leaves_the_host(box, slurm):
     assert nodes(box) == ["n1"]
 
 
-@pytest.mark.parametrize("ending", ["kill $$", "exit 143", "exec gcc -Bbin/ -c a.c"])
-def test_a_compiler_that_slurm_ends_before_flagman_costs_one_more_compile(box, slurm, ending):
-    box.script("bin/cc1", "kill $$")
-    compiler(box, f'[ -z "$node" ] || {ending}')
-    slurm.run(*SALLOC, "flagman", "bin/gcc", "-c", "a.c", env=SRUN)
-    assert box.read("ran") == "n1\n\n" and "had its step cancelled" in last_notes(box)
+@pytest.mark.parametrize("trouble", ["kill $$", "exit 143", "ulimit -v 20000"])
+def test_a_compile_that_fails_only_on_a_node_costs_one_more(box, slurm, trouble):
+    compiler(box, f'[ -z "$node" ] || {trouble}')
+    assert slurm.run(*SALLOC, "flagman", "bin/gcc", "-c", "a.c", env=SRUN).stderr == ""
+    assert box.read("ran") == "n1\n\n" and "it failed on n1" in last_notes(box)
+
+
+def test_overlap_uses_a_steps_cores_whatever_jobserver_the_host_has(box, slurm):
+    box.write("k.cu", "__global__ void k(int* p) { *p = 1; }\n")
+    box.write("Makefile", f"k.o:\n\t@flagman {need('nvcc')} -arch=sm_80 -c k.cu\n".encode())
+    env = {"FLAGMAN_CHAIN": "srun,-c2", "FLAGMAN_SPEED": "overlap", "FLAGMAN_CORES": "64"}
+    slurm.run(*SALLOC, "make", "-j8", env=env)
+    assert nodes(box) == ["n1"] and "side by side" in last_notes(box)
 
 
 def test_a_lost_node_costs_one_more_compile(box, slurm):

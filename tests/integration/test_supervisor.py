@@ -56,15 +56,36 @@ def test_killing_the_group_ends_what_has_left_it(box, program_ends_first):
     wait_until(lambda: processes_in(box.path) == [])
 
 
-@pytest.mark.parametrize(("line", "stays"), [(": > app", False), ("", True)])
-def test_killing_the_group_leaves_no_half_written_output(box, line, stays):
-    box.write("app", "the last good one")
-    box.script("cc", f'[ "$1" = a.o ] || exit 0\n{line}\nexec sleep 600')
-    with box.start(box.executable, "./cc", "a.o", "-o", "app", preexec_fn=os.setpgrp) as launch:
-        wait_until(lambda: "sleep" in processes_in(box.path))
-        os.killpg(launch.pid, signal.SIGKILL)
+def start_slow_link(box, before=""):
+    box.script("cc", f'[ "$1" = a.o ] || exit 0\n{before}\necho half > app\nsleep 600 & wait')
+    launch = box.start(box.executable, "./cc", "a.o", "-o", "app", preexec_fn=os.setpgrp)
+    wait_until(lambda: "sleep" in processes_in(box.path))
+    return launch
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("is_link", [False, True])
+def test_killing_the_group_leaves_no_output_that_passes_for_finished(box, number, is_link):
+    box.write("a.o")
+    box.write("Makefile", b"app: a.o\n\t@false\n")
+    if is_link:
+        os.symlink("stored", box.path / "app")
+    with start_slow_link(box) as launch:
+        os.killpg(launch.pid, number)
     wait_until(lambda: processes_in(box.path) == [])
-    assert box.exists("app") == stays
+    box.run("make", "--question", status=1)
+    assert box.exists("app") == is_link
+
+
+def test_an_output_that_is_made_again_while_a_killed_command_ends_stays(box):
+    slow_to_end = "trap 'touch ending; until [ -e again ]; do sleep 0.01; done; exit' TERM"
+    with start_slow_link(box, slow_to_end) as launch:
+        launch.kill()
+        wait_until(lambda: box.exists("ending"))
+        box.write("app", "whole")
+        box.write("again")
+    wait_until(lambda: processes_in(box.path) == [])
+    assert box.read("app") == "whole"
 
 
 def test_a_server_that_the_compiler_starts_outlives_a_compile_that_succeeds(box):

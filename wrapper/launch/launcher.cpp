@@ -98,7 +98,7 @@ public:
       return run_behind_chain(m_invocation.words, m_facts);
     }
     if (is_on_node(m_invocation.words)) {
-      return run_on_node(m_facts);
+      return run_on_node();
     }
     if (is_build_tool(m_invocation.words.front())) {
       return pass_on({});

@@ -205,6 +205,10 @@ bool is_directory(const std::string& path) {
   return file_status(path).value_or(FileStatus{}).type == FileStatus::Type::directory;
 }
 
+bool is_writable(const std::string& path) {
+  return access(path.c_str(), W_OK) == 0;
+}
+
 std::optional<std::string> link_target(const std::string& path) {
   std::array<char, PATH_MAX> target{};
   const ssize_t size = readlink(path.c_str(), target.data(), target.size());
@@ -275,7 +279,7 @@ Status replace_users_file(const std::string& path, std::string_view bytes) {
   if (stat(path.c_str(), &old) != 0) {
     return replace_file(path, bytes);
   }
-  if (access(path.c_str(), W_OK) != 0) {
+  if (!is_writable(path)) {
     return fail_errno("write", path);
   }
   const std::string target = real_path(path);
@@ -336,6 +340,17 @@ Status touch_file(const std::string& path, std::optional<int> seconds) {
 
 void remove_file(const std::string& path) {
   unlink(path.c_str());
+}
+
+void discard_output(const std::string& path) {
+  if (!is_regular_file(path)) {
+    return;
+  }
+  if (!link_target(path)) {
+    remove_file(path);
+  } else if (!any_glob_matches("/dev/std* /dev/fd/* /proc/*", path)) {
+    llvm::consumeError(touch_file(path, 1));
+  }
 }
 
 void remove_tree(const std::string& path) {

@@ -99,6 +99,7 @@ private:
 std::optional<FileStatus> file_status(const std::string& path);
 bool is_regular_file(const std::string& path);
 bool is_directory(const std::string& path);
+bool is_writable(const std::string& path);
 std::optional<std::string> link_target(const std::string& path);
 // With every link resolved; `path` itself when that fails.
 std::string real_path(const std::string& path);
@@ -127,6 +128,8 @@ Status replace_link(const std::string& path, const std::string& target);
 // Sets the time of modification to whole seconds since the epoch, or to the file system's present.
 Status touch_file(const std::string& path, std::optional<int> seconds = std::nullopt);
 void remove_file(const std::string& path);
+// So that no build tool takes it for a finished output. A link stays, and its file is made old.
+void discard_output(const std::string& path);
 void remove_tree(const std::string& path);
 
 // Random letters and digits for a file name that no other process will choose.

@@ -104,7 +104,8 @@ Result<int> run_behind_chain(const Words& words, LiveFacts& facts) {
   }
   const Process compiler = {.path = facts.locate(words.front()),
                             .words = words,
-                            .environment = {{k_behind_chain, std::nullopt}}};
+                            .environment = {{k_behind_chain, std::nullopt}},
+                            .product = handover->job.output};
   if (handover->job.overlap == Shortcut::taken) {
     handover->job.words = words; // ccache may have changed them
   }

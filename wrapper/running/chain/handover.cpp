@@ -53,6 +53,7 @@ void members_of(Handback& handback, const auto& member) {
   member("standard_output", handback.standard_output);
   member("inner_report", handback.inner_report);
   member("landmarks", handback.landmarks);
+  member("new_files", handback.new_files);
 }
 
 // Both ends are one executable, so a number will do for a name.

@@ -42,6 +42,7 @@ struct Handback {
   std::string standard_output;
   std::string inner_report;        // as in Nesting
   std::vector<Landmark> landmarks; // all that the compile has read, looked for and written
+  Words new_files;                 // those of them that were not there before
 };
 
 // One line of JSON each.

@@ -54,6 +54,13 @@ Words place_of(const File& directory, const FileStatus& status) {
           directory.is_on_local_disk() ? formatted("{} {}", status.device, k_boot) : ""};
 }
 
+// Clang keeps them in a precompiled header, and __TIMESTAMP__ in an object. Each node may have
+// written the system's settings by itself.
+std::string size_and_date(const std::string& path, const FileStatus& status) {
+  const bool is_setting = any_glob_matches("/etc/* */gconv/*", path);
+  return formatted("{} {} ", status.size, is_setting ? 0 : static_cast<int64_t>(status.modified));
+}
+
 Words look_at(const Landmark& landmark, const Job& job, LiveFacts& facts) {
   if (landmark.kind == Kind::compiler) {
     return {facts.identity(job).digest()};
@@ -107,13 +114,17 @@ std::vector<Landmark> landmarks_of(const Job& job, const Words& started,
 
 Words look_at_path(Kind kind, const std::string& path) {
   std::optional<FileStatus> status = file_status(path);
+  if (kind == Kind::writable) {
+    return {is_writable(status ? path : std::string(parent_path(path))) ? "open" : "closed"};
+  }
   if (!status || status->type == FileStatus::Type::other) {
     return {status ? "special" : "missing"}; // to open a pipe would disturb it
   }
   const bool is_file = status->type == FileStatus::Type::regular;
   if (kind == Kind::entry) {
     // A program may follow a link by itself, and then opens only the target.
-    return {formatted("{} {} {}", is_file, status->executable, link_target(path).value_or(""))};
+    return {formatted("{} {} {}", is_file ? size_and_date(path, *status) : "", status->executable,
+                      link_target(path).value_or(""))};
   }
   const std::optional<File> opened = optional_of(File::open(path, File::Mode::read));
   status = opened ? optional_of(opened->status()) : std::nullopt;
@@ -122,7 +133,7 @@ Words look_at_path(Kind kind, const std::string& path) {
   }
   if (is_file) {
     return {kind == Kind::program ? formatted("{} {}", status->size, status->modified)
-                                  : digest_of_file(path)};
+                                  : size_and_date(path, *status) + digest_of_file(path)};
   }
   Words look = place_of(*opened, *status);
   look.push_back(kind == Kind::content ? digest(join(list_directory(path), "/")) : "");

@@ -11,9 +11,10 @@ struct Landmark {
     compiler,
     processor,
     shared_directory, // that the compile writes to
-    entry,            // whether it is there, and what it is
-    content,          // of a file, or the names in a directory
+    entry,            // whether it is there, what it is, and a file's size and date
+    content,          // of a file with its date, or the names in a directory
     program,          // or a shared library, by its size and date
+    writable,         // whether it can be written, or created
   };
 
   Kind kind = Kind::content;

@@ -1,8 +1,10 @@
 #include "running/nodes/on_node.hpp"
 
 #include "running/chain/behind_chain.hpp"
+#include "running/nodes/node_variables.hpp"
 #include "running/nodes/used_paths.hpp"
 #include "support/process/own_state.hpp"
+#include "support/workplace.hpp"
 
 namespace flagman {
 namespace {
@@ -20,12 +22,11 @@ Status compile_and_keep_output(const Handover& handover, LiveFacts& facts, Handb
   set_file_mask(handover.file_mask);
   const HeldSignals signals;
   Workspace workspace({.scratch_directory = new_scratch_path(handover.directory)}, facts, signals);
-  Process compiler = {.path = facts.locate(handover.job.words.front()),
-                      .words = handover.job.words,
-                      .environment = nesting.variables(),
-                      .capture = Capture::diagnostics,
-                      .columns = handover.columns};
-  compiler.environment[k_handover_variable] = std::nullopt;
+  const Process compiler = {.path = facts.locate(handover.job.words.front()),
+                            .words = handover.job.words,
+                            .environment = nesting.variables(),
+                            .capture = Capture::diagnostics,
+                            .columns = handover.columns};
   const std::string steps =
       handover.job.overlap == Shortcut::taken ? TRY(workspace.new_directory()) : "";
   report.start = now();
@@ -61,17 +62,16 @@ Status compile_under_watch(const Handover& handover, LiveFacts& facts, Handback&
   }
   report = std::move(*done);
   report.landmarks = used.landmarks();
+  report.new_files = used.new_files();
   return success();
 }
 
-Status check_and_compile(const Handover& handover, LiveFacts& facts, Handback& report) {
+Status check_and_compile(const Handover& handover, Handback& report) {
   if (now() < handover.clock - k_most_skew_seconds) {
     report.is_node_unfit = true;
     return fail("has a clock that is behind");
   }
-  if (!enter_directory(handover.directory)) {
-    return fail("does not see {}", handover.directory);
-  }
+  LiveFacts facts;
   TRY_STATUS(compare_landmarks(handover.landmarks, handover.job, facts));
   return compile_under_watch(handover, facts, report);
 }
@@ -82,7 +82,7 @@ bool is_on_node(const Words& words) {
   return words.front() == k_node_program && find_variable(k_handover_variable);
 }
 
-Result<int> run_on_node(LiveFacts& facts) {
+Result<int> run_on_node() {
   const std::optional<Handover> handover = read_handover(variable(k_handover_variable));
   if (!handover || handover->job.words.empty()) {
     return fail("cannot read {}", k_handover_variable);
@@ -93,9 +93,15 @@ Result<int> run_on_node(LiveFacts& facts) {
   const bool is_slurms = find_variable("SLURMD_NODENAME") && !find_variable("FLUX_JOB_ID");
   Handback report = {.node = is_slurms ? variable("SLURMD_NODENAME") : host_name(),
                      .step = variable("SLURM_STEP_ID")};
-  if (Status failure = check_and_compile(*handover, facts, report)) {
-    report.refusal = take_failure(std::move(failure)).message;
-    report.is_node_unfit |= report.refusal == k_another_compiler;
+  const auto work = [&] {
+    if (Status failure = check_and_compile(*handover, report)) {
+      report.refusal = take_failure(std::move(failure)).message;
+      report.is_node_unfit |= report.refusal == k_another_compiler;
+    }
+  };
+  Workplace as_on_host(handover->directory, variables_on_node(own_variables()));
+  if (llvm::errorToBool(as_on_host.enter(work))) {
+    report.refusal = "does not see " + handover->directory;
   }
   TRY_STATUS(output.write(std::string(k_report_mark) + text_of(report)));
   return 0;

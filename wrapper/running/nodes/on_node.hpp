@@ -1,7 +1,7 @@
 // The flagman that the scheduler starts on another node. It compiles, and prints a report.
 #pragma once
 
-#include "state/live_facts.hpp"
+#include "support/error.hpp"
 
 namespace flagman {
 
@@ -16,6 +16,6 @@ inline constexpr double k_most_skew_seconds = 1;
 // Whether this is that flagman. `words` follow its "--".
 bool is_on_node(const Words& words);
 // Its whole work.
-Result<int> run_on_node(LiveFacts& facts);
+Result<int> run_on_node();
 
 } // namespace flagman

@@ -1,6 +1,7 @@
 #include "running/nodes/remote_compile.hpp"
 
 #include "running/chain/behind_chain.hpp"
+#include "running/nodes/node_variables.hpp"
 #include "running/nodes/on_node.hpp"
 #include "running/nodes/scheduler.hpp"
 #include "running/nodes/turn.hpp"
@@ -21,28 +22,6 @@ constexpr double k_first_patience = 8;
 constexpr double k_most_patience = 64;
 // Some refusals come at once.
 constexpr double k_least_seconds_between_requests = 0.25;
-
-// A node may lack room, a right or a licence, and a watched program cannot become root.
-constexpr auto k_signs_of_a_lack = std::to_array<std::string_view>(
-    {"no such file", "not found", "cannot open", "can't open", "error in opening", "licen",
-     "no space left", "stale file handle", "permission denied", "read-only file system", "suid",
-     "ptrace"});
-
-// The words of GCC, Clang and nvcc for a pass that got SIGTERM.
-constexpr auto k_signs_of_an_end =
-    std::to_array<std::string_view>({"terminated signal", ": terminated", "signal 15"});
-
-bool shows_one_of(std::span<const std::string_view> signs, const Outcome& outcome) {
-  const std::string messages = lower(outcome.output);
-  const auto is_there = [&](std::string_view sign) { return contains(messages, sign); };
-  return !outcome.succeeded() && std::ranges::any_of(signs, is_there);
-}
-
-// Slurm signals the processes of a step one by one, so flagman may report before its own turn.
-bool was_told_to_end(const Outcome& outcome) {
-  return outcome.signal == SIGTERM || outcome.exit_status == 128 + SIGTERM ||
-         shows_one_of(k_signs_of_an_end, outcome);
-}
 
 // The outcome's output has the scheduler's messages. `request` ends when the step has started.
 Result<Outcome> run_step(Process step, Handover& handover, const File& output,
@@ -83,7 +62,8 @@ Result<Handback> await_report(Handover& handover, const Process& compiler, const
     Allocation before(handover.job.chain.scheduler, handover.run);
     TRY_STATUS(before.check_is_open());
     Process step = before.step_for(handover.need, name, program);
-    step.environment.insert(compiler.environment.begin(), compiler.environment.end());
+    step.environment.merge(copies_for_node(compiler.environment));
+    step.product = compiler.product;
     const File output = TRY(File::in_memory());
     const std::string messages =
         TRY(run_step(std::move(step), handover, output, request, workspace)).output;
@@ -108,6 +88,17 @@ Result<Handback> await_report(Handover& handover, const Process& compiler, const
   return fail("flagman was asked to stop");
 }
 
+// If the host's compile then fails, the next build must not find the node's results.
+void discard_results(const Job& job, const Handback& report) {
+  discard_output(job.output);
+  for (const Landmark& landmark : report.landmarks) {
+    if (has(report.new_files, landmark.path) &&
+        looks_the_same(landmark, look_at_path(landmark.kind, landmark.path))) {
+      remove_file(landmark.path);
+    }
+  }
+}
+
 Status check_report(Handback& report, const Handover& handover, LiveFacts& facts) {
   Allocation allocation(handover.job.chain.scheduler, handover.run);
   allocation.note_step(report.step);
@@ -121,14 +112,9 @@ Status check_report(Handback& report, const Handover& handover, LiveFacts& facts
   if (!report.refusal.empty()) {
     return fail("{} {}", report.node, report.refusal);
   }
-  if (was_killed(report.outcome)) {
-    return fail("it was killed on {}, perhaps for its memory", report.node);
-  }
-  if (was_told_to_end(report.outcome)) {
-    return fail("{} had its step cancelled", report.node);
-  }
-  if (shows_one_of(k_signs_of_a_lack, report.outcome)) {
-    return fail("it failed on {}, which may lack something", report.node);
+  // A node may lack memory, room, a right or a licence, and Slurm may have ended the compiler.
+  if (!report.outcome.succeeded()) {
+    return fail("it failed on {}", report.node);
   }
   if (Status difference = compare_landmarks(report.landmarks, handover.job, facts)) {
     return fail("{} {}", report.node, take_failure(std::move(difference)).message);
@@ -153,8 +139,16 @@ Result<Handback> compile_on_node(Handover handover, const Process& compiler,
   handover.file_mask = file_mask();
   handover.has_one_stream = streams_lead_to_one_place();
 
-  Handback report = TRY(await_report(handover, compiler, name, workspace));
-  TRY_STATUS(check_report(report, handover, workspace.facts));
+  Result<Handback> awaited = await_report(handover, compiler, name, workspace);
+  if (!awaited) {
+    discard_results(handover.job, {});
+    return awaited;
+  }
+  Handback& report = *awaited;
+  if (Status objection = check_report(report, handover, workspace.facts)) {
+    discard_results(handover.job, report);
+    return objection;
+  }
   pass_on(Stream::out, std::exchange(report.standard_output, ""));
   TRY_STATUS(flush_output());
   pass_on(Stream::error, std::exchange(report.outcome.output, ""));
@@ -163,8 +157,9 @@ Result<Handback> compile_on_node(Handover handover, const Process& compiler,
     llvm::consumeError(outer->write(report.inner_report));
   }
   report.landmarks.clear();
+  report.new_files.clear();
   report.notes.push_back(formatted("{}: it ran on {}", file_name(scheduler.front()), report.node));
-  return report;
+  return awaited;
 }
 
 } // namespace flagman

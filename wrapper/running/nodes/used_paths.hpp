@@ -16,11 +16,20 @@ public:
   void add(const PathUse& use);
   // Once the compile has ended.
   std::vector<Landmark> landmarks() const;
+  Words new_files() const;
 
 private:
+  struct Output {
+    bool is_new = false;
+    bool is_log = false; // which other compiles may be adding to
+  };
+
+  void add_output(const PathUse& use);
+
   std::map<std::pair<std::string, Landmark::Kind>, Words> m_inputs;
-  std::map<std::string, PathUse::Kind> m_outputs;
-  std::set<std::string> m_written; // with flagman's own, and without "." and ".."
+  std::map<std::string, Output> m_outputs;
+  std::vector<Landmark> m_refused; // the writes that were bound to fail
+  std::set<std::string> m_written; // without "." and ".."
 };
 
 } // namespace flagman

@@ -37,13 +37,6 @@ std::string run_name(const std::string& known) {
   return name.empty() ? unique_name() : name;
 }
 
-// A half-written object with a fresh time stamp would pass for a finished one.
-void remove_unfinished(const Job& job) {
-  if (!job.output.empty() && is_regular_file(job.output) && !link_target(job.output)) {
-    remove_file(job.output);
-  }
-}
-
 } // namespace
 
 Result<TaskWork> Supervisor::begin_job(JobState& state, const NoteMemory& note_memory) {
@@ -114,7 +107,7 @@ Status Supervisor::end_job(const JobState& state, Outcome& outcome) {
     take_back(state, outcome);
   }
   if (outcome.signal != 0) {
-    remove_unfinished(job);
+    discard_output(job.output);
     remove_nvccs_files(temporary_directory_of(job, state.rewritten), outcome.stopped);
   }
   if (!outcome.succeeded()) {

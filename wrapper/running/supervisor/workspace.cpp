@@ -27,18 +27,13 @@ Result<std::string> Workspace::new_directory() {
 
 Result<Process> Workspace::process_for(const Job& job) const {
   const Words& words = job.words_to_start();
-  Process process = {
-      .path = facts.locate(words.front()), .words = words, .environment = job.environment};
-  process.clean_up_orphaned = [this, temporary = temporary_directory(), output = job.output,
-                               before = file_status(job.output).value_or(FileStatus{})](
+  Process process = {.path = facts.locate(words.front()),
+                     .words = words,
+                     .environment = job.environment,
+                     .product = job.output};
+  process.clean_up_orphaned = [this, temporary = temporary_directory()](
                                   const std::vector<int>& stopped, bool is_flagman_gone) {
     remove_nvccs_files(temporary, stopped);
-    // make would take a half-written output to be up to date.
-    const FileStatus after = file_status(output).value_or(FileStatus{});
-    if (after.type == FileStatus::Type::regular && after.stamp() != before.stamp() &&
-        !link_target(output)) {
-      remove_file(output);
-    }
     if (m_has_scratch && is_flagman_gone) {
       remove_tree(settings.scratch_directory);
     }

@@ -114,6 +114,23 @@ std::optional<int> wait_for_program(int program_id, int flagman_id) {
   return std::nullopt;
 }
 
+void clean_up_after_kill(const Process& process, int program_id, int flagman_id) {
+  // A SIGKILL for the whole group may end the program a moment before it ends flagman.
+  for (int waited = 0; waited < k_milliseconds_to_die && getppid() == flagman_id; ++waited) {
+    poll(nullptr, 0, 1);
+  }
+  const bool is_flagman_gone = getppid() != flagman_id;
+  // This comes first: while the processes end, the build may already be making the file again.
+  if (is_flagman_gone) {
+    discard_output(process.product);
+  }
+  std::vector<int> stopped = end_descendants(SIGTERM);
+  stopped.push_back(program_id);
+  if (process.clean_up_orphaned) {
+    process.clean_up_orphaned(stopped, is_flagman_gone);
+  }
+}
+
 [[noreturn]] void keep(const Process& process, const HeldSignals& signals, Keeper::Streams streams,
                        int flagman_id, const File& reports) {
   prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -124,16 +141,8 @@ std::optional<int> wait_for_program(int program_id, int flagman_id) {
     _exit(0);
   }
   const std::optional<int> status = wait_for_program(start.program_id, flagman_id);
-  // A SIGKILL for the whole group may end the program a moment before it ends flagman.
   if (!status || (WIFSIGNALED(*status) && WTERMSIG(*status) == SIGKILL)) {
-    std::vector<int> stopped = end_descendants(SIGTERM);
-    stopped.push_back(start.program_id);
-    for (int waited = 0; waited < k_milliseconds_to_die && getppid() == flagman_id; ++waited) {
-      poll(nullptr, 0, 1);
-    }
-    if (process.clean_up_orphaned) {
-      process.clean_up_orphaned(stopped, getppid() != flagman_id);
-    }
+    clean_up_after_kill(process, start.program_id, flagman_id);
   }
   if (status) {
     send(reports, *status);

@@ -6,10 +6,6 @@
 
 namespace flagman {
 
-bool enter_directory(const std::string& path) {
-  return chdir(path.c_str()) == 0;
-}
-
 unsigned file_mask() {
   const mode_t mask = umask(0); // it cannot be read without being set
   umask(mask);

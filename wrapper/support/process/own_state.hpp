@@ -6,8 +6,6 @@
 
 namespace flagman {
 
-bool enter_directory(const std::string& path);
-
 // The umask.
 unsigned file_mask();
 void set_file_mask(unsigned mask);

@@ -30,7 +30,8 @@ struct Process {
   size_t columns = 0;        // unless 0, what is captured goes to a terminal this wide
   bool leaves_group = false; // so that even a SIGKILL for flagman's group reaches it as SIGTERM
   double time_limit = 0;     // seconds, after which it is killed; 0 for none
-  // Removes the child's files if it or flagman is killed outright, given the processes that ended.
+  std::string product;       // the file that it makes, to discard if flagman is killed outright
+  // Removes the child's other files if either is killed outright, given the processes that ended.
   std::function<void(const std::vector<int>& stopped, bool is_flagman_gone)> clean_up_orphaned;
 };
 
