@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from device_code import host_code_in, kernels_in, many_kernels
+from harness import lack
 
 # What ptxas cannot compile one kernel at a time: indirect calls, recursion and calls to the driver.
 TANGLED = """
@@ -19,7 +20,17 @@ __global__ void use(Shape** shape, double* p) { printf("%f", (*shape)->area(fold
 
 def pytest_generate_tests(metafunc):
     releases = sorted(Path(metafunc.config.getoption("--vendors")).glob("cuda-*/bin/nvcc"))
-    metafunc.parametrize("nvcc", releases, ids=lambda nvcc: nvcc.parts[-3])
+    names = [nvcc.parts[-3] for nvcc in releases]
+    # With no case at all, pytest would skip these tests even in CI.
+    metafunc.parametrize("release", names or ["cuda"])
+
+
+@pytest.fixture
+def nvcc(request, release):
+    path = Path(request.config.getoption("--vendors")).resolve() / release / "bin/nvcc"
+    if not path.exists():
+        lack("the CUDA releases that `./bootstrap test-cuda` installs")
+    return path
 
 
 @pytest.mark.parametrize(
