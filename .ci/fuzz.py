@@ -31,11 +31,12 @@ def texts_of_tests() -> list[bytes]:
 
 
 def binaries(directory: Path) -> list[bytes]:
-    """An example as an object, an archive and a library."""
+    """An example as an object, an archive, a library, and libraries with debug information."""
     source = ROOT / "share/flagman/examples/rainfall/total.cpp"
     script = 'c++ -fPIC -c "$0" -o a.o && ar rc a.a a.o && c++ -shared -Wl,-rpath,/lib a.o -o a.so'
+    script += ' && c++ -fPIC -shared -g1 "$0" -o g.so && c++ -fPIC -shared -g1 -gz "$0" -o z.so'
     subprocess.run(["sh", "-c", script, source], cwd=directory, check=True)
-    return [(directory / name).read_bytes() for name in ("a.o", "a.a", "a.so")]
+    return [(directory / name).read_bytes() for name in ("a.o", "a.a", "a.so", "g.so", "z.so")]
 
 
 def seeds_by_target(directory: Path) -> dict[str, list[bytes]]:
