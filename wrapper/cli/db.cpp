@@ -2,7 +2,7 @@
 #include "inspecting/ingest/recorded_build.hpp"
 #include "planning/nvcc/for_clang.hpp"
 #include "planning/plan/unity.hpp"
-#include "state/live_facts.hpp"
+#include "state/mpi_facts.hpp"
 #include "support/console.hpp"
 #include "support/paths.hpp"
 
@@ -27,15 +27,15 @@ std::vector<Run> compiles_of(const Record& record, bool as_asked) {
   return compiles;
 }
 
-void write_entries(JsonWriter& json, const Record& record, std::string_view view, Facts& facts) {
+void write_entries(JsonWriter& json, const Record& record, std::string_view view, MpiFacts& facts) {
   const bool for_clangd = view == "clangd";
   if (record.step != Step::compile || (for_clangd && record.language == "fortran")) {
     return;
   }
   for (Run& compile : compiles_of(record, view == "asked")) {
     if (for_clangd) {
-      compile.arguments =
-          words_for_clang(compile.arguments, compile.source, record.directory, facts);
+      compile.arguments = words_for_clang(facts.unwrapped(compile.arguments, record),
+                                          compile.source, record.directory, facts);
     }
     json.object([&] {
       json.field("directory", record.directory);
@@ -57,7 +57,7 @@ Result<int> run(const Arguments& arguments) {
   }
   const std::string view = arguments.value("view");
   const bool to_file = arguments.has("output") && arguments.value("output") != "-";
-  LiveFacts facts;
+  MpiFacts facts;
   JsonWriter json(2);
   std::optional<Result<JournalSummary>> read;
   json.array([&] {
@@ -72,6 +72,11 @@ Result<int> run(const Arguments& arguments) {
   if (const size_t damaged =
           TRY(std::move(*read)).damaged) { // NOLINT(bugprone-unchecked-optional-access)
     report_warning(formatted("{}: skipped {}", journal, counted(damaged, "damaged line")));
+  }
+  for (const std::string& wrapper : facts.lost_wrappers()) {
+    report_warning(formatted("the headers of {} were not found; run this again with the build's "
+                             "MPI on PATH",
+                             wrapper));
   }
   TRY_STATUS(deliver(arguments.value("output"), json.take()));
   return 0;
