@@ -143,6 +143,38 @@ def test_autotools_with_libtool(project, way):
     assert_built(project, "./app", way)
 
 
+@pytest.mark.parametrize("has_mktemp", [True, False])
+@pytest.mark.parametrize("tmpdir", [None, "../tmp/"])
+def test_the_probes_of_config_guess_are_configure_checks(box, has_mktemp, tmpdir):
+    script = Path(box.run(need("automake"), "--print-libdir").stdout.strip(), "config.guess")
+    box.script("bin/cc", f'echo "$@" >> {box.path}/probes; exec {need("gcc")} "$@"')
+    if not has_mktemp:
+        box.script("bin/mktemp", "exit 1")
+    env = {"PATH": f"{box.path}/bin:{box.env['PATH']}", "TMPDIR": tmpdir}
+    box.start_recording()
+    for shell in ("sh", "bash"):
+        assert "-linux-" in box.flagman("record", "--", shell, script, env=env).stdout
+    assert "/dummy.c" in box.read("probes")
+    assert box.json("db") == [] and "/dummy" not in json.dumps(box.records())
+
+
+@pytest.mark.parametrize(
+    "cwd, source, output",
+    [
+        (".", "dummy.c", "dummy.o"),
+        (".", "cgsolver/dummy.c", "cgsolver/dummy.o"),
+        (".", "../tmp/cgsolver/dummy.c", "dummy.o"),
+        ("../tmp/cgsolver", "dummy.c", "dummy.o"),
+    ],
+)
+def test_a_projects_own_dummy_c_is_recorded(box, cwd, source, output):
+    path = box.write(f"{cwd}/{source}", "int x;")
+    box.start_recording()
+    env = {"FLAGMAN_RECORD_DIR": box.path / ".flagman"}
+    box.flagman("gcc", "-c", "-o", box.path / cwd / output, path, cwd=cwd, env=env)
+    assert [Path(entry["file"]) for entry in box.json("db")] == [path.resolve()]
+
+
 @pytest.mark.parametrize("way", ["flagman g++", "flagman-c++", "nvcc_wrapper"])
 def test_meson(project, way):
     need("meson", "ninja")

@@ -193,8 +193,8 @@ private:
     const bool is_inner_step =
         m_request.from_nvcc &&
         (summary.only_preprocesses() || command.value_of(Meaning::input).ends_with("link.stub"));
-    m_place.is_real_work =
-        !is_inner_step && !is_configure_check(m_request.directory, command, summary);
+    m_place.is_real_work = !is_inner_step && !is_configure_check(m_request.directory, command,
+                                                                 summary, variable("TMPDIR"));
     log_rules(tree, m_policy, m_place.is_real_work);
     if (!m_place.is_real_work) {
       return success();

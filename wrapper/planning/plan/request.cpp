@@ -34,6 +34,24 @@ bool is_worth_asking(const Driver* driver, std::span<const std::string> argument
          std::ranges::any_of(arguments, is_vendors_option);
 }
 
+// config.guess compiles dummy.c in a directory of its own, from outside and into that directory.
+// The name alone would not do, since a project's cgsolver/ fits cgXXXXXX too.
+bool is_guess_at_system(std::string_view directory, std::string_view temporary_directory,
+                        const CommandSummary& summary) {
+  if (summary.sources.size() != 1 || file_name(summary.sources.front().path) != "dummy.c") {
+    return false;
+  }
+  const std::string source = absolute_path(directory, summary.sources.front().path);
+  const std::string_view place = parent_path(source);
+  const std::string above =
+      absolute_path(directory, temporary_directory.empty() ? "/tmp" : temporary_directory);
+  // Without mktemp it names the directory after its process, as old releases always do.
+  return any_glob_matches("cg?????? cg[0-9]*-[0-9]* cg-[0-9]* config-guess-[0-9]*",
+                          file_name(place)) &&
+         parent_path(place) == above && !lies_in(place, directory) &&
+         (summary.output.empty() || lies_in(place, absolute_path(directory, summary.output)));
+}
+
 } // namespace
 
 Dialect dialect_of(std::span<const std::string> words, Facts& facts) {
@@ -84,7 +102,7 @@ bool is_build_step(const CompileRequest& request, const Command& command,
 }
 
 bool is_configure_check(std::string_view directory, const Command& command,
-                        const CommandSummary& summary) {
+                        const CommandSummary& summary, std::string_view temporary_directory) {
   const auto is_probe = [](std::string_view path) {
     return any_glob_matches("conftest conftest.* libconftest.* cmTC_*", file_name(path)) ||
            contains(path, "meson-private/") || contains(path, "/cmTC_") ||
@@ -95,7 +113,8 @@ bool is_configure_check(std::string_view directory, const Command& command,
                               file_name(command.value_of(Meaning::input)).starts_with("tmpxft_");
   return is_nvccs_probe || is_cmake_scratch(directory) || contains(directory, "/meson-private") ||
          is_probe(summary.output) || is_probe(command.value_of(Meaning::input)) ||
-         std::ranges::any_of(summary.sources, is_probe, &Source::path);
+         std::ranges::any_of(summary.sources, is_probe, &Source::path) ||
+         is_guess_at_system(directory, temporary_directory, summary);
 }
 
 } // namespace flagman

@@ -34,7 +34,8 @@ bool is_build_step(const CompileRequest& request, const Command& command,
                    const CommandSummary& summary);
 
 // Whether a build system is trying the compiler out, rather than building the project.
+// `temporary_directory` is the command's TMPDIR, if that is known.
 bool is_configure_check(std::string_view directory, const Command& command,
-                        const CommandSummary& summary);
+                        const CommandSummary& summary, std::string_view temporary_directory = "");
 
 } // namespace flagman
