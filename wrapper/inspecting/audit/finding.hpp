@@ -16,6 +16,9 @@ struct Location {
   std::string seen_in;  // "LOG:LINE", when `file` is what a diagnostic there points at
 };
 
+// How many locations of a finding a report shows at first.
+inline constexpr size_t k_shown_locations = 5;
+
 struct Finding {
   std::string id;
   std::string severity; // error, warning or note
@@ -36,7 +39,8 @@ public:
   size_t index_of(const Finding& finding);
   // Several inputs may lead to one header or rule, which is then listed once.
   void add(const Finding& finding, Location location);
-  // Drops those without a location, and puts the worst first.
+  // Drops those without a location, and puts the worst first. Where a finding has more locations
+  // than a report shows at first, one for each kind of evidence leads.
   void put_in_order();
 
   std::vector<Finding> all;

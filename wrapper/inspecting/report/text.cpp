@@ -8,7 +8,6 @@
 namespace flagman {
 namespace {
 
-constexpr size_t k_shown_locations = 5;
 constexpr size_t k_shown_unchecked = 10;
 constexpr size_t k_shown_causes = 6;
 // A link can name ten thousand objects.
