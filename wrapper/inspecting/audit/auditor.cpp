@@ -118,6 +118,7 @@ public:
     }
     TRY_STATUS(m_checks->hazards.check_rest(m_input));
     m_report.conclusion = m_failures->finish(m_input);
+    append(m_report.logged_failures, m_failures->logged_failures(m_input));
     check_programs();
     m_modules.report(m_checks->hazards);
     if (m_input.kind == Input::Kind::program) {
@@ -168,6 +169,9 @@ private:
     m_checks =
         std::make_unique<Checks>(std::move(rules), std::move(hazards), m_input, m_report.findings);
     m_failures.emplace(std::move(failures), m_checks->rules.policy.machine, m_report.findings);
+    if (m_observer && m_input.kind == Input::Kind::log) {
+      m_failures->follow_logged_commands();
+    }
     m_checkers.try_emplace("", m_checks->rules.policy, *m_checks);
     return success();
   }
@@ -215,7 +219,7 @@ private:
       check_outcome(record, output, where);
       m_modules.take(record);
     } else if (found.line > 0) {
-      m_failures->take_logged_command(record);
+      m_failures->take_logged_command(record, found.line);
     }
     if (m_observer) {
       m_observer(record, where, assessment.would_apply);

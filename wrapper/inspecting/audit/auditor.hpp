@@ -16,6 +16,9 @@ struct Report {
   Words without_commands;      // a message for each log that showed nothing to check
   bool is_quiet_build = false; // one of those is of a build that hid its commands
   Conclusion conclusion;       // of the last input, apart from its findings
+
+  // Only where there is an observer, which got these commands before they were known to fail.
+  std::vector<LoggedFailure> logged_failures;
 };
 
 // Gets each command, with the location that findings give it and the rules that would still change

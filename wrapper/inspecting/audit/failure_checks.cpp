@@ -20,6 +20,20 @@ FailureChecks::FailureChecks(std::vector<FailureKind> kinds, const Machine& mach
     : m_catalogue(std::move(kinds)), m_scanner(m_catalogue), m_machine(machine),
       m_findings(findings) {}
 
+void FailureChecks::take_line(std::string_view text, size_t line, HazardSign hazard) {
+  m_scanner.take(text, line, hazard);
+  if (m_logged) {
+    m_logged->take_line(text, line, hazard);
+  }
+}
+
+void FailureChecks::take_logged_command(const Record& record, size_t line) {
+  m_scanner.take_command(record);
+  if (m_logged) {
+    m_logged->take_command(record, line);
+  }
+}
+
 void FailureChecks::take_failed_command(const Record& record, const Location& where,
                                         HazardFinder find_hazard) {
   if (m_failed.size() == k_max_failed_commands) {
@@ -54,6 +68,10 @@ Conclusion FailureChecks::finish(const Input& input) {
     }
   }
   return {};
+}
+
+std::vector<LoggedFailure> FailureChecks::logged_failures(const Input& input) {
+  return m_logged ? m_logged->finish(input.name) : std::vector<LoggedFailure>{};
 }
 
 void FailureChecks::report_logged(Diagnosis diagnosis, const std::string& log) {

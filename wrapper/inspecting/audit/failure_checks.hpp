@@ -4,6 +4,7 @@
 
 #include "inspecting/audit/finding.hpp"
 #include "inspecting/diagnose/first_cause.hpp"
+#include "inspecting/diagnose/logged_failures.hpp"
 #include "inspecting/ingest/input.hpp"
 
 namespace flagman {
@@ -12,16 +13,19 @@ class FailureChecks {
 public:
   FailureChecks(std::vector<FailureKind> kinds, const Machine& machine, Findings& findings);
 
+  // Call first, if logged_failures() is wanted. It takes memory that the findings do not need.
+  void follow_logged_commands() { m_logged.emplace(m_catalogue, m_scanner); }
+
   // A log's lines and commands, in the log's order.
-  void take_line(std::string_view text, size_t line, HazardSign hazard) {
-    m_scanner.take(text, line, hazard);
-  }
-  void take_logged_command(const Record& record) { m_scanner.take_command(record); }
+  void take_line(std::string_view text, size_t line, HazardSign hazard);
+  void take_logged_command(const Record& record, size_t line);
   // A recorded command that failed. `where` is its source or its output.
   void take_failed_command(const Record& record, const Location& where, HazardFinder find_hazard);
 
   // Call once, after all of these.
   Conclusion finish(const Input& input);
+  // Call once, after that.
+  std::vector<LoggedFailure> logged_failures(const Input& input);
 
 private:
   struct FailedCommand {
@@ -39,6 +43,7 @@ private:
 
   Catalogue m_catalogue;
   Scanner m_scanner;
+  std::optional<LoggedFailures> m_logged;
   const Machine& m_machine;
   Findings& m_findings;
   std::vector<FailedCommand> m_failed;

@@ -68,6 +68,15 @@ struct Diagnosis {
   bool may_follow_from_another() const;
 };
 
+// A command of a log that failed.
+struct LoggedFailure {
+  std::string log;
+  size_t line = 0; // of the command
+  size_t nth = 0;  // of the commands in that line, from 0
+  std::string output;
+  Advice cause;
+};
+
 // The three things that an input can show of a run.
 enum class Ending : uint8_t { unknown, failed, well };
 
