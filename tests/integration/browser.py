@@ -12,6 +12,16 @@ SWITCHES = (
 ).split()
 
 
+def audit_page(box, *words, name="audit.html"):
+    box.flagman("audit", "--format=html", "--fail-on=never", "-o", name, *words)
+    return box.path / name
+
+
+def diff_page(box, a, b, status=1):
+    box.flagman("diff", "--format=html", "-o", "diff.html", a, b, status=status)
+    return box.path / "diff.html"
+
+
 class Browser:
     def __init__(self):
         try:
@@ -73,6 +83,11 @@ class Browser:
 
     def clipboard(self):
         return self.driver.execute_async_script("navigator.clipboard.readText().then(arguments[0])")
+
+    def is_in_view(self, selector):
+        script = "const box = arguments[0].getBoundingClientRect();"
+        script += "return box.height > 0 && box.top >= 0 && box.bottom <= innerHeight"
+        return self.driver.execute_script(script, self.one(selector))
 
     def scrolls_sideways(self):
         script = "const page = document.documentElement; return page.scrollWidth > page.clientWidth"

@@ -4,6 +4,7 @@ import signal
 from pathlib import Path
 
 import pytest
+from browser import Browser
 from harness import Sandbox, lack
 from slurm import Cluster, Login, Unavailable
 
@@ -55,6 +56,19 @@ def box(prefix, tmp_path):
     for process in sandbox.started:
         process.kill()
         process.wait()
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    browser = Browser()
+    yield browser
+    browser.driver.quit()
+
+
+@pytest.fixture
+def browser(chromium):
+    yield chromium
+    assert chromium.errors() == []
 
 
 @pytest.fixture(scope="session")

@@ -3,9 +3,10 @@
 import json
 import re
 import shutil
+import time
 
 import pytest
-from browser import Browser
+from browser import audit_page, diff_page
 from harness import Sandbox, need
 
 HOSTILE = "</script></title></noscript><img src=x onerror=\"document.title='broken'\"><!--{{data}}"
@@ -18,29 +19,6 @@ RULES = """
     remove = ["-ffast-math"]
     add = ["-O1"]
 """
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    browser = Browser()
-    yield browser
-    browser.driver.quit()
-
-
-@pytest.fixture
-def browser(chromium):
-    yield chromium
-    assert chromium.errors() == []
-
-
-def audit_page(box, *words, name="audit.html"):
-    box.flagman("audit", "--format=html", "--fail-on=never", "-o", name, *words)
-    return box.path / name
-
-
-def diff_page(box, a, b, status=1):
-    box.flagman("diff", "--format=html", "-o", "diff.html", a, b, status=status)
-    return box.path / "diff.html"
 
 
 @pytest.fixture(scope="module")
@@ -77,6 +55,15 @@ def many(prefix, tmp_path_factory):
         lines.append(json.dumps(record, separators=(",", ":")) + "\n")
     journal.write_text("".join(lines))
     return audit_page(box, ".")
+
+
+def becomes_true(condition):
+    deadline = time.monotonic() + 10
+    while not condition():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.05)
+    return True
 
 
 def test_the_failure_is_on_top_with_the_compilers_output(browser, failed):
@@ -199,6 +186,63 @@ def test_a_narrow_window_neither_scrolls_sideways_nor_breaks_an_option(browser, 
         assert short and all(word.rect["height"] < 30 for word in short)
 
 
+def test_each_copy_button_says_copied_for_a_moment(browser, failed):
+    browser.open(failed.page, "#search=calm")
+    for button in browser.driver.find_elements("css selector", "#commands .details button"):
+        button.click()
+        assert becomes_true(lambda: button.text == "Copied")
+    assert becomes_true(lambda: browser.texts("#commands .details button") == ["Copy", "Copy"])
+
+
+def test_a_rules_edit_can_be_read_as_plain_text(browser, failed):
+    text = browser.open(failed.page, "#search=calm").texts("#commands .details")[0]
+    assert "calm applied: removed -ffast-math, removed -O3 and added -O1" in text
+
+
+def test_the_end_of_a_long_list_has_a_pager(browser, box):
+    box.write("a.log", "".join(f"g++ -c s{i}.cpp\n" for i in range(207)))
+    browser.open(audit_page(box, "a.log"))
+    below = "#commands > :last-child"
+    assert browser.one(below).rect["y"] > browser.one("#command-100").rect["y"]
+    assert "1 to 100 of 207" in browser.one(below).text
+    browser.click("Next", below)
+    assert browser.texts(NAMES)[0] == "s100.cpp" and browser.is_in_view("#command-101")
+    browser.driver.execute_script("arguments[0].focus()", browser.one("#page + button"))
+    assert browser.press("ENTER") == browser.one("#page")
+    assert "201 to 207 of 207" in browser.one(below).text and len(browser.texts(NAMES)) == 7
+
+
+def test_a_finding_about_a_disagreement_shows_each_value(browser, box):
+    standards = [14] * 8 + [17] * 9 + [20] * 12
+    lines = [f"g++ -std=c++{year} -c s{i}.cpp\n" for i, year in enumerate(standards)]
+    box.write("a.log", "".join(lines))
+    page = audit_page(box, "a.log")
+    for scripts in (True, False):
+        text = browser.open(page, scripts=scripts).one("main").text
+        assert set(re.findall(r"standard is \S*(\d\d)", text)) == {"14", "17", "20"}
+
+
+def test_the_focus_follows_a_link_to_the_list(browser, box):
+    box.write("a.log", "".join(f"nvcc -O2 -O3 -c s{i}.cu\n" for i in range(8)))
+    browser.open(audit_page(box, "a.log"))
+    for _ in ("to a new address", "to the same again"):
+        browser.driver.execute_script("arguments[0].focus()", browser.one("#findings .spread a"))
+        assert browser.driver.switch_to.active_element.text == "Its 8 commands"
+        assert browser.press("ENTER") == browser.one("#commands h2")
+        assert browser.press("TAB") == browser.one("#search")
+    browser.click("Show 3 more")
+    assert "s5.cu" in browser.driver.switch_to.active_element.text
+
+
+def test_only_choices_that_do_something_are_offered(browser, box, failed):
+    entry = {"directory": str(box.path), "file": "a.cpp", "command": "g++ -c a.cpp"}
+    box.write("compile_commands.json", json.dumps([entry]))
+    browser.open(audit_page(box, "compile_commands.json"), "#sort=time")
+    assert browser.texts("#sort option") == ["Build order", "Name"]
+    assert browser.texts("#show option") == ["All commands"] and browser.texts(NAMES) == ["a.cpp"]
+    assert "Slowest first" in browser.open(failed.page).texts("#sort option")
+
+
 def test_the_timeline_can_be_read_with_the_keyboard(browser, failed):
     browser.open(failed.page)
     browser.driver.execute_script("arguments[0].focus()", browser.one("#timeline button"))
@@ -274,7 +318,15 @@ def test_the_page_for_diff(browser, box, difference):
     assert "no difference" in browser.one("header").text
 
 
+def test_the_page_for_diff_names_its_files_without_scripts(browser, difference):
+    text = browser.open(difference, scripts=False).one("main").text
+    assert re.search(r"1 file\n.*-ffast-math\n  in \S*c.cpp\n", text)
+    assert re.search(r"in \S*a.cpp\n  in \S*b.cpp\n", text)
+    assert re.search(r"only in \S*a.log:\n  \S*d.cpp\n+only in \S*b.log:\n  \S*e.cpp", text)
+
+
 @pytest.mark.parametrize("scheme", ["light", "dark"])
 def test_accessibility(browser, failed, difference, scheme):
     assert browser.open(failed.page, "#command=1", scheme=scheme).accessibility_faults() == []
     assert browser.open(difference, scheme=scheme).accessibility_faults() == []
+    assert browser.open(difference, "#search=-O3", scheme=scheme).accessibility_faults() == []

@@ -111,18 +111,31 @@ void write_json(JsonWriter& json, const Difference& difference, bool for_page) {
 }
 
 // What is left of the page without its script.
-std::string plain_text_of(const Difference& difference) {
-  std::string text;
+std::string plain_text_of(const Difference& difference, const std::string& a,
+                          const std::string& b) {
+  std::string text = formatted("{} -> {}\n", a, b);
+  const auto add_list = [&](const std::string& heading, const Words& lines) {
+    if (!lines.empty()) {
+      text += formatted("\n{}:\n  {}\n", heading, join(masked(lines), "\n  "));
+    }
+  };
   for (const ChangeGroup& group : difference.groups) {
-    text += group.files.empty() ? "the whole build" : counted(group.files.size(), "file");
     text += "\n";
+    text += group.files.empty() ? "the whole build" : counted(group.files.size(), "file");
+    text += group.configuration.empty() ? "\n" : formatted(", in {}\n", group.configuration);
     for (const Change& change : group.changes) {
       text += formatted("  {}: {} -> {}\n", change.topic.empty() ? "option" : change.topic,
                         change.before.empty() ? "(none)" : shell_quote(change.before),
                         change.after.empty() ? "(none)" : shell_quote(change.after));
     }
+    for (const std::string& file : masked(group.files)) {
+      text += formatted("  in {}\n", file);
+    }
   }
-  return text + formatted("{} compared, {} only in the first build, {} only in the second\n",
+  add_list("only in " + a, difference.only_in_a);
+  add_list("only in " + b, difference.only_in_b);
+  add_list("not compared", {difference.unchecked.begin(), difference.unchecked.end()});
+  return text + formatted("\n{} compared, {} only in the first build, {} only in the second\n",
                           counted(difference.compared, "command"), difference.only_in_a.size(),
                           difference.only_in_b.size());
 }
@@ -134,10 +147,10 @@ std::string difference_as_page(const Difference& difference, const std::string& 
     json.key("names").values(Words{a, b}, shown_on_page);
     write_json(json, difference, true);
   });
-  return page_as_html({.modules = "elements diff",
+  return page_as_html({.modules = "elements address search diff",
                        .title = formatted("{} compared with {}", title_name(a), title_name(b)),
                        .data = json.take(),
-                       .plain_text = plain_text_of(difference)});
+                       .plain_text = plain_text_of(difference, a, b)});
 }
 
 Result<int> run(const Arguments& arguments) {

@@ -273,6 +273,21 @@ void HtmlReport::write_location(JsonWriter& json, const Location& location) {
   }
 }
 
+void HtmlReport::write_logged_failure(JsonWriter& json, const LoggedFailure& failure) {
+  const std::span<const size_t> commands = commands_at({failure.log, failure.line});
+  if (failure.nth >= commands.size()) {
+    return;
+  }
+  json.object([&] {
+    json.field("command", commands[failure.nth]);
+    write_shown(json, "output", failure.output);
+    write_shown(json, "id", failure.cause.id);
+    json.field("likely", failure.cause.likely);
+    json.field("message", add_text(failure.cause.why, ""));
+    json.field("fix", add_text(failure.cause.fix, ""));
+  });
+}
+
 std::span<const size_t> HtmlReport::commands_at(const Location& location) const {
   for (const std::string& name : {line_name(location), location.seen_in, location.file}) {
     const auto found = m_by_name.find(hash_of(name));
@@ -294,10 +309,16 @@ std::string HtmlReport::page(const Report& report) {
     json.key("findings").objects(report.findings.all, [&](const Finding& finding) {
       write_finding(json, finding);
     });
+    json.key("loggedFailures").array([&] {
+      for (const LoggedFailure& failure : report.logged_failures) {
+        write_logged_failure(json, failure);
+      }
+    });
     json.key("unchecked").values(report.findings.unchecked, shown_on_page);
   });
   return page_as_html(
-      {.modules = "elements build command search command_list findings timeline audit",
+      {.modules = "elements address search build command command_search command_list findings "
+                  "timeline audit",
        .title = title_of(report),
        .data = formatted(R"({{"report":{},"texts":{},"lists":{},"settings":{},"commands":[{}]}})",
                          json.take(), m_texts.as_json(), m_lists.as_json(), m_settings.as_json(),

@@ -48,6 +48,7 @@ private:
                      std::span<const AppliedRule> would_apply);
   void write_finding(JsonWriter& json, const Finding& finding);
   void write_location(JsonWriter& json, const Location& location);
+  void write_logged_failure(JsonWriter& json, const LoggedFailure& failure);
   std::span<const size_t> commands_at(const Location& location) const;
 
   ValueTable m_texts;

@@ -1,4 +1,5 @@
 // Puts the audit's page together.
+import { onAddress } from "./address.js";
 import { commands, findings } from "./build.js";
 import { CommandList } from "./command_list.js";
 import { badge, counted, data, element, showPage, uncheckedSection } from "./elements.js";
@@ -49,12 +50,4 @@ if (builtAt) {
   document.title += `, ${builtAt}`;
 }
 
-history.scrollRestoration = location.hash ? "manual" : "auto";
-list.followAddress();
-addEventListener("hashchange", () => list.followAddress());
-// A link to the address that is already shown raises no event, but should still lead there.
-document.addEventListener("click", (event) => {
-  if (event.target.closest("a")?.href === location.href) {
-    list.followAddress();
-  }
-});
+onAddress(() => list.followAddress());

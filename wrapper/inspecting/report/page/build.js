@@ -45,6 +45,8 @@ function unpackCommand(
     milliseconds,
     memory, // MiB
     failed: setting.failure !== "",
+    output: setting.output,
+    cause: undefined, // of its failure, as {id, message, fix, likely}
     changed: runs.length > 0 || idsOfEditing(setting.rules).length > 0,
     wouldChange: idsOfEditing(setting.would).length > 0,
     findings: [],
@@ -52,6 +54,12 @@ function unpackCommand(
 }
 
 export const commands = data.commands.map(unpackCommand);
+
+// A log tells of a failure only after the command.
+for (const { command, output, id, likely, message, fix } of data.report.loggedFailures) {
+  const cause = id ? { id, likely, message: textOf(message), fix: textOf(fix) } : undefined;
+  Object.assign(commands[command], { failed: true, output, cause });
+}
 
 function unpackLocation([file, line, subject, evidence, seenIn, ...indices]) {
   const stem = commands[indices[0]]?.stem ?? "";
@@ -65,9 +73,24 @@ function unpackLocation([file, line, subject, evidence, seenIn, ...indices]) {
   };
 }
 
+// A source may be compiled twice and fail once. Returns the commands that have this very cause.
+function narrowToFailed({ id, message, fix, failure, locations }) {
+  for (const location of locations) {
+    const failed = location.commands.filter((command) => command.failed);
+    if (failed.length > 0) {
+      location.commands = failed;
+    }
+    for (const command of failed) {
+      command.cause ??= { id, message, fix, likely: failure.likely };
+    }
+  }
+  return commands.filter(({ cause }) => cause?.id === id && cause.message === message);
+}
+
 export const findings = data.report.findings.map((packed) => {
   const finding = { ...packed, locations: packed.locations.map(unpackLocation) };
-  finding.commands = new Set(finding.locations.flatMap((location) => location.commands));
+  const caused = finding.failure ? narrowToFailed(finding) : [];
+  finding.commands = new Set([...finding.locations.flatMap((place) => place.commands), ...caused]);
   for (const command of finding.commands) {
     command.findings.push(finding);
   }
@@ -80,6 +103,9 @@ export function badgesOf(command) {
   const badges = new Map();
   if (command.failed) {
     badges.set("failed", "error");
+  }
+  if (command.cause) {
+    badges.set(command.cause.id, "error");
   }
   if (command.changed) {
     badges.set("changed", "note");

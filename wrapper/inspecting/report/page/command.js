@@ -4,6 +4,8 @@ import { copyable, element, link, unbroken, withAttributes } from "./elements.js
 
 // The actions whose words are not options of the command.
 const NAMED_ACTIONS = new Set(["language", "compiler", "env", "warn", "deny"]);
+const APPLIED = { apply: "applied", remove: "removed", add: "added" };
+const WOULD_APPLY = { apply: "would apply", remove: "remove", add: "add" };
 const ERROR_LINE = /\b(error|fatal)\b|undefined reference/i;
 
 // A compiler's or a program's output, with its errors stressed.
@@ -50,22 +52,26 @@ function commandBlocks(command) {
   ];
 }
 
-function editWords(edit) {
+function editWords(edit, wording) {
   if (NAMED_ACTIONS.has(edit.action)) {
     return [" ", element("code", `${edit.action}: `, unbroken(edit.added.join(" ")))];
   }
-  return [
-    ...edit.removed.map((word) => element("code", " ", element("del.word", word))),
-    ...edit.added.map((word) => element("code", " ", element("ins.word", word))),
-  ];
+  const part = (verb, words, mark) =>
+    words.length > 0 && [
+      ` ${verb}`,
+      ...words.map((word) => element("code", " ", element(mark, word))),
+    ];
+  const removed = part(wording.remove, edit.removed, "del.word");
+  const added = part(wording.add, edit.added, "ins.word");
+  return element("span", removed, removed && added && " and", added);
 }
 
-function ruleLine(rule, verb) {
+function ruleLine(rule, wording) {
   return element(
     "p",
     element("b", rule.id),
-    rule.edits.length > 0 ? ` ${verb}:` : " matched, and had nothing to change.",
-    rule.edits.map(editWords),
+    rule.edits.length > 0 ? ` ${wording.apply}:` : " matched, and had nothing to change.",
+    rule.edits.map((edit, index) => element("span", index > 0 && ",", editWords(edit, wording))),
     element("br"),
     unbroken(rule.why),
     " ",
@@ -73,15 +79,26 @@ function ruleLine(rule, verb) {
   );
 }
 
+function failureLines({ setting, cause }) {
+  return [
+    element(
+      "p.cause",
+      element("b", setting.failure ? `It ended with ${setting.failure}.` : "It failed."),
+      cause && [cause.likely ? " Likely: " : " ", ...unbroken(cause.message)],
+    ),
+    cause?.fix && element("p", element("b", "What to do: "), unbroken(cause.fix)),
+  ];
+}
+
 export function commandDetails(command) {
-  const { failure, output, rules, would, notes, circumstances, log } = command.setting;
+  const { rules, would, notes, circumstances, log } = command.setting;
   return element(
     "div.details",
-    command.failed && element("p", element("b", `It ended with ${failure}`)),
-    output && outputBlock(output),
+    command.failed && failureLines(command),
+    command.output && outputBlock(command.output),
     commandBlocks(command),
-    rules.map((rule) => ruleLine(rule, "applied")),
-    would.map((rule) => ruleLine(rule, "would apply")),
+    rules.map((rule) => ruleLine(rule, APPLIED)),
+    would.map((rule) => ruleLine(rule, WOULD_APPLY)),
     notes.map((note) => element("p.faint", unbroken(note))),
     element(
       "p.faint",

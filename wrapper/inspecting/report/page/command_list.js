@@ -1,20 +1,21 @@
-// All commands, a page at a time. What is shown is kept in the address, such as
-// #search=-g&sort=time&command=12, so that it can be reloaded and passed on.
+// All commands, a page at a time.
+import { goToSection, readAddress, writeAddress } from "./address.js";
 import { badgesOf, commands, duration } from "./build.js";
 import { commandDetails } from "./command.js";
 import { badge, button, counted, element, pathName, section, withAttributes } from "./elements.js";
-import { commandsMatching } from "./search.js";
+import { commandsMatching, commandTerms } from "./command_search.js";
+import { searchBox, withMatchesMarked } from "./search.js";
 
 const PAGE_SIZE = 100;
 
-// The first of each is the default.
+// The first of each is the default. The others are offered where they have something to go by.
 const FILTERS = [
   { value: "", label: "All commands", keeps: () => true },
   { value: "failed", label: "Failed", keeps: (command) => command.failed },
   { value: "changed", label: "Changed", keeps: (command) => command.changed },
   { value: "would-change", label: "A rule would change", keeps: (command) => command.wouldChange },
   { value: "findings", label: "With findings", keeps: (command) => command.findings.length > 0 },
-];
+].filter(({ value, keeps }) => !value || commands.some(keeps));
 const ORDERS = [
   { value: "", label: "Build order", compare: (a, b) => a.number - b.number },
   {
@@ -25,28 +26,16 @@ const ORDERS = [
   {
     value: "time",
     label: "Slowest first",
+    needs: "milliseconds",
     compare: (a, b) => (b.milliseconds ?? 0) - (a.milliseconds ?? 0),
   },
   {
     value: "memory",
     label: "Most memory first",
+    needs: "memory",
     compare: (a, b) => (b.memory ?? 0) - (a.memory ?? 0),
   },
-];
-
-// A + stays a plus, so that #search=g++ can be typed.
-function readAddress() {
-  return new URLSearchParams(location.hash.slice(1).replaceAll("+", "%2B"));
-}
-
-// An empty value removes its key.
-function writeAddress(changes) {
-  const entries = Object.entries({ ...Object.fromEntries(readAddress()), ...changes });
-  const pairs = entries
-    .filter(([, value]) => value)
-    .map(([key, value]) => `${key}=${encodeURIComponent(value)}`);
-  history.replaceState(null, "", `#${pairs.join("&")}`);
-}
+].filter(({ needs }) => !needs || commands.some((command) => command[needs] > 0));
 
 function chosen(choices, value) {
   return choices.find((choice) => choice.value === value) ?? choices[0];
@@ -59,14 +48,14 @@ function menu(choices) {
   );
 }
 
-function commandRow(command, isOpen) {
+function commandRow(command, isOpen, terms) {
   const { step, language } = command.setting;
   const isTimed = command.start !== undefined;
   const summary = element(
     "summary.columns",
     element(
       "span",
-      pathName(command.name),
+      withMatchesMarked(pathName(command.name), terms),
       badgesOf(command).map(([text, tone]) => [" ", badge(text, tone)]),
     ),
     element("span.faint", `${step} ${language}`),
@@ -76,7 +65,14 @@ function commandRow(command, isOpen) {
   const row = withAttributes(element("details.command", summary), {
     id: `command-${command.number}`,
   });
-  const fill = () => row.childElementCount === 1 && row.append(commandDetails(command));
+  function fill() {
+    if (row.childElementCount === 1) {
+      row.append(commandDetails(command));
+      for (const block of row.querySelectorAll("pre")) {
+        withMatchesMarked(block, terms);
+      }
+    }
+  }
   summary.addEventListener("click", () => {
     fill();
     writeAddress({ command: row.open ? "" : command.number });
@@ -88,22 +84,50 @@ function commandRow(command, isOpen) {
   return row;
 }
 
+class Pager {
+  page = 1;
+
+  constructor(label, turnTo) {
+    this.pages = withAttributes(element("select"), { "aria-label": "Page" });
+    this.pages.addEventListener("change", () => turnTo(Number(this.pages.value)));
+    this.previous = button("Previous", () => turnTo(this.page - 1));
+    this.next = button("Next", () => turnTo(this.page + 1));
+    this.node = withAttributes(element("nav", this.previous, " ", this.pages, " ", this.next), {
+      "aria-label": label,
+    });
+  }
+
+  show(page, last) {
+    const focused = document.activeElement;
+    this.page = page;
+    this.pages.replaceChildren(
+      ...Array.from({ length: last }, (_, i) => new Option(`Page ${i + 1} of ${last}`, i + 1)),
+    );
+    this.pages.value = page;
+    this.previous.disabled = page === 1;
+    this.next.disabled = page >= last;
+    this.node.hidden = last <= 1;
+    // A disabled button would drop the focus.
+    if (this.node.contains(focused) && focused.disabled) {
+      this.pages.focus();
+    }
+  }
+}
+
 export class CommandList {
   controls = {
-    search: withAttributes(element("input"), {
-      type: "search",
-      placeholder: "A file, an option such as -g or -O*, or a label",
-    }),
+    search: searchBox(),
     show: menu(FILTERS),
     sort: menu(ORDERS),
   };
   count = withAttributes(element("span.faint"), { id: "count", role: "status" });
-  pages = withAttributes(element("select"), { id: "page", "aria-label": "Page" });
-  previous = button("Previous", () => this.turnTo(this.page - 1));
-  next = button("Next", () => this.turnTo(this.page + 1));
-  pager = element("span", this.previous, " ", this.pages, " ", this.next);
+  upperPager = new Pager("Pages, above the list", (page) => this.turnTo(page));
   rows = element("div");
-  page = 1;
+  range = element("span.faint");
+  lowerPager = new Pager("Pages, below the list", (page) => {
+    this.turnTo(page);
+    goToSection(this.node);
+  });
 
   constructor() {
     for (const [key, control] of Object.entries(this.controls)) {
@@ -113,7 +137,7 @@ export class CommandList {
         this.showRows();
       });
     }
-    this.pages.addEventListener("change", () => this.turnTo(Number(this.pages.value)));
+    this.upperPager.pages.id = "page";
     this.node = section(
       "commands",
       "Commands",
@@ -123,8 +147,9 @@ export class CommandList {
         element("label.field", "Show", this.controls.show),
         element("label.field", "Sort by", this.controls.sort),
       ),
-      element("div.row.spread", this.count, this.pager),
+      element("div.row.spread", this.count, this.upperPager.node),
       this.rows,
+      element("div.row.spread", this.range, this.lowerPager.node),
     );
   }
 
@@ -145,38 +170,36 @@ export class CommandList {
       row.scrollIntoView();
       row.firstChild.focus();
     } else if (location.hash) {
-      this.node.scrollIntoView();
+      goToSection(this.node);
     }
   }
 
   showRows() {
     const address = readAddress();
-    const found = commandsMatching(this.controls.search.value)
+    const terms = commandTerms(this.controls.search.value);
+    const found = commandsMatching(terms)
       .filter(chosen(FILTERS, this.controls.show.value).keeps)
       .sort(chosen(ORDERS, this.controls.sort.value).compare);
     this.count.textContent = `${found.length.toLocaleString("en")} of ${counted(commands.length, "command")}`;
 
     const opened = commands[Number(address.get("command")) - 1];
     const pageOfOpened = Math.ceil((found.indexOf(opened) + 1) / PAGE_SIZE);
-    this.showPager(
-      pageOfOpened || Math.floor(Number(address.get("page"))) || 1,
-      Math.ceil(found.length / PAGE_SIZE),
-    );
+    const wanted = pageOfOpened || Math.floor(Number(address.get("page"))) || 1;
+    const last = Math.ceil(found.length / PAGE_SIZE);
+    const page = Math.max(1, Math.min(wanted, last));
+    this.upperPager.show(page, last);
+    this.lowerPager.show(page, last);
 
-    const shown = found.slice((this.page - 1) * PAGE_SIZE, this.page * PAGE_SIZE);
+    const skipped = (page - 1) * PAGE_SIZE;
+    const shown = found.slice(skipped, skipped + PAGE_SIZE);
+    const [from, to, all] = [skipped + 1, skipped + shown.length, found.length].map((number) =>
+      number.toLocaleString("en"),
+    );
+    this.range.textContent = last > 1 ? `${from} to ${to} of ${all}` : "";
     this.rows.replaceChildren(
-      ...shown.map((command) => commandRow(command, command === opened || found.length === 1)),
+      ...shown.map((command) =>
+        commandRow(command, command === opened || found.length === 1, terms),
+      ),
     );
-  }
-
-  showPager(wanted, last) {
-    this.page = Math.max(1, Math.min(wanted, last));
-    this.pages.replaceChildren(
-      ...Array.from({ length: last }, (_, i) => new Option(`Page ${i + 1} of ${last}`, i + 1)),
-    );
-    this.pages.value = this.page;
-    this.previous.disabled = this.page === 1;
-    this.next.disabled = this.page >= last;
-    this.pager.hidden = last <= 1;
   }
 }

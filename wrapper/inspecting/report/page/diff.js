@@ -1,4 +1,5 @@
 // The page for diff: each set of files that differs in the same way, the widest first.
+import { goToSection, onAddress, readAddress, writeAddress } from "./address.js";
 import {
   badge,
   counted,
@@ -13,6 +14,7 @@ import {
   uncheckedSection,
   withAttributes,
 } from "./elements.js";
+import { searchBox, termsOf, withMatchesMarked } from "./search.js";
 
 const { names, different, compared, roots, groups, unchecked } = data;
 
@@ -20,14 +22,16 @@ function heading(text, scope) {
   return withAttributes(element("th", text), { scope });
 }
 
-function side(text, mark) {
+function side(text, mark, terms) {
   return element(
     "td",
-    text ? element("code", element(mark, unbroken(text))) : element("span.faint", "none"),
+    text
+      ? withMatchesMarked(element("code", element(mark, unbroken(text))), terms)
+      : element("span.faint", "none"),
   );
 }
 
-function changesTable(changes) {
+function changesTable(changes, terms) {
   return element(
     "table",
     element(
@@ -40,7 +44,7 @@ function changesTable(changes) {
     element(
       "tbody",
       changes.map(({ topic, a, b }) =>
-        element("tr", heading(topic, "row"), side(a, "del"), side(b, "ins")),
+        element("tr", heading(topic, "row"), side(a, "del", terms), side(b, "ins", terms)),
       ),
     ),
   );
@@ -56,53 +60,83 @@ function groupName({ files }) {
   return `${files.length === compared ? "All " : ""}${counted(files.length, "file")}`;
 }
 
-function fileList(files, first) {
-  return growingList(files, pathName, first);
+function fileList(files, first, terms) {
+  return growingList(files, (file) => withMatchesMarked(pathName(file), terms), first);
 }
 
-function groupCard(group) {
+// `files` are those of the group that the search has found.
+function groupCard({ group, files }, terms) {
+  const isNarrowed = files.length < group.files.length;
   return element(
     "article.card.note",
     element("h3", groupName(group), group.configuration && [" ", badge(group.configuration)]),
-    changesTable(group.changes),
-    group.files.length > 0 && fileList(group.files, 3),
+    changesTable(group.changes, terms),
+    isNarrowed &&
+      element("p.faint", `The search finds ${files.length.toLocaleString("en")} of them:`),
+    files.length > 0 && fileList(files, isNarrowed ? 10 : 3, terms),
   );
 }
 
-function onlyInSection(id, name, files) {
-  return files.length > 0 && section(id, `Only in ${name}`, fileList(files, 10));
+function groupLabels({ changes, configuration = "" }) {
+  return [configuration, ...changes.map(({ topic }) => topic)].map((label) => label.toLowerCase());
 }
 
-// The groups that hold every term of the query, in a file's name or in a change.
-function groupsMatching(query) {
-  const terms = query.split(/\s+/).filter(Boolean);
-  return groups.filter(({ files, changes }) => {
-    const texts = [...files, ...changes.flatMap(Object.values)];
-    return terms.every((term) => texts.some((text) => text.includes(term)));
+function filesMatching(files, terms) {
+  return files.filter((file) => terms.every(({ label, isIn }) => !label && isIn(file)));
+}
+
+// A file matches if each term is in its name or in its group's changes.
+function groupsMatching(terms) {
+  return groups.flatMap((group) => {
+    const labels = groupLabels(group);
+    const texts = [...labels, ...group.changes.flatMap(({ a, b }) => [a, b])];
+    const left = terms.filter(
+      ({ label, isIn }) => !(label ? labels.includes(label) : texts.some(isIn)),
+    );
+    const files = filesMatching(group.files, left);
+    return left.length === 0 || files.length > 0 ? [{ group, files }] : [];
   });
 }
 
-function differencesSection() {
-  const search = withAttributes(element("input"), {
-    id: "search",
-    type: "search",
-    placeholder: "A file or an option",
-  });
-  const count = withAttributes(element("p.faint"), { id: "count", role: "status" });
-  const cards = element("div.groups");
-  function show() {
-    const found = groupsMatching(search.value);
-    count.textContent = `${found.length.toLocaleString("en")} of ${counted(groups.length, "group")} of files that differ alike`;
-    cards.replaceChildren(growingList(found, groupCard, 50));
-  }
-  search.addEventListener("input", show);
-  show();
-  return section(
-    "differences",
-    "Differences",
-    element("label.field", "Search", search),
-    count,
-    cards,
+function onlyInSection(id, name, all, terms) {
+  const files = filesMatching(all, terms);
+  return (
+    all.length > 0 &&
+    section(
+      id,
+      `Only in ${name}`,
+      files.length < all.length &&
+        element(
+          "p.faint",
+          `${files.length.toLocaleString("en")} of ${counted(all.length, "file")}`,
+        ),
+      fileList(files, 10, terms),
+    )
+  );
+}
+
+const search = searchBox();
+const groupCount = withAttributes(element("p.faint"), { id: "count", role: "status" });
+const cards = element("div.groups");
+const unpaired = element("div");
+const differences = section(
+  "differences",
+  "Differences",
+  element("label.field", "Search", search),
+  groups.length > 0 && groupCount,
+  cards,
+);
+
+function showMatches() {
+  const terms = termsOf(search.value, (label) =>
+    groups.some((group) => groupLabels(group).includes(label)),
+  );
+  const found = groupsMatching(terms);
+  groupCount.textContent = `${found.length.toLocaleString("en")} of ${counted(groups.length, "group")} of files that differ alike`;
+  cards.replaceChildren(growingList(found, (match) => groupCard(match, terms), 50));
+  unpaired.replaceChildren(
+    onlyInSection("only-in-a", names[0], data.only_in_a, terms) || "",
+    onlyInSection("only-in-b", names[1], data.only_in_b, terms) || "",
   );
 }
 
@@ -119,10 +153,21 @@ showPage(
     element("span.faint", `${counted(compared, "command")} in both builds`),
   ],
   [
-    groups.length > 0 && differencesSection(),
-    onlyInSection("only-in-a", names[0], data.only_in_a),
-    onlyInSection("only-in-b", names[1], data.only_in_b),
+    different && differences,
+    unpaired,
     uncheckedSection("Not compared", unchecked),
     roots.length > 0 && rootsSection(),
   ],
 );
+
+search.addEventListener("input", () => {
+  writeAddress({ search: search.value });
+  showMatches();
+});
+onAddress(() => {
+  search.value = readAddress().get("search") ?? "";
+  showMatches();
+  if (search.value) {
+    goToSection(differences);
+  }
+});

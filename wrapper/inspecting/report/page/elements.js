@@ -1,4 +1,4 @@
-// What both pages are built from. Strings only ever become text nodes, so nothing that comes from a
+// What the pages are built from. Strings only ever become text nodes, so nothing that comes from a
 // build is read as markup.
 
 export const data = JSON.parse(document.getElementById("data").textContent);
@@ -67,14 +67,20 @@ export function unbroken(text) {
 // A block of text under a caption, with a button that copies it.
 export function copyable(caption, content) {
   const block = element("pre", content);
+  let timer;
+  function tell(node, news, milliseconds) {
+    node.textContent = news;
+    clearTimeout(timer);
+    timer = setTimeout(() => node.replaceChildren("Copy"), milliseconds);
+  }
   const copy = button("Copy", async (node) => {
     try {
       await navigator.clipboard.writeText(block.textContent);
-      node.textContent = "Copied";
+      tell(node, "Copied", 1500);
     } catch {
       // Browsers keep the clipboard from pages that are served without HTTPS.
       getSelection().selectAllChildren(block);
-      node.textContent = "Selected: press Ctrl+C";
+      tell(node, "Selected: press Ctrl+C", 5000);
     }
   });
   return element("div", element("div.row.spread", element("b", caption), copy), block);
@@ -84,7 +90,12 @@ export function copyable(caption, content) {
 export function growingList(items, show, first = 5) {
   const step = 500;
   const list = element("ul.places");
-  const more = button("", () => grow(step));
+  const more = button("", () => {
+    const shown = list.childElementCount;
+    grow(step);
+    // The button may be gone now, and the keyboard goes on from the first new item.
+    withAttributes(list.children[shown], { tabindex: -1 }).focus();
+  });
   function grow(count) {
     const shown = list.childElementCount;
     list.append(...items.slice(shown, shown + count).map((item) => element("li", show(item))));

@@ -105,7 +105,8 @@ function failedCommandCard(command, isOpen) {
 export function failureSection() {
   const diagnosed = findings.filter((finding) => finding.failure);
   const failed = commands.filter((command) => command.failed);
-  if (diagnosed.length + failed.length === 0) {
+  // A log without a diagnosis is of a build that went on, or was mended.
+  if (diagnosed.length === 0 && failed.every((command) => command.setting.log)) {
     return null;
   }
   return section(
