@@ -9,8 +9,8 @@ SOURCE = Path(__file__).resolve().parents[1] / "wrapper"
 LAYERS = (
     "support planning/command planning/toolchain planning/cmake planning/policy planning/config "
     "planning/nvcc planning/plan state running inspecting/ingest inspecting/diagnose "
-    "inspecting/audit inspecting/diff inspecting/stats inspecting/workbench inspecting/bisect "
-    "inspecting/cure inspecting/report inspecting/import launch cli"
+    "inspecting/audit inspecting/diff inspecting/stats inspecting/history inspecting/workbench "
+    "inspecting/bisect inspecting/cure inspecting/report inspecting/import launch cli"
 ).split()
 SYSTEM_HEADER = re.compile(
     r"#include <(sys/\w+|unistd|fcntl|dirent|poll|spawn|filesystem|fstream)\b"

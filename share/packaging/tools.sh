@@ -16,7 +16,7 @@ declare -A debian_packages=(
     sccache distcc redis-server openmpi-bin libopenmpi-dev mpich libmpich-dev hipcc libamdhip64-dev
     rocm-device-libs meson autoconf automake libtool strace chromium lmod zsh man-db git
     clangd-19 clang-tidy-19 chromium-driver python3-selenium lld pkg-config zstd libomp-dev
-    clang-19 libclang-rt-19-dev slurmctld slurmd slurm-client munge iproute2"
+    clang-19 libclang-rt-19-dev slurmctld slurmd slurm-client munge iproute2 llvm"
   [lint]="clang-19 clang-format-19 clang-tidy-19 libclang-rt-19-dev llvm-19-dev shellcheck mypy black"
 )
 # This compiler has only its long name, so the tests get the machine's own, which suits its MPI.

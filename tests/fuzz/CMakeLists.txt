@@ -1,4 +1,4 @@
-foreach(name command rules log record diagnosis elf masking)
+foreach(name command rules log record diagnosis elf stamp masking)
   add_executable(fuzz_${name} ${name}.cpp)
   target_link_libraries(fuzz_${name} PRIVATE flagman_core)
   target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)

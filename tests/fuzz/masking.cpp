@@ -1,6 +1,6 @@
 // Masking any text twice gives what masking it once does, and no text shields a secret beside it.
 #include "fuzz.hpp"
-#include "inspecting/report/redactor.hpp"
+#include "inspecting/ingest/redactor.hpp"
 #include "support/secrets.hpp"
 
 #include <array>

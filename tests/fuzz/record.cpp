@@ -6,7 +6,7 @@
 void flagman::fuzz(std::string_view input) {
   static const File journal = llvm::cantFail(File::in_memory());
   llvm::cantFail(write_file(journal.path(), input));
-  optional_of(read_recorded_build(journal.path(), [](const Record& record) {
+  optional_of(RecordedBuild::of_journal(journal.path()).read([](const Record& record) {
     Record again;
     require(parse_record(record_line(record), again) && again.asked == record.asked);
     return success();

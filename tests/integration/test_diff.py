@@ -204,3 +204,30 @@ def test_a_variable_that_an_input_could_not_show_is_not_compared(box):
     [record] = box.records(build)
     del record["release"], record["environment"]["CPATH"]
     box.flagman("diff", build, box.write("old.jsonl", json.dumps(record, separators=(",", ":"))))
+
+
+@pytest.mark.parametrize("wrapper", ["mpicc.openmpi", "mpicc.mpich"])
+def test_an_mpi_wrappers_own_options_are_no_difference_from_a_log(box, wrapper):
+    need(wrapper)
+    box.write("a.c", "int main(void) { return 0; }\n")
+    box.write("Makefile", "app: a.o; $(CC) a.o -o $@\na.o: a.c; $(CC) $(O) -c $< -o $@\n")
+    box.write("make.log", box.run("make", f"CC={wrapper}", "O=-O1").stdout)
+    box.flagman("record", "--", "make", "-B", f"CC={wrapper}", "O=-O1")
+    assert box.json("diff", "make.log", ".")["compared"] == 2
+    box.rules('[[rule]]\nid = "r"\nwhy = "A reason."\nadd = ["-pthread"]')
+    box.flagman("record", "--", "make", "-B", f"CC={wrapper}", "O=-O2")
+    groups = box.json("diff", "make.log", ".", status=1)["groups"]
+    found = {change["b"] for group in groups for change in group["changes"]}
+    assert found == {"-O2", "-pthread", "r"}
+
+
+@pytest.mark.parametrize("version, status", [("12.2", 0), ("12", 0), ("12.20", 1), ("12.2.1", 1)])
+def test_a_version_with_fewer_parts_is_no_other_version(box, version, status):
+    box.write("a.c")
+    for name, number in (("a", "12.2.0"), ("b", version)):
+        box.flagman("gcc", "-c", "a.c", env={"FLAGMAN_RECORD_DIR": box.path / name})
+        [journal] = (box.path / name).glob("*.jsonl")
+        record = json.loads(journal.read_text())
+        record["toolchain"]["version"] = number
+        journal.write_text(json.dumps(record, separators=(",", ":")) + "\n")
+    box.flagman("diff", "a", "b", status=status)

@@ -221,3 +221,14 @@ def test_nothing_is_said_of_objects_that_do_not_show_their_kernels(box):
     os.remove(box.path / "CMakeFiles/app.dir/a.o")
     assert "kokkos" not in box.json("stats")
     assert "Kokkos" not in box.flagman("stats").stdout
+
+
+def test_a_command_with_several_sources_is_not_charged_to_the_first(box):
+    box.start_recording()
+    box.write("a.c", "int main(void) { return 0; }\n")
+    box.write("b.c")
+    box.flagman("gcc", "a.c", "b.c", "-o", "solver")
+    box.flagman("gcc", "-c", "a.c", "b.c")
+    printed = box.flagman("stats").stdout
+    assert "solver (2 sources)" in printed and "a.c and 1 more source" in printed
+    assert [cost["sources"] for cost in box.json("stats")["slowest"]] == [2, 2]

@@ -1,10 +1,11 @@
 #include "cli/common.hpp"
 #include "inspecting/diagnose/output_lines.hpp"
 #include "inspecting/ingest/recorded_build.hpp"
-#include "inspecting/report/redactor.hpp"
+#include "inspecting/ingest/redactor.hpp"
 #include "inspecting/report/report.hpp"
 #include "planning/policy/document.hpp"
 #include "planning/toolchain/device_code.hpp"
+#include "planning/toolchain/elf.hpp"
 #include "state/spack_stage.hpp"
 #include "support/console.hpp"
 #include "support/files.hpp"
@@ -23,16 +24,15 @@ constexpr size_t k_max_log_bytes = 4 * k_mebibyte;
 // inspecting/ingest/recorded_build.hpp describes the format.
 class BundleBuilder {
 public:
-  // Call it for all records first, since one may quote the secret of another without its name.
+  // Call it for all records first.
   void learn_from(const Record& record) {
-    m_redactor.learn_from(record.directory);
+    m_redactor.learn_from(record);
     for (const LoadedFile& file : record.rule_files) {
       if (!m_rule_files.contains(file.path)) {
         m_rule_files[file.path] = read_file_or_empty(file.path, k_max_rule_file_bytes);
         m_redactor.rule_file(m_rule_files[file.path]); // for the secrets in it
       }
     }
-    record_line(record, Masking::possible); // the same
     m_hosts.insert(record.host);
     for (const Compiler& compiler : {record.toolchain.compiler, record.toolchain.host}) {
       if (!compiler.version.empty()) {
@@ -42,9 +42,8 @@ public:
   }
 
   void add_record(Record record) {
-    record.freshness = {}; // a digest lets a guess at a secret be checked
     record.diagnostics = without_echoed_source(without_colours(record.diagnostics));
-    const std::string line = m_redactor.json(record_line(record, Masking::possible));
+    const std::string line = m_redactor.line_of(record);
     m_records += line;
     if (record.failed() && m_failures.size() < k_max_failure_files) {
       parse_record(line, m_failures.emplace_back());
@@ -123,12 +122,12 @@ private:
       "This bundle of a build, which flagman why and flagman audit read, holds:\n";
 };
 
-Status add_records(const std::string& journal, BundleBuilder& builder) {
-  TRY(read_recorded_build(journal, [&](const Record& record) {
+Status add_records(const RecordedBuild& build, BundleBuilder& builder) {
+  TRY(build.read([&](const Record& record) {
     builder.learn_from(record);
     return success();
   }));
-  TRY(read_recorded_build(journal, [&](const Record& record) {
+  TRY(build.read([&](const Record& record) {
     builder.add_record(record);
     return success();
   }));
@@ -141,16 +140,15 @@ Result<int> run(const Arguments& arguments) {
     return fail("name the bundle's file with -o, as in -o failure.tar.gz");
   }
   const std::string& build = arguments.operands.front();
-  if (!is_directory(build) && file_status(build)) {
+  if (!is_directory(build) && file_status(build) && !is_elf(build)) {
     return fail("{} is no build directory; a log can be sent as it is", build);
   }
   BundleBuilder builder;
   const std::optional<SpackStage> stage =
-      SpackStage::around(absolute_path(TRY(working_directory()), build));
-  if (!stage) {
-    TRY_STATUS(add_records(TRY(find_journal(build)), builder));
-  } else if (!stage->journal.empty()) {
-    TRY_STATUS(add_records(stage->journal, builder));
+      is_directory(build) ? SpackStage::around(absolute_path(TRY(working_directory()), build))
+                          : std::nullopt;
+  if (!stage || !stage->journal.empty()) {
+    TRY_STATUS(add_records(TRY(RecordedBuild::find(stage ? stage->journal : build)), builder));
   }
   Report report;
   TRY_STATUS(audit_input(build, policy_request(arguments), {}, report));

@@ -191,6 +191,11 @@ Status deliver(const std::string& file, std::string_view text) {
   return success();
 }
 
+std::string from_here(const std::string& path) {
+  static const std::string here = join_path(optional_of(working_directory()).value_or("/"), "");
+  return path.substr(path.starts_with(here) ? here.size() : 0);
+}
+
 void print_row(std::string_view label, std::string_view text) {
   print_line("{} {}", styled(Stream::out, Style::faint, formatted("{:8}", label)), text);
 }

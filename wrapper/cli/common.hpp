@@ -53,6 +53,9 @@ void write_unknown_facts(JsonWriter& json, const UnknownFacts& unknown);
 // Writes a masked document to the file, or to standard output if its name is empty or "-".
 Status deliver(const std::string& file, std::string_view text);
 
+// Without the working directory, if it lies in that.
+std::string from_here(const std::string& path);
+
 // A line of a report, with its label in a column of its own.
 void print_row(std::string_view label, std::string_view text);
 

@@ -49,19 +49,19 @@ void write_entries(JsonWriter& json, const Record& record, std::string_view view
 }
 
 Result<int> run(const Arguments& arguments) {
-  const std::string journal =
-      TRY(find_journal(arguments.operands.empty() ? "" : arguments.operands.front()));
+  const std::string name = arguments.operands.empty() ? "" : arguments.operands.front();
   if (arguments.has("trim")) {
-    TRY_STATUS(trim_journal(journal));
+    TRY_STATUS(trim_journal(TRY(find_journal(name))));
     return 0;
   }
+  const RecordedBuild build = TRY(RecordedBuild::find(name));
   const std::string view = arguments.value("view");
   const bool to_file = arguments.has("output") && arguments.value("output") != "-";
   MpiFacts facts;
   JsonWriter json(2);
-  std::optional<Result<JournalSummary>> read;
+  std::optional<Result<RecordedBuild::Reading>> read;
   json.array([&] {
-    read.emplace(read_recorded_build(journal, [&](const Record& record) {
+    read.emplace(build.read([&](const Record& record) {
       write_entries(json, record, view, facts);
       if (!to_file) {
         print_verbatim(json.take());
@@ -71,7 +71,7 @@ Result<int> run(const Arguments& arguments) {
   });
   if (const size_t damaged =
           TRY(std::move(*read)).damaged) { // NOLINT(bugprone-unchecked-optional-access)
-    report_warning(formatted("{}: skipped {}", journal, counted(damaged, "damaged line")));
+    report_warning(formatted("{}: skipped {}", build.path, counted(damaged, "damaged line")));
   }
   for (const std::string& wrapper : facts.lost_wrappers()) {
     report_warning(formatted("the headers of {} were not found; run this again with the build's "
@@ -85,16 +85,17 @@ Result<int> run(const Arguments& arguments) {
 } // namespace
 
 Subcommand db_subcommand() {
-  return {.operands = "[BUILD]",
-          .summary = "Print a recorded build as a JSON compilation database",
-          .example = "flagman db build --view clangd -o compile_commands.json",
-          .options = {{"view", "run|asked|clangd",
-                       "the commands as they ran, as asked, or for Clang's tools"},
-                      k_output_option,
-                      {"trim", "", "print nothing, and drop the records that newer ones replace"},
-                      {"format", "json|", "a database has no other format"}},
-          .max_operands = 1,
-          .run = run};
+  return {
+      .operands = "[BUILD]",
+      .summary = "Print a recorded build as a JSON compilation database",
+      .example = "flagman db build --view clangd -o compile_commands.json",
+      .options = {{"view", "run|asked|clangd",
+                   "the commands as they ran, as asked, or for Clang's tools"},
+                  k_output_option,
+                  {"trim", "", "print nothing, and pack away the records that newer ones replace"},
+                  {"format", "json|", "a database has no other format"}},
+      .max_operands = 1,
+      .run = run};
 }
 
 } // namespace flagman

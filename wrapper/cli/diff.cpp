@@ -1,5 +1,5 @@
 #include "cli/common.hpp"
-#include "inspecting/diff/difference.hpp"
+#include "inspecting/report/changes.hpp"
 #include "inspecting/report/page.hpp"
 #include "support/console.hpp"
 #include "support/paths.hpp"
@@ -9,81 +9,34 @@
 namespace flagman {
 namespace {
 
-std::string some_names(const Words& files) {
-  constexpr size_t shown = 3;
-  Words names(std::min(files.size(), shown));
-  std::ranges::transform(std::span(files).first(names.size()), names.begin(), file_name);
-  std::string text = join(names, ", ");
-  if (files.size() > shown) {
-    text += formatted(" and {} more", files.size() - shown);
-  }
-  return text;
-}
-
-std::string removed(std::string_view text) {
-  return styled(Stream::out, Style::red, text);
-}
-
-std::string added(std::string_view text) {
-  return styled(Stream::out, Style::green, text);
-}
-
-std::string heading_of(const ChangeGroup& group, size_t compared) {
-  if (group.files.empty()) {
-    return "the whole build";
-  }
-  const bool is_all = group.files.size() == compared && compared > 1;
-  std::string heading = is_all ? formatted("all {} files", compared) : some_names(group.files);
-  if (!group.configuration.empty()) {
-    heading += formatted(", in {}", group.configuration);
-  }
-  return heading;
-}
-
-void print_group(const ChangeGroup& group, size_t compared) {
-  print_line("{}", styled(Stream::out, Style::bold, heading_of(group, compared)));
-  Words only_before;
-  Words only_after;
-  for (const Change& change : group.changes) {
-    const std::string topic = change.topic.empty() ? "" : change.topic + ": ";
-    if (change.after.empty()) {
-      only_before.push_back(topic + change.before);
-    } else if (change.before.empty()) {
-      only_after.push_back(topic + change.after);
-    } else {
-      print_line("  {}{} -> {}", topic, removed(change.before), added(change.after));
-    }
-  }
-  if (!only_before.empty()) {
-    print_line("  {}", removed("- " + join(only_before, " ")));
-  }
-  if (!only_after.empty()) {
-    print_line("  {}", added("+ " + join(only_after, " ")));
-  }
-}
-
 void print_as_text(const Difference& difference, const std::string& a, const std::string& b) {
   if (difference.exists()) {
-    print_line("{} -> {}", removed(a), added(b));
+    print_line("{}", arrow_text(a, b));
   } else if (difference.compared > 0) {
     print_line("no difference in {}", counted(difference.compared, "command"));
   } else {
     print_line("no difference");
   }
   for (const ChangeGroup& group : difference.groups) {
-    print_group(group, difference.compared);
+    print(text_of(group, difference.compared));
   }
   if (!difference.only_in_a.empty()) {
-    print_line("only in {}: {}", a, some_names(difference.only_in_a));
+    print_line("only in {}: {}", a, some_file_names(difference.only_in_a));
   }
   if (!difference.only_in_b.empty()) {
-    print_line("only in {}: {}", b, some_names(difference.only_in_b));
+    print_line("only in {}: {}", b, some_file_names(difference.only_in_b));
   }
-  if (difference.unchecked.size() == 1) {
-    print_line("not compared: {}", *difference.unchecked.begin());
-  } else if (!difference.unchecked.empty()) {
-    print_line("not compared: {}, and {} more", *difference.unchecked.begin(),
-               difference.unchecked.size() - 1);
+  if (const Words& commits = difference.commits; !commits.empty()) {
+    print_line("the sources are of other commits: {}",
+               arrow_text(short_commit(commits.front()), short_commit(commits.back())));
+  }
+  constexpr size_t most_reasons = 5;
+  size_t count = 0;
+  for (const std::string& reason : difference.unchecked) {
+    if (++count <= most_reasons) {
+      const size_t more = count == most_reasons ? difference.unchecked.size() - count : 0;
+      print_line("not compared: {}{}", reason, more > 0 ? formatted(", and {} more", more) : "");
+    }
   }
 }
 
@@ -96,15 +49,8 @@ void write_json(JsonWriter& json, const Difference& difference, bool for_page) {
     json.field("name", root.second);
     json.field("directory", shown(root.first));
   });
-  json.key("groups").objects(difference.groups, [&](const ChangeGroup& group) {
-    json.key("files").values(masked(group.files), shown);
-    json.field_unless_empty("configuration", shown(group.configuration));
-    json.key("changes").objects(group.changes, [&](const Change& change) {
-      json.field("topic", change.topic.empty() ? "option" : shown(change.topic));
-      json.field("a", for_page ? visible(change.before) : change.before);
-      json.field("b", for_page ? visible(change.after) : change.after);
-    });
-  });
+  write_groups(json.key("groups"), difference.groups, for_page);
+  json.field_unless_empty("commits", difference.commits);
   json.key("only_in_a").values(masked(difference.only_in_a), shown);
   json.key("only_in_b").values(masked(difference.only_in_b), shown);
   json.key("unchecked").values(difference.unchecked, shown);
@@ -154,8 +100,8 @@ std::string difference_as_page(const Difference& difference, const std::string& 
 }
 
 Result<int> run(const Arguments& arguments) {
-  const Snapshot a = TRY(Snapshot::take(arguments.operands.front()));
-  const Snapshot b = TRY(Snapshot::take(arguments.operands.back()));
+  const auto [a, b] =
+      TRY(Snapshot::take_both(arguments.operands.front(), arguments.operands.back()));
   const Difference difference = TRY(find_difference(a, b, arguments.value("view") == "asked"));
   if (arguments.value("format") == "html") {
     TRY_STATUS(deliver(arguments.value("output"),

@@ -227,10 +227,10 @@ Words files_of(const Record& record) {
 
 // Plans recorded commands under today's rules. A record may be a stranger's, so the compiler that
 // it names is not run.
-Result<int> explain_again(std::vector<Record>& records, const std::string& journal,
+Result<int> explain_again(std::vector<Record>& records, const RecordedBuild& build,
                           const Arguments& arguments) {
   const PolicyRequest asked = TRY(assuming_request(arguments));
-  PastFacts facts(TRY(Input::open(journal)), asked.assumptions);
+  PastFacts facts(TRY(Input::open(build.path)), asked.assumptions);
   UnknownFacts unknown;
   for (Record& record : records) {
     const CompileRequest request = facts.turn_to({record, LauncherPrefix()});
@@ -262,25 +262,35 @@ Result<int> explain_recorded(const Arguments& arguments) {
   const std::string path = absolute_path(TRY(working_directory()), name);
   std::vector<Record> exact;
   std::vector<Record> by_ending;
-  const std::string journal = TRY(find_journal(arguments.value("build")));
-  TRY(read_recorded_build(journal, [&](const Record& record) {
+  const RecordedBuild build = TRY(RecordedBuild::find(arguments.value("build")));
+  const auto is_meant = [&](const std::string& file) {
+    // A stamp has names of its own for the top directories.
+    const std::string_view below_root = llvm::StringRef(file).substr(file.find('/', 1));
+    return file.ends_with("/" + name) ||
+           (build.stamp && !below_root.empty() && path.ends_with(below_root));
+  };
+  TRY(build.read([&](const Record& record) {
     const Words files = files_of(record);
     if (has(files, path)) {
       exact.push_back(record);
-    } else if (std::ranges::any_of(
-                   files, [&](const std::string& file) { return file.ends_with("/" + name); })) {
+    } else if (std::ranges::any_of(files, is_meant)) {
       by_ending.push_back(record);
     }
     return success();
   }));
   std::vector<Record>& records = exact.empty() ? by_ending : exact;
   if (records.empty()) {
-    return fail("{} has no record of {}; `flagman db` lists the sources that it has", journal,
-                name);
+    Words libraries;
+    if (build.stamp) {
+      append(libraries, llvm::make_first_range(build.stamp->libraries));
+    }
+    return fail(
+        "{} has no record of {}; `flagman db` lists the sources that it has{}", build.path, name,
+        libraries.empty() ? "" : ". These have stamps of their own: " + join(libraries, ", "));
   }
   if (arguments.has("why-not") || arguments.has("assume") || arguments.has("machine") ||
       arguments.has("use")) {
-    return explain_again(records, journal, arguments);
+    return explain_again(records, build, arguments);
   }
   print_records(records, {}, arguments);
   return 0;
@@ -299,19 +309,19 @@ Result<int> run(const Arguments& arguments) {
 } // namespace
 
 Subcommand explain_subcommand() {
-  return {
-      .operands = "COMPILER ARGS... | --build DIR SOURCE",
-      .summary = "Show each edit with its rule and reason, and the command that would run",
-      .example = "flagman explain g++ -O3 -c kernel.cpp",
-      .options = {{"build", "DIR", "explain what was recorded for a source or an output in DIR"},
-                  {"why-not", "ID", "name the condition that keeps this rule from applying"},
-                  k_machine_option,
-                  k_use_option,
-                  k_assume_option,
-                  k_format_option},
-      .min_operands = 1,
-      .takes_command = true,
-      .run = run};
+  return {.operands = "COMPILER ARGS... | --build DIR SOURCE",
+          .summary = "Show each edit with its rule and reason, and the command that would run",
+          .example = "flagman explain g++ -O3 -c kernel.cpp",
+          .options = {{"build", "DIR",
+                       "explain what DIR or a stamped program holds on a source or an output"},
+                      {"why-not", "ID", "name the condition that keeps this rule from applying"},
+                      k_machine_option,
+                      k_use_option,
+                      k_assume_option,
+                      k_format_option},
+          .min_operands = 1,
+          .takes_command = true,
+          .run = run};
 }
 
 } // namespace flagman

@@ -20,6 +20,7 @@ constexpr auto k_subcommands = std::to_array<NamedSubcommand>({
     {"why", why_subcommand, Masking::possible},
     {"bundle", bundle_subcommand, Masking::possible},
     {"diff", diff_subcommand, Masking::possible},
+    {"history", history_subcommand, Masking::possible},
     {"stats", stats_subcommand, Masking::possible},
     {"exec", exec_subcommand},
     {"env", env_subcommand},

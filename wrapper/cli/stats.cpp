@@ -1,8 +1,10 @@
 #include "cli/common.hpp"
 #include "inspecting/ingest/recorded_build.hpp"
 #include "inspecting/stats/build_order.hpp"
+#include "inspecting/stats/jumps.hpp"
 #include "inspecting/stats/kokkos_users.hpp"
 #include "inspecting/stats/savings.hpp"
+#include "inspecting/stats/trace_events.hpp"
 #include "planning/toolchain/disk_facts.hpp"
 #include "running/memory/memory_ledger.hpp"
 #include "support/console.hpp"
@@ -13,7 +15,6 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include <algorithm>
-#include <cmath>
 
 namespace flagman {
 namespace {
@@ -97,12 +98,10 @@ void print_title(std::string_view title) {
 }
 
 void print_costs(std::string_view title, const std::vector<Cost>& costs) {
-  const std::string here = join_path(optional_of(working_directory()).value_or("/"), "");
   print_title(title);
   for (const Cost& cost : costs) {
     print_line("{:9.2f} s {:7} MiB  {}{}", cost.wall_seconds, cost.peak_memory / k_mebibyte,
-               cost.file.substr(cost.file.starts_with(here) ? here.size() : 0),
-               cost.step == "compile" ? "" : formatted(" ({})", cost.step));
+               from_here(cost.file), cost.remark());
   }
 }
 
@@ -219,6 +218,7 @@ void write_costs(JsonWriter& json, const std::vector<Cost>& costs) {
   json.objects(costs, [&](const Cost& cost) {
     json.field("file", cost.file);
     json.field("step", cost.step);
+    json.field("sources", cost.sources);
     json.field("wall_seconds", cost.wall_seconds);
     json.field("cpu_seconds", cost.cpu_seconds);
     json.field("peak_memory", cost.peak_memory);
@@ -301,57 +301,73 @@ void write_statistics(JsonWriter& json, const Statistics& all) {
   json.key("savings").object([&] { write_savings(json, all); });
 }
 
-// In the Trace Event format, which Perfetto reads. Each host is a process, and each job slot a
-// thread.
-std::string trace_of(std::vector<Cost> costs) {
-  std::ranges::sort(costs, {}, &Cost::start);
-  const auto microseconds = [](double seconds) { return std::llround(seconds * 1e6); };
-  Words hosts;
-  std::map<std::string, std::vector<double>> busy_until;
-  JsonWriter json(2);
-  const auto write_events = [&] {
-    for (const Cost& cost : costs) {
-      if (!has(hosts, cost.host)) {
-        hosts.push_back(cost.host);
-        json.object([&] {
-          json.field("name", "process_name");
-          json.field("ph", "M");
-          json.field("pid", hosts.size());
-          json.key("args").object([&] { json.field("name", cost.host); });
-        });
-      }
-      std::vector<double>& slots = busy_until[cost.host];
-      const auto slot = static_cast<size_t>(
-          std::ranges::find_if(slots, [&](double end) { return end <= cost.start; }) -
-          slots.begin());
-      slots.resize(std::max(slots.size(), slot + 1));
-      slots[slot] = cost.start + cost.wall_seconds;
-      json.object([&] {
-        json.field("name", file_name(cost.file));
-        json.field("cat", cost.step);
-        json.field("ph", "X");
-        json.field("ts", microseconds(cost.start - costs.front().start));
-        json.field("dur", microseconds(cost.wall_seconds));
-        json.field("pid", std::ranges::find(hosts, cost.host) - hosts.begin() + 1);
-        json.field("tid", slot + 1);
-        json.key("args").object([&] {
-          json.field("file", cost.file);
-          json.field("cpu_seconds", cost.cpu_seconds);
-          json.field("peak_memory", cost.peak_memory);
-        });
-      });
-    }
-  };
-  json.object([&] { json.key("traceEvents").array(write_events); });
-  return json.take();
+Result<RecordedBuild> timed_build(const std::string& name) {
+  RecordedBuild build = TRY(RecordedBuild::find(name));
+  if (build.stamp) {
+    return fail("{} is a program, and its stamp holds no times; name its build instead", name);
+  }
+  if (!build.is_timed()) {
+    report_note(formatted("{} has been trimmed, so a command that it only repeated has the time of "
+                          "an earlier run",
+                          name));
+  }
+  return build;
 }
 
-Result<MeasuredBuild> measure(const std::string& path) {
+Result<std::vector<Cost>> costs_of(const std::string& name) {
+  std::vector<Cost> costs;
+  TRY(TRY(timed_build(name)).read([&](const Record& record) {
+    costs.push_back(cost_of(record));
+    return success();
+  }));
+  return costs;
+}
+
+Status print_jumps(const std::string& name, size_t top, const Arguments& arguments) {
+  const std::string other = arguments.value("against");
+  const std::vector<Cost> before = TRY(costs_of(other));
+  const std::vector<Rerun> reruns = reruns_of(before, TRY(costs_of(name)));
+  if (reruns.empty()) {
+    return fail("{} and {} have no command in common that succeeded in both",
+                name.empty() ? "this build" : name, other);
+  }
+  const std::vector<Jump> jumps = jumps_in(reruns);
+  double cpu_before = 0;
+  double cpu_after = 0;
+  for (const Rerun& rerun : reruns) {
+    cpu_before += rerun.before.cpu_seconds;
+    cpu_after += rerun.after.cpu_seconds;
+  }
+  if (arguments.wants_json()) {
+    print_json(2, [&](JsonWriter& json) {
+      json.field("commands", reruns.size());
+      json.field("cpu_seconds_before", cpu_before);
+      json.field("cpu_seconds", cpu_after);
+      json.key("jumps").objects(jumps, [&](const Jump& jump) {
+        json.field("file", jump.after.file);
+        write_jump(json, jump);
+      });
+    });
+    return success();
+  }
+  print_line("{} that both builds have took {:.1f} s of CPU time, against {:.1f} s in {}.",
+             counted(reruns.size(), "command"), cpu_after, cpu_before, other);
+  print_title(jumps.empty() ? "No file's time or memory has jumped." : "Jumps in time or memory");
+  for (const Jump& jump : std::span(jumps).first(std::min(top, jumps.size()))) {
+    print_line("  {}{}: {}", from_here(jump.after.file), jump.after.remark(), figures_of(jump));
+  }
+  if (jumps.size() > top) {
+    print_line("  and {} more.", jumps.size() - top);
+  }
+  return success();
+}
+
+Result<MeasuredBuild> measure(const std::string& name) {
   MeasuredBuild build;
   QuickSearch search;
   KokkosSearch kokkos;
   Progress progress("records read");
-  TRY(read_recorded_build(TRY(find_journal(path)), [&](const Record& record) {
+  TRY(TRY(timed_build(name)).read([&](const Record& record) {
     progress.step();
     DiskFacts facts;
     facts.recall(record.environment, record.toolchain);
@@ -371,12 +387,15 @@ Result<int> run(const Arguments& arguments) {
   if (arguments.has("top") && !llvm::to_integer(arguments.value("top"), top, 10)) {
     return fail(R"(--top takes a number, not "{}")", arguments.value("top"));
   }
-  const MeasuredBuild build =
-      TRY(measure(arguments.operands.empty() ? "" : arguments.operands.front()));
+  const std::string name = arguments.operands.empty() ? "" : arguments.operands.front();
   if (arguments.has("trace")) {
-    TRY_STATUS(replace_file(arguments.value("trace"), trace_of(build.costs)));
+    TRY_STATUS(replace_file(arguments.value("trace"), trace_of(TRY(costs_of(name)))));
   }
-  const Statistics all = TRY(statistics_of(build, top));
+  if (arguments.has("against")) {
+    TRY_STATUS(print_jumps(name, top, arguments));
+    return 0;
+  }
+  const Statistics all = TRY(statistics_of(TRY(measure(name)), top));
   if (arguments.wants_json()) {
     print_json(2, [&](JsonWriter& json) { write_statistics(json, all); });
   } else {
@@ -388,15 +407,17 @@ Result<int> run(const Arguments& arguments) {
 } // namespace
 
 Subcommand stats_subcommand() {
-  return {.operands = "[BUILD]",
-          .summary = "Show where a recorded build's time and memory went, and what more cores "
-                     "and the speed switches would save",
-          .example = "flagman stats build --trace build.trace.json",
-          .options = {{"top", "N", "how many of each to list, instead of 10"},
-                      {"trace", "FILE", "also write a trace for Perfetto"},
-                      k_format_option},
-          .max_operands = 1,
-          .run = run};
+  return {
+      .operands = "[BUILD]",
+      .summary = "Show where a recorded build's time and memory went, and what more cores "
+                 "and the speed switches would save",
+      .example = "flagman stats build --trace build.trace.json",
+      .options = {{"top", "N", "how many of each to list, instead of 10"},
+                  {"against", "BUILD", "name the files whose time or memory jumped since BUILD"},
+                  {"trace", "FILE", "also write a trace for Perfetto"},
+                  k_format_option},
+      .max_operands = 1,
+      .run = run};
 }
 
 } // namespace flagman

@@ -49,6 +49,7 @@ Subcommand audit_subcommand();
 Subcommand why_subcommand();
 Subcommand bundle_subcommand();
 Subcommand diff_subcommand();
+Subcommand history_subcommand();
 Subcommand stats_subcommand();
 Subcommand exec_subcommand();
 Subcommand env_subcommand();

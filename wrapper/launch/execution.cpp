@@ -3,6 +3,7 @@
 #include "inspecting/diagnose/failure_notes.hpp"
 #include "launch/decision_log.hpp"
 #include "launch/fortran_guard.hpp"
+#include "launch/stamping.hpp"
 #include "planning/plan/isolation.hpp"
 #include "planning/toolchain/link_inputs.hpp"
 #include "running/chain/cache_in_front.hpp"
@@ -11,6 +12,7 @@
 #include "running/isolation/link_checks.hpp"
 #include "running/supervisor/dependency_file.hpp"
 #include "running/supervisor/job_files.hpp"
+#include "state/git_commit.hpp"
 #include "state/journal.hpp"
 #include "state/recorder.hpp"
 #include "state/redaction.hpp"
@@ -71,10 +73,12 @@ private:
     if (!dependency_file(decision.asked, decision.summary).empty()) {
       m_record.freshness.prerequisites = m_place.rule_files;
     }
-    if (!decision.summary.links()) {
-      return check_before_compile(m_record, sweep);
+    // Each launch would pay for the search, so a few speak for their run.
+    if (decision.summary.links() || TRY(check_before_compile(m_record, sweep))) {
+      m_record.commit = commit_of_sources(m_record, sweep);
     }
-    return check_before_link(m_record, inputs_of_link(), sweep);
+    return decision.summary.links() ? check_before_link(m_record, inputs_of_link(), sweep)
+                                    : success();
   }
 
   Words inputs_of_link() const {
@@ -117,9 +121,19 @@ private:
       redact(m_record.rules, m_execution.policy);
     }
     if (outcome.succeeded() && m_place.sweep) {
+      stamp_if_asked(*m_place.sweep);
       add_outputs(m_record, m_plan.decision.summary);
     }
     return outcome;
+  }
+
+  void stamp_if_asked(const Sweep& sweep) {
+    const Policy& policy = m_execution.policy;
+    if (policy.stamps && m_plan.decision.summary.stage == Stage::link) {
+      m_record.freshness.arrival.emplace_back(k_asked_for_stamp);
+      note_trouble(stamp_program(m_record, inputs_of_link(), sweep, policy.project_file, m_facts),
+                   "; it has no stamp");
+    }
   }
 
   // Where a flagman behind a wrapper tells this one what really ran. Closed if there can be none.

@@ -155,6 +155,13 @@ Footprint footprint_of(const CompileRequest& request, const Plan& plan, const Po
   return footprint;
 }
 
+Footprint lasting_part(Footprint footprint) {
+  return {.run = std::move(footprint.run),
+          .journal = std::move(footprint.journal),
+          .plan = std::move(footprint.plan),
+          .compilers = std::move(footprint.compilers)};
+}
+
 void add_outputs(Record& record, const CommandSummary& summary) {
   // Some Fortran builds make their modules in a pass of their own.
   Words paths = summary.stage == Stage::syntax ? Words{} : outputs_of(record);

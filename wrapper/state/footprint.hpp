@@ -29,6 +29,9 @@ std::set<std::string> variables_in_options(const Policy& policy);
 Footprint footprint_of(const CompileRequest& request, const Plan& plan, const Policy& policy,
                        const BuildRun& run, const std::string& called, LiveFacts& facts);
 
+// What still tells something once the outputs have been replaced.
+Footprint lasting_part(Footprint footprint);
+
 // Call once the plan has succeeded.
 void add_outputs(Record& record, const CommandSummary& summary);
 

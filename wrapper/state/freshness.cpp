@@ -284,4 +284,12 @@ std::string Freshness::why_stale(const Record& record, Shell shell) {
   return join(found, "; ");
 }
 
+bool Freshness::lacks_stamp(const Record& link, Shell shell) {
+  if (has(link.freshness.arrival, k_asked_for_stamp)) {
+    return false;
+  }
+  const std::optional<Policy>& policy = place_for(link, outlook_of(link, shell).edits).policy;
+  return policy && policy->stamps;
+}
+
 } // namespace flagman

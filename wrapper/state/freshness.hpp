@@ -39,6 +39,8 @@ public:
 
   // Empty when the record is fresh.
   std::string why_stale(const Record& record, Shell shell);
+  // Whether a link would get a stamp today, and got none.
+  bool lacks_stamp(const Record& link, Shell shell);
 
 private:
   // A record's variables as they would be today.

@@ -1,11 +1,13 @@
 #include "state/journal.hpp"
 
+#include "state/past.hpp"
 #include "support/files.hpp"
 #include "support/paths.hpp"
 
 #include <llvm/ADT/StringExtras.h>
 
 #include <algorithm>
+#include <unordered_set>
 
 namespace flagman {
 namespace {
@@ -17,6 +19,8 @@ constexpr double k_orphan_seconds = 30 * 24 * 60 * 60;
 constexpr double k_idle_seconds = 10 * 60;
 // A writer looks at the whole journal this often while its own file grows to the limit.
 constexpr size_t k_looks_per_limit = 16;
+// The past may take up the limit divided by this.
+constexpr size_t k_limits_per_past = 4;
 // How often a reader or a writer starts over because a trim moved a file under it.
 constexpr int k_attempts = 20;
 
@@ -41,10 +45,6 @@ size_t record_limit(const std::string& journal) {
   return std::max<size_t>(mebibytes, 1) * k_mebibyte;
 }
 
-bool is_kept_file(const std::string& name) {
-  return contains(name, k_kept_mark);
-}
-
 bool is_idle(const std::string& path) {
   return now() - file_status(path).value_or(FileStatus{}).modified > k_idle_seconds;
 }
@@ -66,7 +66,7 @@ bool may_take(const std::string& journal, const std::string& name) {
 // The largest kept file does not count, or a build that needs more than the limit for one record of
 // each output would be trimmed again and again.
 bool needs_trim(const std::string& journal, size_t limit) {
-  size_t total = 0;
+  size_t total = size_of_past(journal);
   size_t takeable = 0;
   size_t largest_kept = 0;
   for (const std::string& name : journal_files(journal)) {
@@ -115,17 +115,26 @@ Words take_files(const std::string& journal, const Words& names) {
   return taken;
 }
 
+// The others go to the past.
 Status write_newest(const std::string& journal, const Words& names, const std::string& path) {
   JournalIndex index;
   TRY_STATUS(add_files(index, journal, names));
   const File file = TRY(File::open(path, File::Mode::replace));
   const bool is_spare = is_spare_journal(journal);
+  std::unordered_set<std::string_view> kept;
   for (const JournalIndex::Entry& entry : index.newest()) {
     if (is_worth_keeping(entry.line, is_spare)) {
       TRY_STATUS(file.write(std::string(entry.line) + '\n'));
+      kept.insert(entry.line);
     }
   }
-  return file.sync();
+  TRY_STATUS(file.sync());
+  if (is_spare) {
+    return success();
+  }
+  std::vector<JournalIndex::Entry> leaving = index.all();
+  std::erase_if(leaving, [&](const auto& entry) { return kept.contains(entry.line); });
+  return TRY(Past::read(journal)).store(leaving, record_limit(journal) / k_limits_per_past);
 }
 
 // Has the files count as kept again, as they are.
@@ -140,14 +149,13 @@ Status merge_files(const std::string& journal, const Words& taken) {
   if (taken.empty()) {
     return success();
   }
-  const std::string kept = new_kept_path(journal);
-  const std::string draft = kept + std::string(k_draft_suffix);
+  const std::string draft = new_draft_path(journal);
   if (Status status = write_newest(journal, taken, draft)) {
     remove_file(draft);
     give_back(journal, taken);
     return status;
   }
-  TRY_STATUS(move_file(draft, kept));
+  TRY_STATUS(move_file(draft, new_kept_path(journal)));
   for (const std::string& name : taken) {
     remove_file(join_path(journal, name));
   }
@@ -209,6 +217,14 @@ Result<JournalIndex> index_journal(const std::string& journal) {
   }
 }
 
+bool is_kept_file(const std::string& name) {
+  return contains(name, k_kept_mark);
+}
+
+std::string new_draft_path(const std::string& journal) {
+  return new_kept_path(journal).append(k_draft_suffix);
+}
+
 bool is_spare_journal(const std::string& journal) {
   return journal == kept_path(Kept::spare_journal);
 }
@@ -249,6 +265,9 @@ Status append_record(const std::string& journal, const Record& record) {
 }
 
 Status trim_journal(const std::string& journal) {
+  if (!is_spare_journal(journal)) {
+    TRY_STATUS(begin_past(journal));
+  }
   Words names = journal_files(journal);
   std::erase_if(names, [&](const std::string& name) { return !may_take(journal, name); });
   TRY_STATUS(merge_files(journal, take_files(journal, names)));

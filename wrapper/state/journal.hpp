@@ -5,10 +5,11 @@
 // by its first bytes, so only the torn one is lost.
 //
 // A trim takes each file that it reads by renaming it to HOST.taken-TIME-ID.jsonl, so that no two
-// trims read the same one. It copies the newest record of each output to HOST.kept-ID.jsonl, and
-// only then deletes what it took. A writer that finds its file renamed under it writes again. A
-// record can therefore exist twice for a while, but never not at all. An interrupted trim leaves
-// its taken files, which readers read like any other and which a later trim takes over.
+// trims read the same one. It copies the newest record of each output to HOST.kept-ID.jsonl and the
+// others to the Past, and only then deletes what it took. A writer that finds its file renamed
+// under it writes again. A record can therefore exist twice for a while, but never not at all. An
+// interrupted trim leaves its taken files, which readers read like any other and which a later trim
+// takes over.
 #pragma once
 
 #include "state/build_tree.hpp"
@@ -28,6 +29,10 @@ bool is_spare_journal(const std::string& journal);
 
 // The names of the files that hold its records.
 Words journal_files(const std::string& journal);
+// Whether a trim has written the file of this name.
+bool is_kept_file(const std::string& name);
+// Where a trim may write a file before it names it. A later trim removes one that is left there.
+std::string new_draft_path(const std::string& journal);
 
 Result<JournalIndex> index_journal(const std::string& journal);
 

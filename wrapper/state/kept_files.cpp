@@ -4,6 +4,8 @@
 #include "support/paths.hpp"
 #include "support/system.hpp"
 
+#include <llvm/ADT/StringExtras.h>
+
 namespace flagman {
 namespace {
 
@@ -16,6 +18,7 @@ struct KeptFile {
 };
 
 constexpr auto k_kept_files = std::to_array<KeptFile>({
+    {Kept::past, Home::journal, "past"},
     {Kept::compiler_links, Home::journal, "bin"},
     {Kept::outer_build, Home::journal, "outer"},
     {Kept::inner_journals, Home::journal, "inner"},
@@ -68,6 +71,20 @@ std::string temporary_directory() {
 
 std::string new_scratch_path(std::string_view directory) {
   return absolute_path(directory, formatted("{}/flagman-{}", temporary_directory(), unique_name()));
+}
+
+std::string without_scratch_names(std::string word) {
+  constexpr std::string_view mark = "/flagman-";
+  constexpr size_t digits = 16;
+  for (size_t at = word.find(mark); at != std::string::npos; at = word.find(mark, at + 1)) {
+    const std::string name = word.substr(at + mark.size(), digits);
+    if (name.size() == digits && std::ranges::all_of(name, llvm::isHexDigit)) {
+      const size_t start = word.find('/', word.find_last_of("=,", at) + 1);
+      word.replace(start, at + mark.size() + digits - start, "/tmp/flagman-XXXX");
+      at = start;
+    }
+  }
+  return word;
 }
 
 bool is_users_own(const std::string& path) {

@@ -10,6 +10,7 @@ namespace flagman {
 
 enum class Kept : uint8_t {
   // In a build's journal.
+  past,
   compiler_links,
   outer_build,
   inner_journals,
@@ -41,6 +42,8 @@ std::string memory_ledger_path();
 std::string temporary_directory();
 // A path there that no other launch will choose, for a command that runs in `directory`.
 std::string new_scratch_path(std::string_view directory);
+// `word` with the same path in place of each of those, so that two runs of a command are alike.
+std::string without_scratch_names(std::string word);
 
 // Whether `path`, or else the nearest directory above it that exists, is the user's own.
 bool is_users_own(const std::string& path);

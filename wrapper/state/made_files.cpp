@@ -127,6 +127,26 @@ void MadeFiles::read(const std::string& journal) {
   }
 }
 
+void MadeFiles::read_build(const std::string& journal, bool is_cmakes) {
+  read(journal);
+  const std::string inner = kept_path(Kept::inner_journals, journal);
+  for (const std::string& name : list_directory(inner)) {
+    read(link_target(join_path(inner, name)).value_or(""));
+  }
+  // The build may have begun without a journal.
+  if (!is_cmakes) {
+    read(kept_path(Kept::spare_journal));
+  }
+}
+
+void MadeFiles::read_for(const std::string& path) {
+  const std::string directory(parent_path(path));
+  if (!m_newest.contains(path) && m_searched_directories.insert(directory).second) {
+    const std::string journal = nearest_journal(directory);
+    read(journal.empty() ? kept_path(Kept::spare_journal) : journal);
+  }
+}
+
 // A build may pipe, move or edit what -E writes. So an input comes from the last pass over a file
 // of its stem if it was written just after that, or, if it is gone, was compiled in the same run.
 void MadeFiles::add_preprocessed(const Record& compile, Passes& passes,

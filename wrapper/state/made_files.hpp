@@ -36,6 +36,10 @@ public:
 
   // Takes in a journal, unless it is another user's or has been read already.
   void read(const std::string& journal);
+  // The same for a build's journal, and for those of the builds that it runs.
+  void read_build(const std::string& journal, bool is_cmakes);
+  // A library or a module may come from another build, which has records of its own.
+  void read_for(const std::string& path);
 
   // For each path that has a record, the newest.
   const std::map<std::string, const MadeFile*>& newest() const { return m_newest; }
@@ -60,6 +64,7 @@ private:
 
   std::string m_root;
   std::map<std::string, JournalIndex> m_journals;
+  std::set<std::string> m_searched_directories;
   std::deque<MadeFile> m_files;
   std::map<std::string, const MadeFile*> m_newest;
   std::unordered_multimap<std::string_view, const MadeFile*> m_by_content;

@@ -209,6 +209,7 @@ std::string record_line(const Record& record, Masking masking) {
     json.field("host", record.host);
     json.field_unless_empty("node", record.node);
     json.field_unless_empty("machine", record.machine);
+    json.field_unless_empty("commit", record.commit);
     json.field_unless_empty("packs", record.packs);
     json.key("rule_files").objects(record.rule_files, [&](const LoadedFile& file) {
       json.field("path", file.path);
@@ -260,7 +261,8 @@ bool parse_record(std::string_view line, Record& record, Extent extent) {
       "host_only", record.host_only, "overlap", record.overlap, "isolation", record.isolation,
       "rules", [&] { json.array([&] { read_rule(json, record.rules.emplace_back()); }); },
       "notes", record.notes, "host", record.host, "machine", record.machine, "packs", record.packs,
-      "node", record.node, "release", record.release, "rule_files", [&] { json.array(read_rule_file); },
+      "commit", record.commit, "node", record.node, "release", record.release,
+      "rule_files", [&] { json.array(read_rule_file); },
       "toolchain", [&] { read_toolchain(json, record.toolchain); },
       "environment", [&] { read_variables(json, record.environment); },
       "made", [&] { read_made(json, record.freshness); },

@@ -32,6 +32,7 @@ struct RecordedOutput {
 inline constexpr std::string_view k_as_own_wrapper = "as-nvcc-wrapper";
 inline constexpr std::string_view k_from_nvcc = "from-nvcc";
 inline constexpr std::string_view k_behind_cache = "behind-cache";
+inline constexpr std::string_view k_asked_for_stamp = "asked-for-stamp";
 
 // What it takes to tell whether the outputs are stale. Records before release 1.2 have none.
 struct Footprint {
@@ -81,6 +82,7 @@ struct Record {
   std::string host;
   std::string node; // where a scheduler ran the compiler; empty if it ran on the host
   std::string machine;
+  std::string commit; // of the sources; only a link and the first compile of a run look for it
   Words packs;
   std::vector<LoadedFile> rule_files;
   ToolchainSummary toolchain;

@@ -1,6 +1,7 @@
 #include "state/recorder.hpp"
 
 #include "planning/toolchain/compile_variables.hpp"
+#include "planning/toolchain/link_inputs.hpp"
 #include "state/kept_output.hpp"
 #include "support/paths.hpp"
 
@@ -100,6 +101,14 @@ CompileRequest request_of(const Record& record) {
                           file_name(record.as_run().front()) != "nvcc_wrapper";
   }
   return request;
+}
+
+Words link_inputs_of(const Record& record, Facts& facts) {
+  CompileRequest request = request_of(record);
+  if (record.runs.size() == 1) {
+    request.words = record.as_run(); // with the libraries that rules added
+  }
+  return link_inputs(parse_request(request, facts), record.directory, facts);
 }
 
 bool would_hold_variable(const Record& record, std::string_view name) {

@@ -17,6 +17,8 @@ Record record_of(const CompileRequest& request, const Plan& plan, const Policy& 
                  LiveFacts& facts);
 // What the launch that wrote `record` was asked.
 CompileRequest request_of(const Record& record);
+// The files that its link would read today.
+Words link_inputs_of(const Record& record, Facts& facts);
 
 void add_outcome(Record& record, const Outcome& outcome);
 

@@ -134,6 +134,8 @@ void remove_stale_files(const Sweep& sweep) {
     outdate_links(search, sweep);
   }
   outdate(files, sweep, sweep.run.root);
+  // They are right as they are, so no build stops for them later.
+  std::ranges::for_each(search.unstamped_links(), date_back);
 }
 
 void remove_unrecorded_objects(const std::string& journal, const std::string& cmake_root) {
@@ -149,9 +151,9 @@ void remove_unrecorded_objects(const std::string& journal, const std::string& cm
   }
 }
 
-Status check_before_compile(const Record& record, const Sweep& sweep) {
+Result<bool> check_before_compile(const Record& record, const Sweep& sweep) {
   if (sweep.run.root.empty()) {
-    return success();
+    return false;
   }
   std::string run = sweep.run.id;
   for (const LoadedFile& file : record.rule_files) {
@@ -161,12 +163,12 @@ Status check_before_compile(const Record& record, const Sweep& sweep) {
     return SmallCache(kept_path(Kept::swept_runs, sweep.journal), k_swept_runs_bytes);
   };
   if (swept().find(run)) {
-    return success();
+    return false;
   }
   // A stop may leave an empty file where the recipe sends the output, which make takes for made.
   if (record.step == Step::preprocess) {
     swept().store(run + record.key(), ""); // for a compile that sees the new file before its record
-    return success();
+    return true;
   }
   tell_outer_build(sweep);
   StaleSearch search(sweep, record);
@@ -177,7 +179,7 @@ Status check_before_compile(const Record& record, const Sweep& sweep) {
   });
   // Another launch may have passed meanwhile, and be writing one of these.
   if (swept().find(run)) {
-    return success();
+    return true;
   }
   const Words own_outputs = outputs_of(record);
   const auto is_own = [&](const StaleFile& file) {
@@ -193,7 +195,7 @@ Status check_before_compile(const Record& record, const Sweep& sweep) {
     swept().store(run, "");
     std::erase_if(files, is_own);
     outdate(files, sweep, sweep.run.root);
-    return success();
+    return true;
   }
   outdate_links(search, sweep);
   outdate(all, sweep, sweep.run.root); // a stale module that stayed would stop its users again
@@ -205,7 +207,7 @@ Status check_before_link(const Record& record, const Words& inputs, const Sweep&
   const StaleFiles files = search.in_link(inputs);
   if (files.empty()) {
     // A program that is compiled and linked in one step may be all that this run makes.
-    return record.sources.empty() ? success() : check_before_compile(record, sweep);
+    return record.sources.empty() ? success() : check_before_compile(record, sweep).takeError();
   }
   // The rest go too, or the next link would stop the next build.
   StaleFiles all = search.in_build(/*is_stopping=*/true);

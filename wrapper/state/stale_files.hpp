@@ -27,8 +27,8 @@ void remove_stale_files(const Sweep& sweep);
 // Removes the objects of a CMake build that flagman did not see being made.
 void remove_unrecorded_objects(const std::string& journal, const std::string& cmake_root);
 
-// `record` is that of the command which is about to run.
-Status check_before_compile(const Record& record, const Sweep& sweep);
+// `record` is that of the command which is about to run. True for the first compiles of a run.
+Result<bool> check_before_compile(const Record& record, const Sweep& sweep);
 Status check_before_link(const Record& record, const Words& inputs, const Sweep& sweep);
 
 } // namespace flagman

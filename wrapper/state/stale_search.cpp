@@ -1,7 +1,6 @@
 #include "state/stale_search.hpp"
 
 #include "planning/toolchain/archive.hpp"
-#include "planning/toolchain/link_inputs.hpp"
 #include "state/footprint.hpp"
 #include "state/fortran_modules.hpp"
 #include "state/outdating.hpp"
@@ -23,15 +22,7 @@ bool is_made_by_hand(const Record& record) {
 StaleSearch::StaleSearch(const Sweep& sweep)
     : m_sweep(sweep), m_variants{sweep.run.variant}, m_made(sweep.run.root),
       m_freshness(sweep.run) {
-  m_made.read(sweep.journal);
-  const std::string inner = kept_path(Kept::inner_journals, sweep.journal);
-  for (const std::string& name : list_directory(inner)) {
-    m_made.read(link_target(join_path(inner, name)).value_or(""));
-  }
-  // The build may have begun without a journal.
-  if (sweep.cmake_root.empty()) {
-    m_made.read(kept_path(Kept::spare_journal));
-  }
+  m_made.read_build(sweep.journal, !sweep.cmake_root.empty());
 }
 
 StaleSearch::StaleSearch(const Sweep& sweep, const Record& record) : StaleSearch(sweep) {
@@ -97,7 +88,7 @@ const std::string& StaleSearch::why_stale(const MadeFile& file) {
 std::string StaleSearch::stale_input_of(const Record& record) {
   for (const auto& [name, content] : record.freshness.inputs) {
     const std::string path = absolute_path(record.directory, name);
-    read_journal_for(path);
+    m_made.read_for(path);
     const std::vector<const MadeFile*> makers = m_made.nearest_with(content, path);
     const auto is_stale = [&](const MadeFile* maker) { return !why_stale(*maker).empty(); };
     if (!makers.empty() && std::ranges::all_of(makers, is_stale) &&
@@ -119,15 +110,6 @@ bool StaleSearch::is_to_be_remade(const MadeFile& input, const std::string& read
   const Record maker = input.record().value_or(Record{});
   return !is_installed(maker, read_at) &&
          (is_pending(input.output.path) || std::ranges::any_of(outputs_of(maker), is_pending));
-}
-
-// A library or a module may come from another build, which has records of its own.
-void StaleSearch::read_journal_for(const std::string& path) {
-  const std::string directory(parent_path(path));
-  if (!m_made.newest().contains(path) && m_searched_directories.insert(directory).second) {
-    const std::string journal = nearest_journal(directory);
-    m_made.read(journal.empty() ? kept_path(Kept::spare_journal) : journal);
-  }
 }
 
 std::optional<StaleFile> StaleSearch::judge(const std::vector<const MadeFile*>& makers) {
@@ -195,14 +177,7 @@ StaleFiles StaleSearch::fresh_objects_behind(const std::string& module) {
 
 Words StaleSearch::inputs_of(const MadeFile& linked) {
   const std::optional<Record> record = linked.record();
-  if (!record) {
-    return {};
-  }
-  CompileRequest request = request_of(*record);
-  if (record->runs.size() == 1) {
-    request.words = record->as_run(); // with the libraries that rules added
-  }
-  return link_inputs(parse_request(request, m_facts), record->directory, m_facts);
+  return record ? link_inputs_of(*record, m_facts) : Words{};
 }
 
 const StaleFiles& StaleSearch::look_at(const std::string& path) {
@@ -211,7 +186,7 @@ const StaleFiles& StaleSearch::look_at(const std::string& path) {
   if (!is_new) {
     return found;
   }
-  read_journal_for(path);
+  m_made.read_for(path);
   std::vector<const MadeFile*> makers =
       m_made.makers_of(contains(file_name(path), ".so") ? real_path(path) : path);
   if (makers.empty() && !file_status(path) && m_made.newest().contains(path)) {
@@ -306,6 +281,19 @@ std::map<std::string, Words> StaleSearch::links() {
     }
   }
   return links;
+}
+
+Words StaleSearch::unstamped_links() {
+  Words paths;
+  for (const auto& [path, file] : m_made.newest()) {
+    const std::optional<Record> record = is_object(file->output) ? std::nullopt : file->record();
+    if (record && !record->freshness.plan.empty() && !is_made_by_hand(*record) &&
+        is_in_reach(*file) && m_freshness.lacks_stamp(*record, shell_for(*record)) &&
+        file->is_in_place()) {
+      paths.push_back(path);
+    }
+  }
+  return paths;
 }
 
 } // namespace flagman

@@ -38,6 +38,8 @@ public:
   StaleFiles in_link(const Words& inputs);
   // The inputs of each program and shared library that the build has linked through flagman.
   std::map<std::string, Words> links();
+  // Those that were linked before the rules asked for a stamp.
+  Words unstamped_links();
 
 private:
   Freshness::Shell shell_for(const Record& record) const;
@@ -46,7 +48,6 @@ private:
   const std::string& why_stale(const MadeFile& file);
   std::string stale_input_of(const Record& record);
   bool is_to_be_remade(const MadeFile& input, const std::string& read_at);
-  void read_journal_for(const std::string& path);
   std::optional<StaleFile> judge(const std::vector<const MadeFile*>& makers);
   StaleFiles fresh_objects_behind(const std::string& module);
   Words inputs_of(const MadeFile& linked);
@@ -60,7 +61,6 @@ private:
   bool m_is_link = false;
   bool m_is_stopping = false;
   MadeFiles m_made;
-  std::set<std::string> m_searched_directories;
   Freshness m_freshness;
   LiveFacts m_facts;
   std::unordered_map<const char*, std::string> m_reasons; // by the record's line

@@ -26,6 +26,13 @@ std::string_view file_name(std::string_view path) {
   return path.substr(path.rfind('/') + 1);
 }
 
+std::string some_file_names(std::span<const std::string> paths) {
+  Words names(std::min<size_t>(paths.size(), 3));
+  std::ranges::transform(paths.first(names.size()), names.begin(), file_name);
+  const size_t more = paths.size() - names.size();
+  return join(names, ", ") + (more > 0 ? formatted(" and {} more", more) : "");
+}
+
 std::string_view parent_path(std::string_view path) {
   return llvm::sys::path::parent_path(path);
 }

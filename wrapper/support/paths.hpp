@@ -8,6 +8,8 @@
 namespace flagman {
 
 std::string_view file_name(std::string_view path);
+// "a.c, b.c, c.c and 2 more".
+std::string some_file_names(std::span<const std::string> paths);
 // Empty for the root and for a bare name.
 std::string_view parent_path(std::string_view path);
 // With its dot; empty when there is none.

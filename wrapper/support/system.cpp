@@ -76,6 +76,15 @@ std::string today() {
   return formatted("{:04}-{:02}-{:02}", date.tm_year + 1900, date.tm_mon + 1, date.tm_mday);
 }
 
+std::string local_time(double seconds) {
+  constexpr double latest = 253402214400; // the end of the year 9999
+  const auto whole = static_cast<time_t>(std::clamp(seconds, 0.0, latest));
+  tm date{};
+  localtime_r(&whole, &date);
+  return formatted("{:04}-{:02}-{:02} {:02}:{:02}", date.tm_year + 1900, date.tm_mon + 1,
+                   date.tm_mday, date.tm_hour, date.tm_min);
+}
+
 const std::string& own_executable() {
   static const std::string path = link_target("/proc/self/exe").value_or("");
   return path;

@@ -30,6 +30,8 @@ int process_id();
 double now();
 // YYYY-MM-DD, in UTC.
 std::string today();
+// "YYYY-MM-DD HH:MM", in the user's time zone.
+std::string local_time(double seconds);
 
 // The running executable, with links resolved.
 const std::string& own_executable();

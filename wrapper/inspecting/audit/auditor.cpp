@@ -89,7 +89,8 @@ Result<RulesInForce> rules_in_force(const Input& input, const Record* first,
       request.assumptions.facts.size() > machines_named) {
     rules.question = Question::what_if;
   } else {
-    rules.question = is_directory(first->directory) ? Question::what_has_changed : Question::none;
+    const bool is_here = is_directory(first->directory) && !input.is_of_elsewhere();
+    rules.question = is_here ? Question::what_has_changed : Question::none;
   }
   return rules;
 }
@@ -98,8 +99,7 @@ class InputAudit {
 public:
   InputAudit(Input& input, PolicyRequest request, const CommandObserver& observer, Report& report)
       : m_input(input), m_request(std::move(request)), m_observer(observer), m_report(report),
-        m_recorded(input.kind == Input::Kind::recorded_build), m_coverage(input), m_modules(input) {
-  }
+        m_recorded(input.records.has_value()), m_coverage(input), m_modules(input) {}
 
   Status run() {
     const size_t commands_before = m_report.compiles + m_report.links;
@@ -124,6 +124,7 @@ public:
     if (m_input.kind == Input::Kind::program) {
       check_loaded_mpis(m_input, m_checks->hazards);
     }
+    note_stamped_libraries();
     check_rule_usage();
     for (const auto& fact : m_checks->unknown) {
       m_report.findings.unchecked.insert(text_of(fact));
@@ -158,7 +159,13 @@ private:
     RulesInForce rules = TRY(rules_in_force(m_input, m_recorded ? first : nullptr, m_request));
     if (first != nullptr && rules.question == Question::none) {
       m_report.findings.unchecked.insert(
-          formatted("{} is not here, so the rules that built it could not be compared with today's",
+          m_input.is_of_elsewhere()
+              ? formatted(
+                    "the headers and libraries of {} are read as they are here today, and its "
+                    "rules are not compared with today's",
+                    m_input.name)
+              : formatted(
+                    "{} is not here, so the rules that built it could not be compared with today's",
                     first->directory));
     }
     if (!rules.policy.machine.lineage.empty()) {
@@ -251,7 +258,8 @@ private:
   }
 
   void check_outcome(const Record& record, const std::string& output, const Location& where) {
-    if (std::string evidence = sign_of_rewriting(record, output); !evidence.empty()) {
+    std::string evidence = m_input.is_of_elsewhere() ? "" : sign_of_rewriting(record, output);
+    if (!evidence.empty()) {
       m_checks->hazards.report("bypassed-object", {output, 0, std::move(evidence)});
     }
     if (record.failed()) {
@@ -272,7 +280,7 @@ private:
       programs.check(m_checks->hazards);
       append(linked, programs.linked_objects());
     }
-    if (!m_recorded) {
+    if (!m_recorded || m_input.is_of_elsewhere()) {
       return;
     }
     for (Location& location : m_coverage.bypassed_objects(linked)) {
@@ -295,6 +303,16 @@ private:
       unseen.push_back({"/a.out", "/a.o", true}); // a database shows no links
     }
     m_checks->usage.report(unseen, m_checks->hazards, m_report.findings);
+  }
+
+  void note_stamped_libraries() {
+    if (!m_input.records || !m_input.records->stamp) {
+      return;
+    }
+    for (const auto& [name, id] : m_input.records->stamp->libraries) {
+      m_report.findings.unchecked.insert(
+          formatted("{} loads {}, which has a stamp of its own to audit", m_input.name, name));
+    }
   }
 
   void check_expiry() {
@@ -333,8 +351,8 @@ Status audit_input(const std::string& name, const PolicyRequest& request,
                    const CommandObserver& observer, Report& report) {
   Input input = TRY(Input::open(name));
   report.inputs.push_back(input.name);
-  if (input.is_bundle && request.machine.empty() && request.use.empty() &&
-      request.assumptions.empty()) {
+  const bool is_bundle = input.records && input.records->kind == RecordedBuild::Kind::bundle;
+  if (is_bundle && request.machine.empty() && request.use.empty() && request.assumptions.empty()) {
     return repeat_bundled_audit(input, observer, report);
   }
   return InputAudit(input, request, observer, report).run();

@@ -42,7 +42,7 @@ std::string Coverage::real_output_of(const Record& record) {
 
 void Coverage::take(const FoundCommand& found, const std::string& output) {
   const Record& record = found.record;
-  if (m_input.kind != Input::Kind::recorded_build || found.is_unrecorded) {
+  if (!m_input.records || found.is_unrecorded) {
     if (!m_input.cmake_root.empty()) {
       m_seen.insert(hash_of(real_output_of(record)));
     }

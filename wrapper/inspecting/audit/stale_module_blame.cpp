@@ -75,13 +75,13 @@ std::string fix_for(const StaleModule& stale, const std::string& user) {
 } // namespace
 
 void StaleModules::blame(Diagnosis& diagnosis) {
-  if (m_input.kind != Input::Kind::recorded_build ||
+  if (!m_input.records || m_input.is_of_elsewhere() ||
       std::ranges::none_of(diagnosis.command, is_fortran_source)) {
     return;
   }
   if (m_compiles.empty()) {
     // The audit has read the same records, and has said what was wrong with them.
-    optional_of(read_recorded_build(m_input.path, [&](Record& record) {
+    optional_of(m_input.records->read([&](Record& record) {
       take(record);
       return success();
     }));

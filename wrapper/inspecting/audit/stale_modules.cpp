@@ -92,8 +92,7 @@ std::vector<StaleModules::Compile> StaleModules::compiles_in(const Record& recor
 }
 
 void StaleModules::take(const Record& record) {
-  // The files at a bundle's paths need not be those of its build.
-  if (m_input.is_bundle) {
+  if (m_input.is_of_elsewhere()) {
     return;
   }
   m_last_run = record.freshness.run;

@@ -21,7 +21,7 @@ constexpr size_t k_max_tried = 50;
 
 Result<Records> records_of(const BuildTool& tool) {
   Records records;
-  TRY(read_recorded_build(tool.journal, [&](const Record& record) {
+  TRY(RecordedBuild::of_journal(tool.journal).read([&](const Record& record) {
     if (file_name(tool.journal) == k_journal_name || lies_in(tool.root, record.directory)) {
       records[record.key()] = record;
     }

@@ -69,8 +69,7 @@ Roots find_roots(const Snapshot& a, const Snapshot& b) {
 // A log and a database show a variable only where a command sets it, so against records they say
 // nothing about the others.
 VariableNames comparable_variables(const Snapshot& a, const Snapshot& b) {
-  const bool has_records =
-      a.input.kind == Input::Kind::recorded_build || b.input.kind == Input::Kind::recorded_build;
+  const bool has_records = a.input.records || b.input.records;
   VariableNames names;
   const auto into_names = std::inserter(names, names.end());
   if (has_records) {
@@ -112,7 +111,7 @@ public:
     for (Run& run : hidden.runs) {
       std::ranges::for_each(run.arguments, hide_roots);
     }
-    uint64_t hash = family_of(hidden);
+    uint64_t hash = effect_family_of(hidden);
     if (snapshot.input.kind == Input::Kind::unrecorded_build) {
       hash = hash_of(m_facts.compiler(m_record.asked.front()).version, hash);
     }
@@ -135,6 +134,13 @@ private:
 };
 
 using Pair = std::pair<const Entry*, const Entry*>;
+
+// The last record of a stamp is its program's link, whatever the two programs were called.
+bool has_own_link_left(const Side& side) {
+  return side.snapshot.input.kind == Input::Kind::program && !side.unpaired.empty() &&
+         side.unpaired.back() == &side.snapshot.entries.back() &&
+         side.unpaired.back()->source.empty();
+}
 
 // From the most exact to the least: a file may have joined a unity source, changed its target, or
 // moved.
@@ -169,6 +175,11 @@ std::vector<Pair> pair_up(Side& a, Side& b, const Roots& roots) {
     }
     std::erase(a.unpaired, nullptr);
     std::erase(b.unpaired, nullptr);
+  }
+  if (has_own_link_left(a) && has_own_link_left(b)) {
+    pairs.emplace_back(a.unpaired.back(), b.unpaired.back());
+    a.unpaired.pop_back();
+    b.unpaired.pop_back();
   }
   return pairs;
 }
@@ -259,6 +270,31 @@ bool have_a_topic_in_common(const Snapshot& a, const Snapshot& b) {
       a.settings, [&](const auto& setting) { return b.settings.contains(setting.first); });
 }
 
+// The topics that only `one` has, where silence would pass for agreement.
+void note_lone_topics(const Snapshot& one, const Snapshot& other, Difference& difference) {
+  const bool has_kokkos = other.settings.contains(std::string(k_kokkos_version_topic));
+  for (const auto& [topic, values] : one.settings) {
+    const bool is_missed =
+        topic.starts_with(k_library_stamp_topic) || (topic == k_kokkos_options_topic && has_kokkos);
+    if (is_missed && !other.settings.contains(topic)) {
+      difference.unchecked.insert(formatted("the {}, which only {} shows", topic, one.input.name));
+    }
+  }
+}
+
+void add_unpaired(const Side& side, const Roots& roots, Words& only_here, Difference& difference) {
+  Words labels;
+  for (const Entry* entry : side.unpaired) {
+    labels.push_back(label_of(*entry, roots));
+  }
+  if (!side.snapshot.has_traces) {
+    only_here = std::move(labels);
+  } else if (!labels.empty()) { // the other program may have them without debug information
+    difference.unchecked.insert(formatted("{}, whose options only {} keeps",
+                                          some_file_names(labels), side.snapshot.input.name));
+  }
+}
+
 } // namespace
 
 Result<Difference> find_difference(const Snapshot& a, const Snapshot& b, bool as_asked) {
@@ -267,10 +303,17 @@ Result<Difference> find_difference(const Snapshot& a, const Snapshot& b, bool as
   if (std::vector<Change> changes = compare_settings(a, b); !changes.empty()) {
     difference.groups.push_back({{}, std::move(changes)});
   }
+  note_lone_topics(a, b, difference);
+  note_lone_topics(b, a, difference);
+  if (!a.commit.empty() && !b.commit.empty() && a.commit != b.commit) {
+    difference.commits = {a.commit, b.commit};
+  }
   if (a.entries.empty() || b.entries.empty()) {
+    const Input& bare = a.entries.empty() ? a.input : b.input;
     if (!have_a_topic_in_common(a, b)) {
-      return fail("{} and {} show nothing that can be compared: one has no commands", a.input.name,
-                  b.input.name);
+      return fail("{} and {} show nothing that can be compared: {}", a.input.name, b.input.name,
+                  bare.kind == Input::Kind::program ? bare.name + " has no stamp"
+                                                    : "one has no commands");
     }
     return difference;
   }
@@ -287,12 +330,8 @@ Result<Difference> find_difference(const Snapshot& a, const Snapshot& b, bool as
   const std::vector<Pair> pairs = pair_up(side_a, side_b, roots);
   difference.compared = pairs.size();
   append(difference.groups, group_changes(find_changes(side_a, side_b, pairs), pairs, roots));
-  for (const Entry* entry : side_a.unpaired) {
-    difference.only_in_a.push_back(label_of(*entry, roots));
-  }
-  for (const Entry* entry : side_b.unpaired) {
-    difference.only_in_b.push_back(label_of(*entry, roots));
-  }
+  add_unpaired(side_a, roots, difference.only_in_a, difference);
+  add_unpaired(side_b, roots, difference.only_in_b, difference);
   return difference;
 }
 

@@ -20,6 +20,8 @@ struct Difference {
   Words only_in_a;
   Words only_in_b;
   std::set<std::string> unchecked;
+  // Of the two builds' sources, where they differ. That is no difference in how they were built.
+  Words commits;
 
   bool exists() const { return !groups.empty() || !only_in_a.empty() || !only_in_b.empty(); }
 };

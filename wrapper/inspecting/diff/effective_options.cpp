@@ -5,6 +5,7 @@
 #include "planning/command/settings.hpp"
 #include "planning/plan/plan.hpp"
 #include "planning/toolchain/compile_variables.hpp"
+#include "state/kept_files.hpp"
 #include "support/paths.hpp"
 
 #include <algorithm>
@@ -62,7 +63,10 @@ std::string text_of(const Argument& argument, std::string_view directory) {
 
 void add_option(EffectiveOptions& effect, const Argument& argument, std::string_view directory,
                 const Roots& roots) {
-  const std::string text = roots.hide_in(text_of(argument, directory));
+  const auto hidden = [&](const std::string& text) {
+    return roots.hide_in(without_scratch_names(text));
+  };
+  const std::string text = hidden(text_of(argument, directory));
   Argument joined = argument;
   if (argument.meaning() != Meaning::unknown) {
     joined.next_word.reset(); // -M 878 is -M878
@@ -71,7 +75,7 @@ void add_option(EffectiveOptions& effect, const Argument& argument, std::string_
   if (setting.key.empty()) {
     effect.options[text] = {text, text};
   } else {
-    effect.options[roots.hide_in(setting.key)] = {roots.hide_in(setting.value), text};
+    effect.options[hidden(setting.key)] = {hidden(setting.value), text};
   }
   if (const std::string order(order_of(argument)); !order.empty()) {
     effect.orders[order].push_back(text);
@@ -123,7 +127,8 @@ CompilerInUse compiler_in_use(const std::string& program, const Roots& roots, Fa
   const bool is_flagmans_link = contains(program, "/.flagman/bin/");
   CompilerInUse in_use = {roots.hide_in(is_flagmans_link ? file_name(program) : program)};
   if (const Compiler compiler = facts.compiler(program); !compiler.version.empty()) {
-    in_use.identity = formatted("{} {}", name_of(compiler.family), compiler.version);
+    in_use.family = name_of(compiler.family);
+    in_use.version = compiler.version;
   }
   return in_use;
 }
@@ -137,27 +142,73 @@ std::string language_as_asked(const Record& record, PastFacts& facts) {
   return sources.empty() ? "" : std::string(name_of(sources.front().language));
 }
 
-void add_rules(EffectiveOptions& effect, const Record& record) {
+void add_rules(EffectiveOptions& effect, const Record& record, const Roots& roots) {
   for (const AppliedRule& rule : record.rules) {
+    Words added;
     for (const Edit& edit : rule.edits) {
       if (edit.action == Action::language) {
         effect.language = join(edit.added, "");
+      } else if (edit.action == Action::env) {
+        for (const std::string& setting : edit.added) {
+          const auto [name, value] = llvm::StringRef(setting).split('=');
+          effect.variables[name.str()] = roots.hide_in(value);
+        }
+      }
+      if (edit.action != Action::warn) {
+        append(added, masked(edit.added));
       }
     }
     if (!rule.edits.empty()) {
       effect.rules.push_back(rule.id);
+      effect.rule_additions[rule.id] = roots.hide_in(join(added, " "));
     }
   }
 }
 
+bool is_mpi_wrapper(std::string_view program) {
+  const Driver* driver = find_driver(program);
+  return driver != nullptr && driver->is_mpi_wrapper();
+}
+
+// Where a flagman stands behind an MPI wrapper too, the record has all that the wrapper ran.
+void mark_wrappers_options(EffectiveOptions& effect, const Record& record, const Roots& roots,
+                           PastFacts& facts) {
+  Words own = record.asked;
+  for (const AppliedRule& rule : record.rules) {
+    for (const Edit& edit : rule.edits) {
+      append(own, edits_options(edit.action) ? edit.added : Words{});
+    }
+  }
+  EffectiveOptions of_build;
+  for (const Argument& argument : facts.parse(own).arguments) {
+    add_option(of_build, argument, record.directory, roots);
+  }
+  for (auto& [key, option] : effect.options) {
+    option.is_wrappers = !of_build.options.contains(key);
+  }
+  effect.wrapper = compiler_in_use(record.asked.front(), roots, facts);
+}
+
+// `other` does not show what its wrapper ran.
+void stop_at_wrapper(EffectiveOptions& effect, const EffectiveOptions& other) {
+  if (effect.wrapper && is_mpi_wrapper(other.compiler.program)) {
+    std::erase_if(effect.options, [](const auto& option) { return option.second.is_wrappers; });
+    effect.compiler = *effect.wrapper;
+    effect.host = other.host;
+  }
+}
+
+// One source may give fewer parts than another: 12.2 may be 12.2.0, but is not 12.20.
+bool may_be_same_version(const std::string& a, const std::string& b) {
+  return (a + ".").starts_with(b + ".") || (b + ".").starts_with(a + ".");
+}
+
 void compare_compilers(const std::string& topic, const CompilerInUse& a, const CompilerInUse& b,
                        std::vector<Change>& changes) {
-  const auto is_mpi = [](const CompilerInUse& side) {
-    return file_name(side.program).starts_with("mpi");
-  };
-  if (!a.identity.empty() && !b.identity.empty() && is_mpi(a) == is_mpi(b)) {
-    if (a.identity != b.identity) {
-      changes.push_back({topic, a.identity, b.identity});
+  if (!a.version.empty() && !b.version.empty() &&
+      is_mpi_wrapper(a.program) == is_mpi_wrapper(b.program)) {
+    if (a.family != b.family || !may_be_same_version(a.version, b.version)) {
+      changes.push_back({topic, a.family + " " + a.version, b.family + " " + b.version});
     }
     return;
   }
@@ -166,6 +217,17 @@ void compare_compilers(const std::string& topic, const CompilerInUse& a, const C
       has_both_paths ? a.program != b.program : file_name(a.program) != file_name(b.program);
   if (differs && !a.program.empty() && !b.program.empty()) {
     changes.push_back({topic, a.program, b.program});
+  }
+}
+
+// For the names that both sides have a value for.
+void compare_shared(std::string_view topic, const Variables& a, const Variables& b,
+                    std::vector<Change>& changes) {
+  for (const auto& [name, before] : a) {
+    const std::string after(value_in(b, name).value_or(""));
+    if (!before.empty() && !after.empty() && before != after) {
+      changes.push_back({formatted("{} {}", topic, name), before, after});
+    }
   }
 }
 
@@ -256,24 +318,45 @@ EffectiveOptions effective_options(const FoundCommand& found, const Comparison& 
   }
   effect.language = language_as_asked(record, facts);
   if (!comparison.as_asked) {
-    add_rules(effect, record);
+    add_rules(effect, record, roots);
+  }
+  if (is_mpi_wrapper(record.asked.front()) && !is_mpi_wrapper(program) && !record.runs.empty()) {
+    mark_wrappers_options(effect, record, roots, facts);
+  }
+  effect.mpi = record.toolchain.mpi;
+  // A digest covers the variables too, and another release may compute it otherwise.
+  effect.installations = record.freshness.compilers;
+  effect.scope = record.freshness.journal + record.release;
+  for (const auto& [name, value] : record.environment) {
+    effect.scope += name.starts_with("FLAGMAN_") || name == k_modules_variable ? "" : name + value;
   }
   return effect;
 }
 
-std::vector<Change> compare(const EffectiveOptions& a, const EffectiveOptions& b) {
+std::vector<Change> compare(EffectiveOptions a, EffectiveOptions b) {
+  if (a.wrapper.has_value() != b.wrapper.has_value()) {
+    stop_at_wrapper(a, b);
+    stop_at_wrapper(b, a);
+  }
   std::vector<Change> changes;
   if (a.language != b.language) {
     changes.push_back({"language", a.language, b.language});
   }
   compare_compilers("compiler", a.compiler, b.compiler, changes);
   compare_compilers("host compiler", a.host, b.host, changes);
+  if (!a.mpi.empty() && !b.mpi.empty() && a.mpi != b.mpi) {
+    changes.push_back({"MPI", a.mpi, b.mpi});
+  }
+  if (changes.empty() && a.scope == b.scope) {
+    compare_shared("installation of", a.installations, b.installations, changes);
+  }
   compare_variables(a.variables, b.variables, changes);
   compare_options(a, b, changes);
   compare_orders(a, b, changes);
   // These are worth naming only as the cause of a difference.
   if (!changes.empty()) {
     compare_variables(a.option_variables, b.option_variables, changes);
+    compare_shared("rule", a.rule_additions, b.rule_additions, changes);
   }
   if (!changes.empty() && a.rules != b.rules) {
     changes.push_back({"rules", list_or_none(a.rules), list_or_none(b.rules)});

@@ -25,13 +25,15 @@ struct Comparison {
 // A compiler as the command names it, and as far as it is known.
 struct CompilerInUse {
   std::string program;
-  std::string identity; // "gcc 12.2.0"; empty without a version
+  std::string family;
+  std::string version; // empty when it is unknown
 };
 
 struct EffectiveOptions {
   struct Option {
     std::string value; // equal for two spellings of one meaning
     std::string text;
+    bool is_wrappers = false; // an MPI wrapper has added it
   };
 
   std::string language;
@@ -43,12 +45,19 @@ struct EffectiveOptions {
   Variables variables;                 // that the compiler reads, but for the following
   Variables option_variables;          // whose options are among `options`
   Words rules;
+  Variables rule_additions; // by the rules' ids
+  std::string mpi;
+  // The MPI wrapper that the command names, if `compiler` is the one that it ran.
+  std::optional<CompilerInUse> wrapper;
+  // A digest of each compiler's files and settings, which is comparable within one `scope`.
+  Variables installations;
+  std::string scope;
 };
 
 // `found` has at most one source.
 EffectiveOptions effective_options(const FoundCommand& found, const Comparison& comparison,
                                    PastFacts& facts);
 
-std::vector<Change> compare(const EffectiveOptions& a, const EffectiveOptions& b);
+std::vector<Change> compare(EffectiveOptions a, EffectiveOptions b);
 
 } // namespace flagman

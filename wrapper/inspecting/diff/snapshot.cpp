@@ -1,11 +1,14 @@
 #include "inspecting/diff/snapshot.hpp"
 
+#include "inspecting/diff/traces.hpp"
 #include "inspecting/ingest/command_reader.hpp"
+#include "inspecting/ingest/redactor.hpp"
 #include "planning/cmake/cmake.hpp"
 #include "planning/cmake/cmake_configuration.hpp"
 #include "planning/plan/unity.hpp"
 #include "planning/toolchain/compile_variables.hpp"
 #include "planning/toolchain/loader.hpp"
+#include "state/footprint.hpp"
 #include "state/recorder.hpp"
 #include "support/paths.hpp"
 
@@ -60,7 +63,8 @@ Record circumstances_of(const Record& record) {
           .release = record.release,
           .machine = record.machine,
           .toolchain = record.toolchain,
-          .environment = record.environment};
+          .environment = record.environment,
+          .freshness = lasting_part(record.freshness)};
 }
 
 void take_several(const Record& record, SingleSourceSink sink) {
@@ -111,7 +115,8 @@ bool take_members(const Record& record, PastFacts& facts, SingleSourceSink sink)
 
 // Passes on each source of `record`, and each member of a unity source, with the command as it was
 // for that file. A link is passed on as it is. The time is linear in the number of sources.
-void for_each_source(const Record& record, PastFacts& facts, SingleSourceSink sink) {
+void for_each_source(const Record& record, bool with_members, PastFacts& facts,
+                     SingleSourceSink sink) {
   if (record.sources.empty()) {
     sink(record, "");
     return;
@@ -121,7 +126,7 @@ void for_each_source(const Record& record, PastFacts& facts, SingleSourceSink si
     return;
   }
   const std::string source = absolute_path(record.directory, record.sources.front());
-  if (!is_unity_source(source) || !take_members(record, facts, sink)) {
+  if (!with_members || !is_unity_source(source) || !take_members(record, facts, sink)) {
     sink(record, source);
   }
 }
@@ -140,10 +145,10 @@ std::string_view object_folder_of(const Record& record) {
 }
 
 void add_kokkos(Snapshot& snapshot, const Kokkos& kokkos) {
-  snapshot.settings["Kokkos version"] = {kokkos.version};
+  snapshot.settings[std::string(k_kokkos_version_topic)] = {kokkos.version};
   for (const std::string& macro : kokkos.macros) {
     if (macro.starts_with("KOKKOS_ENABLE_") || macro.starts_with("KOKKOS_ARCH_")) {
-      snapshot.settings["Kokkos options"].insert(macro);
+      snapshot.settings[std::string(k_kokkos_options_topic)].insert(macro);
     }
   }
 }
@@ -153,24 +158,41 @@ void add_cached_options(Snapshot& snapshot, std::string_view cache) {
   while (!cache.empty()) {
     const auto [name, value] = llvm::StringRef(trim(take_line(cache))).split(":BOOL=");
     if (std::string_view(name).starts_with("Kokkos_") && is_true_to_cmake(value)) {
-      snapshot.settings["Kokkos options"].insert(name.upper());
+      snapshot.settings[std::string(k_kokkos_options_topic)].insert(name.upper());
     }
   }
 }
 
+bool is_redacted(const Input& input) {
+  return input.records && input.records->is_redacted();
+}
+
 class SnapshotTaker {
 public:
-  explicit SnapshotTaker(Snapshot& snapshot)
-      : m_snapshot(snapshot), m_facts(snapshot.input), m_kokkos(snapshot.input.kokkos()) {}
+  // `meets_redacted` says that one of the two inputs is a bundle or a stamp. Such a one has other
+  // words for its user and its secrets, and cannot show the members of a unity source.
+  SnapshotTaker(Snapshot& snapshot, bool meets_redacted)
+      : m_snapshot(snapshot), m_facts(snapshot.input), m_kokkos(snapshot.input.kokkos()),
+        m_with_members(!meets_redacted) {
+    if (meets_redacted && !is_redacted(snapshot.input)) {
+      m_redactor.emplace();
+    }
+  }
 
   Status take_command(const FoundCommand& found) {
     const Record& record = found.record;
     m_facts.recall_circumstances_of(found);
     const uint32_t configuration = configuration_of(record);
-    for_each_source(record, m_facts, [&](const Record& single, const std::string& source) {
-      m_snapshot.entries.push_back({source, absolute_path(record.directory, record.output),
-                                    number_of_family(single, found.prefix), configuration});
-    });
+    const auto take = [&](const Record& single, const std::string& source) {
+      const uint32_t family = number_of_family(single, found.prefix);
+      m_snapshot.entries.push_back({as_compared(source),
+                                    as_compared(absolute_path(record.directory, record.output)),
+                                    family, configuration});
+    };
+    for_each_source(record, m_with_members, m_facts, take);
+    if (!record.commit.empty()) {
+      m_snapshot.commit = record.commit;
+    }
     return success();
   }
 
@@ -189,19 +211,36 @@ public:
         m_snapshot.settings["libraries loaded"].insert(library.name);
       }
     }
+    if (input.records && input.records->stamp) {
+      for (const auto& [name, id] : input.records->stamp->libraries) {
+        m_snapshot.settings[formatted("{}{}", k_library_stamp_topic, name)] = {id};
+      }
+    }
     return success();
   }
 
 private:
+  std::string as_compared(const std::string& path) const {
+    return m_redactor ? m_redactor->text(path) : path;
+  }
+
   uint32_t number_of_family(const Record& record, const LauncherPrefix& prefix) {
     const auto [entry, is_new] =
-        m_families.try_emplace(family_of(record), m_snapshot.families.size());
+        m_families.try_emplace(effect_family_of(record), m_snapshot.families.size());
     if (!is_new) {
       return entry->second;
     }
-    m_snapshot.families.push_back({record_line(record, Masking::none), prefix});
+    if (m_redactor) {
+      m_redactor->learn_from(record);
+    }
+    m_snapshot.families.push_back(
+        {m_redactor ? m_redactor->line_of(record) : line_to_compare(record), prefix});
     m_snapshot.families.back().record.shrink_to_fit();
-    if (!m_kokkos && m_families.size() <= k_families_searched_for_kokkos) {
+    if (m_snapshot.input.is_of_elsewhere()) { // the header that is there now may be another
+      if (!record.toolchain.kokkos.empty()) {
+        m_snapshot.settings[std::string(k_kokkos_version_topic)] = {record.toolchain.kokkos};
+      }
+    } else if (!m_kokkos && m_families.size() <= k_families_searched_for_kokkos) {
       if (const Kokkos* used = m_facts.kokkos(m_facts.parse(record.asked), record.directory)) {
         m_kokkos = *used;
       }
@@ -217,14 +256,13 @@ private:
   }
 
   void take_variables(const Record& record) {
-    if (m_snapshot.input.kind != Input::Kind::recorded_build) {
+    if (!m_snapshot.input.records) {
       for (const auto& [name, value] : record.environment) {
         m_snapshot.known_variables.insert(name);
       }
       return;
     }
     if (m_families.size() == 1) {
-      m_snapshot.settings["machine"] = {record.machine.empty() ? "none" : record.machine};
       for (const CompileVariable& variable : compile_variables()) {
         m_snapshot.known_variables.emplace(variable.name);
       }
@@ -233,10 +271,7 @@ private:
       std::erase_if(m_snapshot.known_variables,
                     [&](const std::string& name) { return !would_hold_variable(record, name); });
     }
-    if (would_hold_variable(record, k_modules_variable)) {
-      const Words names = split(m_facts.variable(k_modules_variable), ":");
-      m_snapshot.settings["modules"].insert(names.begin(), names.end());
-    }
+    add_settings(m_snapshot.settings, record);
   }
 
   // All objects in one folder of one directory have the same.
@@ -258,20 +293,85 @@ private:
   Snapshot& m_snapshot;
   PastFacts m_facts;
   std::optional<Kokkos> m_kokkos;
+  bool m_with_members;
+  std::optional<Redactor> m_redactor;
   std::unordered_map<uint64_t, uint32_t> m_families;
   std::unordered_map<uint64_t, uint32_t> m_configurations;
 };
 
-} // namespace
-
-Result<Snapshot> Snapshot::take(const std::string& name) {
-  Snapshot snapshot = {.input = TRY(Input::open(name))};
-  SnapshotTaker taker(snapshot);
-  TRY_STATUS(snapshot.input.read({
+Result<Snapshot> take(Input input, bool meets_redacted, bool by_traces) {
+  if (by_traces) {
+    input.records.reset();
+  }
+  Snapshot snapshot = {.input = std::move(input), .has_traces = by_traces};
+  SnapshotTaker taker(snapshot, meets_redacted && !by_traces);
+  const InputSink sink = {
       .command = std::bind_front(&SnapshotTaker::take_command, &taker),
       .unchecked = [&](const std::string& reason) { snapshot.unchecked.insert(reason); },
-  }));
+  };
+  TRY_STATUS(by_traces ? read_traces(snapshot.input, sink, snapshot.settings)
+                       : snapshot.input.read(sink));
   TRY_STATUS(taker.finish());
+  return snapshot;
+}
+
+} // namespace
+
+std::string line_to_compare(Record record) {
+  record.freshness = lasting_part(std::move(record.freshness));
+  return record_line(record, Masking::none);
+}
+
+void add_settings(Settings& settings, const Record& record) {
+  settings["machine"].insert(record.machine.empty() ? "none" : record.machine);
+  if (would_hold_variable(record, k_modules_variable)) {
+    const Words names = split(value_in(record.environment, k_modules_variable).value_or(""), ":");
+    settings["modules"].insert(names.begin(), names.end());
+  }
+}
+
+uint64_t effect_family_of(const Record& record) {
+  uint64_t hash = hash_of(record.machine, hash_of(record.toolchain.mpi, family_of(record)));
+  for (const auto& [program, digest] : record.freshness.compilers) {
+    hash = hash_of(digest, hash);
+  }
+  for (const AppliedRule& rule : record.rules) {
+    for (const Edit& edit : rule.edits) {
+      hash = edit.action == Action::env ? hash_of(join(edit.added, " "), hash) : hash;
+    }
+  }
+  return hash;
+}
+
+Result<std::pair<Snapshot, Snapshot>> Snapshot::take_both(const std::string& a,
+                                                          const std::string& b) {
+  Input first = TRY(Input::open(a));
+  Input second = TRY(Input::open(b));
+  const bool meets_redacted = is_redacted(first) || is_redacted(second);
+  const bool by_traces = first.kind == Input::Kind::program &&
+                         second.kind == Input::Kind::program && !(first.records && second.records);
+  const std::string unstamped = !first.records && !second.records
+                                    ? "neither program has a stamp"
+                                    : formatted("{} has no stamp", first.records ? b : a);
+  Snapshot taken = TRY(take(std::move(first), meets_redacted, by_traces));
+  if (by_traces) {
+    taken.unchecked.insert("macros, paths, variables, rules and link options, since " + unstamped);
+  }
+  return std::pair(std::move(taken), TRY(take(std::move(second), meets_redacted, by_traces)));
+}
+
+Snapshot Snapshot::of_records(std::span<const std::string> lines) {
+  Snapshot snapshot;
+  snapshot.input.kind = Input::Kind::recorded_build;
+  snapshot.input.records.emplace().kind = RecordedBuild::Kind::past;
+  SnapshotTaker taker(snapshot, false);
+  Record record;
+  for (const std::string& line : lines) {
+    if (parse_record(line, record)) {
+      learn_secrets(record);
+      llvm::cantFail(taker.take_command({record, LauncherPrefix()}));
+    }
+  }
   return snapshot;
 }
 

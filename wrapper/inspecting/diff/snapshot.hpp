@@ -7,6 +7,22 @@
 
 namespace flagman {
 
+// What holds for a whole input, by topic. A topic that is unknown is absent.
+using Settings = std::map<std::string, std::set<std::string>>;
+
+inline constexpr std::string_view k_kokkos_version_topic = "Kokkos version";
+inline constexpr std::string_view k_kokkos_options_topic = "Kokkos options";
+inline constexpr std::string_view k_library_stamp_topic = "stamp of ";
+
+// The record as a Snapshot stores and reads it.
+std::string line_to_compare(Record record);
+
+// Adds the machine and the modules.
+void add_settings(Settings& settings, const Record& record);
+
+// Equal for two records that can differ only in their own files.
+uint64_t effect_family_of(const Record& record);
+
 struct Snapshot {
   // Commands that differ only in their own files. One of them is kept, as a stored record.
   struct Family {
@@ -21,7 +37,11 @@ struct Snapshot {
     uint32_t configuration = 0;
   };
 
-  static Result<Snapshot> take(const std::string& name);
+  // Each shows only what the other could show too.
+  static Result<std::pair<Snapshot, Snapshot>> take_both(const std::string& a,
+                                                         const std::string& b);
+  // Of some stored records of a build's past.
+  static Snapshot of_records(std::span<const std::string> lines);
 
   bool has_links() const;
   const std::string& configuration_of(const Entry& entry) const {
@@ -34,8 +54,9 @@ struct Snapshot {
   Words configurations; // CMake's; the name is empty where it is unknown
   // Those whose absence from a command means that they were unset.
   VariableNames known_variables;
-  // What holds for the whole input, by topic. A topic that is unknown is absent.
-  std::map<std::string, std::set<std::string>> settings;
+  Settings settings;
+  std::string commit;      // of its sources, at its last build; may be empty
+  bool has_traces = false; // its entries are those of a program's debug information
   std::set<std::string> unchecked;
 };
 

@@ -3,7 +3,6 @@
 #include "inspecting/ingest/database_reader.hpp"
 #include "inspecting/ingest/known_compilers.hpp"
 #include "inspecting/ingest/log_reader.hpp"
-#include "inspecting/ingest/recorded_build.hpp"
 #include "planning/cmake/cmake.hpp"
 #include "planning/toolchain/elf.hpp"
 #include "state/spack_stage.hpp"
@@ -42,10 +41,26 @@ Result<Input> Input::open(const std::string& name) {
   Input input;
   input.name = name == "-" ? "standard input" : name;
   input.path = absolute_path(TRY(working_directory()), name);
+  if (const std::optional<NamedMoment> named = NamedMoment::in(name)) {
+    RecordedBuild then = TRY(RecordedBuild::find(name));
+    input = TRY(open(named->directory));
+    input.name = name;
+    if (!then.is_present()) {
+      input.cmake_root.clear();
+      input.spack_log.clear();
+      input.records = std::move(then);
+    }
+    return input;
+  }
   if (name != "-" && is_directory(input.path)) {
     TRY_STATUS(input.classify_directory());
   } else {
     TRY_STATUS(input.classify_file(name));
+  }
+  if (input.kind == Kind::recorded_build) {
+    input.records = TRY(RecordedBuild::find(input.path));
+  } else if (input.kind == Kind::program) {
+    input.records = TRY(RecordedBuild::of_program(input.path));
   }
   return input;
 }
@@ -89,7 +104,6 @@ Status Input::classify_file(const std::string& given) {
   const TextStream& stream = m_stream.emplace(TRY(TextStream::open(given)));
   if (starts_as_bundle(stream.head())) {
     kind = Kind::recorded_build;
-    is_bundle = true;
     return is_regular_file(path) ? success() : fail("{} is a bundle; give its file's name", name);
   }
   TRY_STATUS(check_is_text(stream));
@@ -127,8 +141,8 @@ Status Input::read(const InputSink& sink) {
   };
   counting.compiler_behind = [&](std::string_view program) { return compilers.behind(program); };
 
-  if (kind == Kind::recorded_build) {
-    return read_records(counting);
+  if (records) {
+    return read_records(*records, counting);
   }
   if (kind == Kind::unrecorded_build) {
     return read_build_database(counting);
@@ -146,19 +160,25 @@ Status Input::read(const InputSink& sink) {
   return success();
 }
 
-Status Input::read_records(const InputSink& sink) const {
+Status Input::read_records(const RecordedBuild& build, const InputSink& sink) const {
   const LauncherPrefix none;
   bool has_failure = false;
-  const JournalSummary summary = TRY(read_recorded_build(path, [&](const Record& record) -> Status {
+  const RecordedBuild::Reading reading = TRY(build.read([&](const Record& record) -> Status {
     if (record.step == Step::preprocess && !record.failed()) {
       return success();
     }
     has_failure = has_failure || record.failed();
     return sink.command({record, none});
   }));
-  if (summary.damaged > 0) {
+  if (reading.damaged > 0) {
     sink.unchecked(
-        formatted("{} has {}", path, counted(summary.damaged, "truncated or damaged record")));
+        formatted("{} has {}", path, counted(reading.damaged, "truncated or damaged record")));
+  }
+  std::ranges::for_each(reading.gaps, sink.unchecked);
+  if (build.stamp) {
+    for (const auto& [archive, members] : build.stamp->archives) {
+      sink.archive(archive, members);
+    }
   }
   if (has_failure || spack_log.empty()) {
     return success();

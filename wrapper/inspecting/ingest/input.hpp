@@ -1,9 +1,9 @@
 // What a user hands to audit or diff. Whatever it is, its commands come out as records.
 #pragma once
 
+#include "inspecting/ingest/recorded_build.hpp"
 #include "planning/command/launcher_prefix.hpp"
 #include "planning/toolchain/kokkos.hpp"
-#include "state/journal.hpp"
 #include "support/text_stream.hpp"
 
 namespace flagman {
@@ -37,7 +37,7 @@ struct InputSink {
 class Input {
 public:
   enum class Kind : uint8_t {
-    recorded_build,   // a journal, or a build directory that has one
+    recorded_build,   // a journal, a build directory that has one, its past, or a bundle
     unrecorded_build, // a CMake build without records; its database is read if it has one
     database,
     log,
@@ -56,18 +56,21 @@ public:
   // The Kokkos that it is, builds or was configured with.
   std::optional<Kokkos> kokkos() const;
 
+  // Whether it has records, but not of the files that are at their paths today.
+  bool is_of_elsewhere() const { return records && !records->is_present(); }
+
   std::string name; // for messages
   Kind kind = Kind::log;
   std::string path;      // absolute; of a recorded build, its journal
   std::string directory; // that it is, or lies in
   std::string cmake_root;
-  bool is_bundle = false; // a recorded build that flagman bundle has packed
-  std::string spack_log;  // of a stage of Spack's, which is read as its records or else as that log
+  std::optional<RecordedBuild> records; // of a recorded build, or of a program with a stamp
+  std::string spack_log; // of a stage of Spack's, which is read as its records or else as that log
 
 private:
   Status classify_directory();
   Status classify_file(const std::string& given);
-  Status read_records(const InputSink& sink) const;
+  Status read_records(const RecordedBuild& build, const InputSink& sink) const;
   Status read_stage_log(const InputSink& sink) const;
   Status read_build_database(const InputSink& sink) const;
 

@@ -32,7 +32,7 @@ std::string kokkos_version_in_paths(const Command& command) {
 } // namespace
 
 PastFacts::PastFacts(const Input& input, Assumptions stated)
-    : m_has_records(input.kind == Input::Kind::recorded_build) {
+    : m_has_records(input.records.has_value()) {
   assumptions = std::move(stated);
   if (!input.cmake_root.empty()) {
     m_cmake = cmake_toolchain(input.cmake_root);

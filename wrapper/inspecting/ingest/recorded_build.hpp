@@ -10,7 +10,9 @@
 // The audit is stored because it rests on files that stay behind: headers, libraries and objects.
 #pragma once
 
+#include "inspecting/ingest/builds.hpp"
 #include "state/journal.hpp"
+#include "state/program_stamp.hpp"
 
 namespace flagman {
 
@@ -28,8 +30,43 @@ bool holds_records(const std::string& directory);
 // its files. Empty stands for the working directory. The failure says how to start recording.
 Result<std::string> find_journal(const std::string& build);
 
-// The newest record of each output, with the two steps of Ninja's Fortran joined. Sources and
-// targets that have since left a CMake project are left out.
-Result<JournalSummary> read_recorded_build(const std::string& journal, const RecordSink& sink);
+// The records that stand for one build: the newest of each output, with the two steps of Ninja's
+// Fortran joined. Sources and targets that had left a CMake project are left out.
+class RecordedBuild {
+public:
+  enum class Kind : uint8_t { present, past, bundle, stamp };
+
+  struct Reading {
+    size_t damaged = 0; // lines that hold no whole record
+    Words gaps;         // phrases for what the records do not cover
+  };
+
+  // `name` is what find_journal() takes, BUILD@N, BUILD@DATE, a bundle or a stamped program.
+  static Result<RecordedBuild> find(const std::string& name);
+  static RecordedBuild of_journal(std::string journal);
+  // Nothing for a program without a stamp.
+  static Result<std::optional<RecordedBuild>> of_program(const std::string& path);
+
+  Result<Reading> read(const RecordSink& sink) const;
+
+  // Only then are the files at its paths those that it was built from and has made.
+  bool is_present() const { return kind == Kind::present; }
+  // Its user's name and its secrets have been taken out.
+  bool is_redacted() const { return kind == Kind::bundle || kind == Kind::stamp; }
+  // False where a trim has dropped records that only repeated a command.
+  bool is_timed() const;
+
+  Kind kind = Kind::present;
+  std::string path; // of the journal, the bundle or the program
+  std::optional<ProgramStamp> stamp;
+
+private:
+  Result<Reading> read_present(const RecordSink& sink) const;
+  Result<Reading> read_past(const RecordSink& sink) const;
+  Result<Reading> read_stamp(const ProgramStamp& own, const RecordSink& sink) const;
+
+  std::shared_ptr<const Builds> m_builds;
+  size_t m_build = 0;
+};
 
 } // namespace flagman

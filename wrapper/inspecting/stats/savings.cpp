@@ -101,17 +101,28 @@ void add_budget(Savings& savings, std::span<const Cost> costs, size_t cores, uin
 
 } // namespace
 
+Cost cost_of(const Record& record) {
+  const std::string output =
+      record.output.empty() ? "" : absolute_path(record.directory, record.output);
+  const bool goes_by_output = record.sources.size() > 1 && !output.empty();
+  return {.file = goes_by_output ? output : absolute_path(record.directory, record.main_file()),
+          .output = output,
+          .sources = record.sources.size(),
+          .step = std::string(name_of(record.step)),
+          .target = target_of(record),
+          .host = record.host,
+          .start = record.start,
+          .wall_seconds = record.wall_seconds,
+          .cpu_seconds = record.cpu_seconds,
+          .peak_memory = record.peak_memory,
+          .ran_then = ran_when_recorded(record),
+          .failed = record.failed(),
+          .is_cached = has_match(record.chain, "*ccache")};
+}
+
 Cost cost_of(const Record& record, QuickSearch& search) {
   const std::string& file = record.main_file();
-  Cost cost = {.file = absolute_path(record.directory, file),
-               .step = std::string(name_of(record.step)),
-               .target = target_of(record),
-               .host = record.host,
-               .start = record.start,
-               .wall_seconds = record.wall_seconds,
-               .cpu_seconds = record.cpu_seconds,
-               .peak_memory = record.peak_memory,
-               .ran_then = ran_when_recorded(record)};
+  Cost cost = cost_of(record);
   cost.went_through_nvcc =
       record.step == Step::compile && record.toolchain.compiler.family == Family::nvcc &&
       named<Language>(record.language) == Language::cuda && !went_to_host(record);
@@ -119,7 +130,7 @@ Cost cost_of(const Record& record, QuickSearch& search) {
     return cost;
   }
   cost.could_overlap = !overlapped(record);
-  if (extension(file) != ".cu" && record.host_only == Shortcut::not_tried &&
+  if (extension(file) != ".cu" && record.host_only == Shortcut::not_tried && cost.sources == 1 &&
       is_regular_file(cost.file)) {
     const Command command = Command::parse(record.as_run(file), Dialect::nvcc);
     cost.could_leave_nvcc = search.need_of(file, command, record.directory).empty();

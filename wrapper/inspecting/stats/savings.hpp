@@ -9,6 +9,8 @@
 namespace flagman {
 
 // `search` looks into the sources of nvcc's compiles, and remembers the headers that it has seen.
+Cost cost_of(const Record& record);
+// The same with what the speed switches could do for it.
 Cost cost_of(const Record& record, QuickSearch& search);
 
 struct Savings {

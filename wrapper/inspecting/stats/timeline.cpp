@@ -44,6 +44,14 @@ std::vector<Stretch> stretches_of(std::span<const Cost> costs) {
 
 } // namespace
 
+std::string Cost::remark() const {
+  if (sources > 1) {
+    return output.empty() ? formatted(" and {}", counted(sources - 1, "more source"))
+                          : formatted(" ({} sources)", sources);
+  }
+  return step == "compile" ? "" : formatted(" ({})", step);
+}
+
 Timeline::Timeline(std::span<const Cost> costs) : stretches(stretches_of(costs)) {
   double command_seconds = 0;
   for (const Stretch& stretch : stretches) {

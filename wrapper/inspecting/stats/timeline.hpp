@@ -7,7 +7,9 @@ namespace flagman {
 
 // What one command cost.
 struct Cost {
-  std::string file; // the source, or a link's output
+  std::string file; // the source, or else the output of a link or of several sources
+  std::string output;
+  size_t sources = 0;
   std::string step;
   std::string target; // empty where the paths do not show it
   std::string host;
@@ -16,11 +18,15 @@ struct Cost {
   double cpu_seconds = 0;
   uint64_t peak_memory = 0;
   bool ran_then = true; // false for a kept output, whose times are those of an earlier run
+  bool failed = false;
+  bool is_cached = false; // a cache stood in front, and may have had the object
   bool went_through_nvcc = false;
   bool could_overlap = false; // nvcc compiled it, one step after another
   bool could_leave_nvcc = false;
 
   double end() const { return start + wall_seconds; }
+  // What to put behind `file`, such as " (link)".
+  std::string remark() const;
 };
 
 // A stretch of time in which the same commands ran.

@@ -229,6 +229,7 @@ Result<Policy> load_policy(const PolicyRequest& request, Facts& facts) {
     policy.chain = file.chain.value_or(policy.chain);
     policy.speed = file.speed.value_or(policy.speed);
     policy.memory = file.memory.value_or(policy.memory);
+    policy.stamps = file.stamp.value_or(policy.stamps);
     if (!file.digest.empty()) {
       policy.files.push_back({file.path, file.digest});
     }
@@ -246,6 +247,9 @@ Result<Policy> load_policy(const PolicyRequest& request, Facts& facts) {
     policy.chain = split_shell_words(replace_all(*chain, ",", " "));
   }
   TRY_STATUS(apply_speed_variables(policy.speed, policy.memory));
+  if (!variable("FLAGMAN_STAMP").empty()) {
+    policy.stamps = variable_is_on("FLAGMAN_STAMP");
+  }
   if (const std::string gpu = lower(trim(facts.variable("FLAGMAN_GPU")));
       !gpu.empty() && named<GpuKind>(gpu) == GpuKind::unknown) {
     return fail(R"(FLAGMAN_GPU is "{}", which is not one of: cuda, hip, sycl, none)", gpu);

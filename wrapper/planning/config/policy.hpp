@@ -36,6 +36,7 @@ struct Policy {
   Words chain;
   Speedups speed;
   MemoryBudget memory;
+  bool stamps = false;           // programs and shared libraries get a ProgramStamp
   std::vector<LoadedFile> files; // those that are not built in
   std::string project_file;
   std::vector<Hazard> own_hazards; // likewise
@@ -55,8 +56,8 @@ struct Policy {
   std::string digest() const;
 };
 
-// Reads FLAGMAN_PROJECT, FLAGMAN_RULES, FLAGMAN_MACHINE, FLAGMAN_USE, FLAGMAN_CHAIN, FLAGMAN_SPEED
-// and FLAGMAN_MEMORY.
+// Reads FLAGMAN_PROJECT, FLAGMAN_RULES, FLAGMAN_MACHINE, FLAGMAN_USE, FLAGMAN_CHAIN, FLAGMAN_SPEED,
+// FLAGMAN_MEMORY and FLAGMAN_STAMP.
 Result<Policy> load_policy(const PolicyRequest& request, Facts& facts);
 
 // "the pack e3sm" or "the machine frontier", for a built-in rule or hazard; otherwise empty.

@@ -113,6 +113,7 @@ Result<RuleFile> read_rule_file(const Node& root, std::string_view path, std::st
                    {"chain", [&](const Node& list) { file.chain = reader.strings(list); }},
                    {"speed", read_speed},
                    {"memory", read_memory},
+                   {"stamp", [&](const Node& truth) { file.stamp = reader.boolean(truth); }},
                    {"rule", tables_into(file.rules, reader, read_rule, &Rule::id)},
                    {"profile", tables_into(file.profiles, reader, read_profile, &Profile::name)},
                    {"hazard", tables_into(file.hazards, reader, read_hazard, &Hazard::id)},

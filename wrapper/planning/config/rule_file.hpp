@@ -26,6 +26,7 @@ struct RuleFile {
   std::optional<Words> chain;
   std::optional<Speedups> speed;
   std::optional<MemoryBudget> memory;
+  std::optional<bool> stamp;
   std::vector<Rule> rules;
   std::vector<Profile> profiles;
   std::vector<Hazard> hazards;

@@ -94,6 +94,7 @@ constexpr auto k_variables = std::to_array<CompileVariable>({
     {"FLAGMAN_MACHINE", Reader::flagman},
     {"FLAGMAN_PROJECT", Reader::flagman},
     {"FLAGMAN_RULES", Reader::flagman},
+    {"FLAGMAN_STAMP", Reader::flagman},
     {"FLAGMAN_USE", Reader::flagman},
     {"CUDA_HOME", Reader::flagman},
     {"SPACK_SHORT_SPEC", Reader::flagman},

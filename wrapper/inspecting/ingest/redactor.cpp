@@ -1,4 +1,4 @@
-#include "inspecting/report/redactor.hpp"
+#include "inspecting/ingest/redactor.hpp"
 
 #include "planning/policy/document.hpp"
 #include "support/files.hpp"
@@ -50,6 +50,18 @@ std::string with_name_replaced(std::string_view text, std::string_view name,
   return result.append(text.substr(copied));
 }
 
+// Whether a path starts at `at`, as in -I/a or -Wl,-rpath,/a, and is `directory` or lies in it.
+bool is_directory_at(llvm::StringRef text, size_t at, std::string_view directory) {
+  if (!std::string_view(text.drop_front(at)).starts_with(directory)) {
+    return false;
+  }
+  constexpr std::string_view separators = "=,:; \t\n\"'";
+  const llvm::StringRef before = text.slice(text.find_last_of(separators, at) + 1, at);
+  const llvm::StringRef after = text.drop_front(at + directory.size());
+  return !before.contains('/') &&
+         (after.empty() || after.front() == '/' || has(separators, after.front()));
+}
+
 bool is_table(const Node& node) {
   return node.kind == Node::Kind::table;
 }
@@ -85,7 +97,25 @@ void Redactor::add_name(std::string_view name) {
   }
 }
 
-void Redactor::learn_from(std::string_view directory) {
+void Redactor::learn_from(const Record& record) {
+  add_owner_of(record.directory);
+  record_line(record, Masking::possible); // which remembers its secrets
+  m_redacted.clear();
+}
+
+void Redactor::name_root(const std::string& directory, std::string_view name) {
+  if (directory.size() > 1) {
+    m_roots.emplace(directory, name);
+  }
+}
+
+std::string Redactor::line_of(Record record) {
+  record.freshness = {}; // a digest lets a guess at a secret be checked
+  return json(record_line(record, Masking::possible));
+}
+
+// Someone else may have built it, in a directory such as /home/NAME.
+void Redactor::add_owner_of(std::string_view directory) {
   const Words steps = split(lower(directory), "/");
   for (size_t i = 0; i + 1 < steps.size(); ++i) {
     // NERSC files its users under their first letters.
@@ -98,17 +128,31 @@ void Redactor::learn_from(std::string_view directory) {
 }
 
 std::string Redactor::text(std::string_view text) const {
-  std::string result = masked(text, Masking::possible);
-  for (const std::string& home : m_homes) {
-    result = with_name_replaced(result, home, k_home);
+  const std::string plain = masked(text, Masking::possible);
+  std::string result;
+  size_t copied = 0;
+  for (size_t at = plain.find('/'); at != npos && !m_roots.empty(); at = plain.find('/', at + 1)) {
+    for (const auto& [directory, name] : m_roots) {
+      if (at >= copied && is_directory_at(plain, at, directory)) {
+        result += without_user(plain.substr(copied, at - copied)) + name;
+        copied = at + directory.size();
+      }
+    }
   }
-  for (const std::string& name : m_names) {
-    result = with_name_replaced(result, name, k_user);
-  }
-  return result;
+  return result + without_user(plain.substr(copied));
 }
 
-std::string Redactor::json(std::string_view json) const {
+std::string Redactor::without_user(std::string text) const {
+  for (const std::string& home : m_homes) {
+    text = with_name_replaced(text, home, k_home);
+  }
+  for (const std::string& name : m_names) {
+    text = with_name_replaced(text, name, k_user);
+  }
+  return text;
+}
+
+std::string Redactor::json(std::string_view json) {
   std::string result;
   std::string_view key;
   for (size_t quote = json.find('"'); quote != npos; quote = json.find('"')) {
@@ -121,8 +165,15 @@ std::string Redactor::json(std::string_view json) const {
     if (json.starts_with(':')) {
       key = written;
     }
-    const bool stays = json.starts_with(':') || listed(k_own_values, key);
-    result += stays ? std::string(written) : string_of(value);
+    if (json.starts_with(':') || listed(k_own_values, key)) {
+      result += written;
+      continue;
+    }
+    const auto [known, is_new] = m_redacted.try_emplace(written);
+    if (is_new) {
+      known->second = string_of(value);
+    }
+    result += known->second;
   }
   return result.append(json);
 }
