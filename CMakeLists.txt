@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.20)
 project(
   flagman
-  VERSION 1.7.0
+  VERSION 1.8.0
   DESCRIPTION "A compiler launcher for GPU and MPI builds on supercomputers"
   LANGUAGES C CXX) # LLVM's package runs checks in C
 

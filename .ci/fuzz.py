@@ -39,6 +39,12 @@ def binaries(directory: Path) -> list[bytes]:
     return [(directory / name).read_bytes() for name in ("a.o", "a.a", "a.so", "g.so", "z.so")]
 
 
+def stamps() -> list[bytes]:
+    """The text of a stamp, for each file of records."""
+    header = b'{"stamp":1,"id":"1","libraries":{"l":"2"},"archives":{"a":["b"]},"unrecorded":["c"]}'
+    return [header + b"\n" + lines for lines in contents("tests/integration/fixtures/*/*.jsonl")]
+
+
 def seeds_by_target(directory: Path) -> dict[str, list[bytes]]:
     texts = texts_of_tests()
 
@@ -46,6 +52,7 @@ def seeds_by_target(directory: Path) -> dict[str, list[bytes]]:
         return [text for text in texts if re.search(pattern, text)]
 
     rules = contents("rules/*/*.toml", "share/**/flagman.toml") + matching(rb"\[\[\w+\]\]")
+    linked = binaries(directory)
     failures = matching(rb"(?i)error|fatal|undefined|cannot")
     return {
         "command": matching(rb"^-\S+ -"),
@@ -53,7 +60,8 @@ def seeds_by_target(directory: Path) -> dict[str, list[bytes]]:
         "log": matching(rb' -c |"directory"') + failures,
         "record": contents("tests/integration/fixtures/*/*.jsonl"),
         "diagnosis": failures,
-        "elf": binaries(directory),
+        "elf": linked,
+        "stamp": stamps() + linked,
         "masking": contents("rules/general/*.toml") + matching(rb"(?i)key|token|passw|auth|://"),
     }
 

@@ -25,7 +25,7 @@ def project(box):
 
 
 def make(box, *words, **options):
-    box.run("make", "-B", "CC=flagman gcc", *words, **options)
+    box.flagman("record", "--", "make", "-B", "CC=gcc", *words, **options)
 
 
 def changes(groups):
@@ -75,8 +75,7 @@ def test_each_kind_of_change_is_named_once(project):
     for option in ("-O0", "-O1"):
         box.rules(rule % option)
         make(box, "CFLAGS=-O2", env=module)
-    for _ in range(2):  # the first may stop for the objects of the other compiler
-        box.run("make", "-B", f"CC=flagman {need('clang')}", "CFLAGS=-O2", env=module, status=None)
+    make(box, f"CC={need('clang')}", "CFLAGS=-O2", env=module)
     found = history(box)
     assert found[:6] == [
         [],
@@ -86,8 +85,9 @@ def test_each_kind_of_change_is_named_once(project):
         [("option", "-O2", "-O0"), ("rules", "none", "calm")],
         [("option", "-O0", "-O1"), ("rule calm", "-O0", "-O1")],
     ]
-    assert {topic for build in found[6:] for topic, _, _ in build} == {"compiler"}
-    for ago in range(len(found) - 6, len(found) - 1):
+    [[(topic, before, after)]] = found[6:]
+    assert (topic, before.split()[0], after.split()[0]) == ("compiler", "gcc", "clang")
+    for ago in range(6):
         groups = box.json("diff", f".@{ago + 1}", f".@{ago}", status=None)["groups"]
         assert changes(groups) == found[-1 - ago]
 
@@ -102,7 +102,7 @@ def test_a_variable_that_a_rule_sets_is_a_change(project):
 def test_a_compiler_that_was_replaced_under_its_name_is_a_change(project):
     for options in ("", "-funroll-loops"):
         project.script("bin/site-gcc", f'exec gcc {options} "$@"')
-        project.run("make", "-B", "CC=flagman bin/site-gcc")
+        make(project, "CC=flagman bin/site-gcc")
     assert [topic for topic, _, _ in history(project)[1]] == ["installation of bin/site-gcc"]
 
 
@@ -111,6 +111,13 @@ def test_typed_commands_are_one_build_until_an_output_is_made_again(project):
         project.flagman("gcc", level, "-c", "a.c")
         project.flagman("gcc", "-c", "b.c")
         project.flagman("gcc", "a.o", "b.o", "-o", "app")
+    assert history(project) == [[], [("option", "-O0", "-O2")]]
+
+
+def test_a_run_that_only_preprocesses_is_no_build(project):
+    for level in ("-O0", "-O2"):
+        make(project, f"CFLAGS={level}")
+        project.flagman("gcc", "-M", "a.c")
     assert history(project) == [[], [("option", "-O0", "-O2")]]
 
 

@@ -181,8 +181,8 @@ def test_two_programs_are_compared_whatever_they_are_called(box):
     archived(box, name="old")
     archived(box, name="same")
     assert box.flagman("diff", "old", "same").stdout == "no difference in 5 commands\n"
-    archived(box, "-Wl,-z,now", name="new")
-    assert "-Wl,-z,now" in box.flagman("diff", "old", "new", status=1).stdout.replace(" -Wl", "")
+    archived(box, "-static-libgcc", name="new")
+    assert "+ -static-libgcc" in box.flagman("diff", "old", "new", status=1).stdout
 
 
 def test_fortran_under_ninja_keeps_its_macros(box):

@@ -1,7 +1,7 @@
 #include "catch.hpp"
 #include "planning/toolchain/compiler_traces.hpp"
 #include "planning/toolchain/dwarf_units.hpp"
-#include "support/unpack.hpp"
+#include "support/packing.hpp"
 
 #include <llvm/BinaryFormat/Dwarf.h>
 #include <llvm/BinaryFormat/ELF.h>

@@ -93,7 +93,7 @@ std::string difference_as_page(const Difference& difference, const std::string& 
     json.key("names").values(Words{a, b}, shown_on_page);
     write_json(json, difference, true);
   });
-  return page_as_html({.modules = "elements address search diff",
+  return page_as_html({.modules = "elements address search changes diff",
                        .title = formatted("{} compared with {}", title_name(a), title_name(b)),
                        .data = json.take(),
                        .plain_text = plain_text_of(difference, a, b)});

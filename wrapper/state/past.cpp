@@ -5,6 +5,7 @@
 #include "support/json_object.hpp"
 #include "support/packing.hpp"
 #include "support/paths.hpp"
+#include "support/text_stream.hpp"
 
 #include <algorithm>
 #include <set>
@@ -16,7 +17,6 @@ constexpr int k_past_format = 1;
 constexpr std::string_view k_suffix = ".jsonl.zst";
 // A launch has to hold the whole text while it trims, however well that packs.
 constexpr size_t k_text_per_packed_byte = 8;
-constexpr size_t k_most_text = 4096 * k_mebibyte;
 constexpr int k_attempts = 20;
 
 Words files_in(const std::string& directory) {
@@ -203,8 +203,7 @@ Result<Past> Past::read(const std::string& journal) {
 Status Past::add_file(const std::string& path) {
   const File file = TRY(File::open_if_present(path));
   const std::string bytes = file ? TRY(file.read()) : "";
-  std::string_view rest =
-      m_texts.emplace_back(optional_of(unpacked(bytes, k_most_text)).value_or(""));
+  std::string_view rest = m_texts.emplace_back(optional_of(unpack_frame(bytes)).value_or(""));
   int format = 0;
   double whole_from = 0;
   double timed_from = 0;
@@ -255,9 +254,10 @@ Status Past::store(std::span<const JournalIndex::Entry> leaving, size_t room) co
     items.push_back({entry, recipe_of(record)});
   }
   Thinning thinning(std::move(items), *this);
-  std::string bytes = packed(thinning.text_within(room * k_text_per_packed_byte));
+  std::string bytes = pack_frame(
+      thinning.text_within(std::min(room * k_text_per_packed_byte, k_max_unpacked_bytes / 2)));
   while (bytes.size() > room) {
-    bytes = packed(thinning.text_within(thinning.size() * 3 / 4));
+    bytes = pack_frame(thinning.text_within(thinning.size() * 3 / 4));
   }
   TRY_STATUS(write_new_file(m_directory, bytes));
   std::ranges::for_each(m_files, remove_file);
@@ -279,7 +279,7 @@ Status begin_past(const std::string& journal) {
   if (last_trim == 0 || !files_in(directory).empty()) {
     return success();
   }
-  return write_new_file(directory, packed(first_line_for(last_trim, last_trim)));
+  return write_new_file(directory, pack_frame(first_line_for(last_trim, last_trim)));
 }
 
 } // namespace flagman

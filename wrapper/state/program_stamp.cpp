@@ -41,11 +41,11 @@ std::string ProgramStamp::pack() const {
     write_map("archives", archives);
     json.field("unrecorded", unrecorded);
   });
-  return packed(json.take() + records);
+  return pack_frame(json.take() + records);
 }
 
 Result<ProgramStamp> ProgramStamp::unpack(std::string_view content) {
-  ProgramStamp stamp = {.records = TRY(unpacked(content, k_most_text))};
+  ProgramStamp stamp = {.records = TRY(unpack_frame(content))};
   const std::string_view header = first_line(stamp.records);
   JsonReader json(header);
   const auto read_map = [&](auto& map) {

@@ -1,13 +1,17 @@
-// Bytes as one Zstandard frame with a checksum, which `zstd -d` reads, and back.
+// Packed bytes that lie in memory, such as a section of an ELF file.
 #pragma once
 
 #include "support/error.hpp"
 
 namespace flagman {
 
-std::string packed(std::string_view bytes);
+// These fail unless `packed` holds exactly `size` bytes. They take memory as the bytes come, so a
+// wrong size costs nothing.
+Result<std::string> unpack_zlib(std::string_view packed, uint64_t size);
+Result<std::string> unpack_zstd(std::string_view packed, uint64_t size);
 
-// Fails for a frame that is damaged or cut short, or that holds more than `limit` bytes.
-Result<std::string> unpacked(std::string_view frame, size_t limit);
+// One Zstandard frame with its size and a checksum, which `zstd -d` reads.
+std::string pack_frame(std::string_view bytes);
+Result<std::string> unpack_frame(std::string_view frame);
 
 } // namespace flagman

@@ -46,10 +46,9 @@ std::string text_of(const Argument& argument, std::string_view directory) {
   if (meaning == Meaning::include_directory || meaning == Meaning::library_directory) {
     path = absolute_path(directory, argument.value);
     plain.value = path;
-  } else if (meaning == Meaning::define) {
-    plain.value = comparable_value(argument);
-  } else if (meaning == Meaning::unknown || !argument.option->sets.empty() ||
-             argument.option->repeat == Repeat::keywords) {
+  } else if (meaning != Meaning::define &&
+             (meaning == Meaning::unknown || !argument.option->sets.empty() ||
+              argument.option->repeat == Repeat::keywords)) {
     plain.word = argument.word;
     plain.next_word = argument.next_word;
     const bool shares_its_word = argument.origin.sharers > 1 && meaning != Meaning::unknown;

@@ -3,8 +3,8 @@
 #include "planning/command/drivers.hpp"
 #include "planning/toolchain/dwarf_units.hpp"
 #include "planning/toolchain/elf_image.hpp"
+#include "support/packing.hpp"
 #include "support/paths.hpp"
-#include "support/unpack.hpp"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Endian.h>

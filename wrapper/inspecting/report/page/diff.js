@@ -1,76 +1,28 @@
 // The page for diff: each set of files that differs in the same way, the widest first.
 import { goToSection, onAddress, readAddress, writeAddress } from "./address.js";
+import { changesTable, fileList, groupName } from "./changes.js";
 import {
   badge,
   counted,
   data,
   element,
-  fileName,
   growingList,
-  pathName,
   section,
   showPage,
-  unbroken,
   uncheckedSection,
   withAttributes,
 } from "./elements.js";
-import { searchBox, termsOf, withMatchesMarked } from "./search.js";
+import { searchBox, termsOf } from "./search.js";
 
-const { names, different, compared, roots, groups, unchecked } = data;
-
-function heading(text, scope) {
-  return withAttributes(element("th", text), { scope });
-}
-
-function side(text, mark, terms) {
-  return element(
-    "td",
-    text
-      ? withMatchesMarked(element("code", element(mark, unbroken(text))), terms)
-      : element("span.faint", "none"),
-  );
-}
-
-function changesTable(changes, terms) {
-  return element(
-    "table",
-    element(
-      "thead",
-      element(
-        "tr",
-        ["What", ...names].map((name) => heading(name, "col")),
-      ),
-    ),
-    element(
-      "tbody",
-      changes.map(({ topic, a, b }) =>
-        element("tr", heading(topic, "row"), side(a, "del", terms), side(b, "ins", terms)),
-      ),
-    ),
-  );
-}
-
-function groupName({ files }) {
-  if (files.length === 0) {
-    return "The whole build";
-  }
-  if (files.length === 1) {
-    return fileName(files[0]);
-  }
-  return `${files.length === compared ? "All " : ""}${counted(files.length, "file")}`;
-}
-
-function fileList(files, first, terms) {
-  return growingList(files, (file) => withMatchesMarked(pathName(file), terms), first);
-}
+const { names, different, compared, roots, groups, unchecked, commits } = data;
 
 // `files` are those of the group that the search has found.
 function groupCard({ group, files }, terms) {
   const isNarrowed = files.length < group.files.length;
   return element(
     "article.card.note",
-    element("h3", groupName(group), group.configuration && [" ", badge(group.configuration)]),
-    changesTable(group.changes, terms),
+    element("h3", groupName(group, compared)),
+    changesTable(group.changes, names, terms),
     isNarrowed &&
       element("p.faint", `The search finds ${files.length.toLocaleString("en")} of them:`),
     files.length > 0 && fileList(files, isNarrowed ? 10 : 3, terms),
@@ -151,6 +103,7 @@ showPage(
   [
     different ? badge("different", "warning") : badge("no difference", "good"),
     element("span.faint", `${counted(compared, "command")} in both builds`),
+    commits && badge(`commit ${commits.map((commit) => commit.slice(0, 12)).join(" → ")}`),
   ],
   [
     different && differences,

@@ -17,7 +17,7 @@ class Flagman(CMakePackage):
 
     license("Apache-2.0")
 
-    version("1.7.0")
+    version("1.8.0")
 
     variant("static", default=True, description="Link statically, for the fastest launch")
     variant("small_llvm", default=True, description="Ask for an LLVM without compilers or targets")
