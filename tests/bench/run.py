@@ -10,11 +10,13 @@ import diagnosis
 import freshness
 import launches
 import readers
+import stamps
 import switches
 
 GROUPS = [
     "launch",
     "stale",
+    "stamp",
     "replay",
     "read",
     "why",
@@ -51,6 +53,8 @@ def main() -> None:
             launches.measure_launches(prefix, scripts)
         elif group == "stale":
             freshness.measure_freshness(prefix)
+        elif group == "stamp":
+            stamps.measure_stamps(prefix)
         elif group == "replay" and database and shutil.which("nvcc"):
             launches.measure_replay(prefix, scripts, database, arguments.rounds)
         elif group == "replay":
