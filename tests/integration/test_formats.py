@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import struct
 import tomllib
 from pathlib import Path
 
@@ -74,6 +75,25 @@ def test_a_record_of_format_1_opens_whole(box):
         ]
     assert box.json("stats", journal)["largest"][0]["peak_memory"] == 301989888
     assert "undefined-in-device-code" in box.audit(journal)
+
+
+def test_a_past_of_format_1_opens_whole(box):
+    box.write(".flagman/login1.jsonl", (FIXTURES / "format-1/present.jsonl").read_bytes())
+    (box.path / ".flagman/past").mkdir()
+    box.run(need("zstd"), FIXTURES / "format-1/past.jsonl", "-o", ".flagman/past/1.jsonl.zst")
+    [group] = box.json("history")["builds"][0]["groups"]
+    assert [(change["a"], change["b"]) for change in group["changes"]] == [("-O2", "-O3")]
+
+
+def test_a_stamp_of_format_1_opens_whole(box):
+    box.run(need("zstd", "objcopy"), FIXTURES / "format-1/stamp.jsonl", "-o", "stamp.zst")
+    content = (box.path / "stamp.zst").read_bytes()
+    box.write("note", struct.pack("<III8s", 8, len(content), 0x666C6167, b"flagman") + content)
+    box.run("objcopy", "--add-section=.gnu.warning_flagman=note", shutil.which("true"), "app")
+    assert [entry["file"] for entry in box.json("db", "app")] == ["/BUILD/main.c", "/BUILD/part.c"]
+    [command] = box.json("explain", "--build", "app", "part.c")["commands"]
+    assert command["rules"][0]["id"] == "calm" and "-O1" in command["run"][0]["arguments"]
+    assert "old.o" in box.flagman("diff", "app", "app").stdout
 
 
 def test_a_rule_file_of_format_1_means_what_it_did(box):
