@@ -20,6 +20,7 @@ def diff(box, a, b, **options):
         ("-DA=1 -DA=2", "-DA=2"),
         ("-fno-inline -finline", "-finline"),
         ("-Ix -isystem y", "-isystem ./y -I x/../x"),
+        ("-O2 -ffast-math -mavx2", "-mavx2 -ffast-math -O2"),
         ("-MD -MF a.d -o a.o", "-o other/a.o"),
     ],
 )
@@ -231,3 +232,45 @@ def test_a_version_with_fewer_parts_is_no_other_version(box, version, status):
         record["toolchain"]["version"] = number
         journal.write_text(json.dumps(record, separators=(",", ":")) + "\n")
     box.flagman("diff", "a", "b", status=status)
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        "-ffast-math -fno-finite-math-only",
+        "-mavx2 -mno-avx",
+        "-fsanitize=address -fno-sanitize=all",
+        "-fPIC -fPIE",
+    ],
+)
+def test_the_order_of_options_that_undo_each_other(box, pair):
+    swapped = " ".join(pair.split()[::-1])
+    found = diff(box, f"g++ {pair} -c a.cpp", f"g++ {swapped} -c a.cpp", status=1)
+    assert f"order: {pair} -> {swapped}" in found
+
+
+def test_the_macros_of_a_separate_preprocessing(box):
+    log = "gfortran -E -DV=%d p.F90 > p.f90\ngfortran -c p.f90"
+    assert "p.F90\n  -DV=1 -> -DV=2" in diff(box, log % 1, log % 2, status=1)
+    diff(box, log % 1, "gcc -MM a.c\ngfortran -c p.f90")
+
+
+def test_a_log_whose_objects_are_gone(box):
+    box.write("p/a.c", "int main(void) { return 0; }\n")
+    box.write("p/Makefile", "app: a.o; $(CC) a.o -o app")
+    box.write("make.log", box.flagman("record", "--", "make", cwd="p").stdout)
+    box.run("rm", "p/a.o", "p/app")
+    box.flagman("diff", "../make.log", ".", cwd="p")
+
+
+@pytest.mark.parametrize("wrapper", ["mpicc.openmpi", "mpicc.mpich"])
+def test_flagman_behind_a_wrapper_alone(box, wrapper):
+    box.start_recording()
+    box.write("a.c", "int main(void) { return 0; }\n")
+    box.write("Makefile", "CFLAGS = -pthread\napp: a.o; $(CC) a.o -o app")
+    env = {"OMPI_CC": "flagman-cc", "MPICH_CC": "flagman-cc", "FLAGMAN_CC": "gcc"}
+    log = box.run("make", f"CC={need(wrapper)}", env=env).stdout
+    box.write("same.log", log)
+    box.write("other.log", log.replace("-pthread", "-O2"))
+    assert box.flagman("diff", "same.log", ".").stdout == "no difference in 2 commands\n"
+    assert "- -O2\n  + -pthread\n" in box.flagman("diff", "other.log", ".", status=1).stdout

@@ -146,7 +146,7 @@ def test_trims_that_run_at_once_leave_no_copies(box, idle_compiler):
             box.write(f".flagman/{name}.jsonl", "\n".join(lines) + "\n")
         trims = [box.start(box.executable, "db", "--trim") for _ in range(8)]
         assert [trim.wait() for trim in trims] == [0] * len(trims)
-        assert len(list(box.path.glob(".flagman/*"))) == 1 and len(box.records()) == len(lines)
+        assert len(list(box.path.glob(".flagman/*.*"))) == 1 and len(box.records()) == len(lines)
 
 
 def test_what_an_interrupted_trim_took_is_read_and_later_taken_over(box, idle_compiler):
@@ -156,7 +156,7 @@ def test_what_an_interrupted_trim_took_is_read_and_later_taken_over(box, idle_co
     os.utime(box.write(".flagman/b.kept-1.jsonl.draft", "{"), (0, 0))
     assert recorded_sources(box) == (["a.c"], "")
     box.flagman("db", "--trim")
-    [kept] = journal.iterdir()
+    [kept] = journal.glob("*.*")
     assert kept.name.startswith("testhost.kept-") and recorded_sources(box) == (["a.c"], "")
 
 

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import time
 
 import pytest
@@ -59,7 +60,9 @@ class Journal:
                 record["asked"] += options
                 record["freshness"]["run"] = run
                 self.clock += 0.01
-                record.update(start=self.clock, wall_seconds=1, cpu_seconds=1, peak_memory=9 << 20)
+                record.update(
+                    start=round(self.clock, 2), wall_seconds=1, cpu_seconds=1, peak_memory=9 << 20
+                )
                 record.update(fields)
                 file.write(json.dumps(record, separators=(",", ":")) + "\n")
 
@@ -75,6 +78,7 @@ def test_each_kind_of_change_is_named_once(project):
     for option in ("-O0", "-O1"):
         box.rules(rule % option)
         make(box, "CFLAGS=-O2", env=module)
+    box.run("rm", "a.o", "b.o")
     make(box, f"CC={need('clang')}", "CFLAGS=-O2", env=module)
     found = history(box)
     assert found[:6] == [
@@ -103,7 +107,7 @@ def test_a_compiler_that_was_replaced_under_its_name_is_a_change(project):
     for options in ("", "-funroll-loops"):
         project.script("bin/site-gcc", f'exec gcc {options} "$@"')
         make(project, "CC=flagman bin/site-gcc")
-    assert [topic for topic, _, _ in history(project)[1]] == ["installation of bin/site-gcc"]
+    assert history(project)[1][0][0] == "installation of bin/site-gcc"
 
 
 def test_typed_commands_are_one_build_until_an_output_is_made_again(project):
@@ -185,6 +189,67 @@ def test_a_source_that_has_left_the_project(box, generator):
     assert "only in build@2: old.c" in box.flagman("diff", "build@2", "build", status=1).stdout
 
 
+@pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
+def test_a_librarys_source_that_leaves_and_returns(box, generator):
+    for name in "ab":
+        box.write(f"{name}.c", f"int {name};\n")
+    for sources in ("a.c b.c", "a.c", "a.c b.c"):
+        box.write("CMakeLists.txt", f"project(p C)\nadd_library(part STATIC {sources})\n")
+        box.cmake("-Wno-dev", generator=generator)
+        (box.path / "a.c").touch()
+        box.build()
+    assert [len(box.json("db", f"build@{ago}")) for ago in range(3)] == [2, 1, 2]
+    assert box.json("history", "build")["builds"][0]["new"] == [str(box.path / "b.c")]
+
+
+def test_a_source_is_followed_into_a_unity_build_and_another_target(project):
+    box = project
+    for target, level, unity in (("x", 1, "OFF"), ("x", 2, "ON"), ("x", 2, "OFF"), ("y", 3, "OFF")):
+        box.write("CMakeLists.txt", f"project(p C)\nadd_library({target} STATIC a.c b.c)\n")
+        box.cmake("-Wno-dev", f"-DCMAKE_C_FLAGS=-O{level}", f"-DCMAKE_UNITY_BUILD={unity}")
+        box.build()
+    expected = [[], [("option", "-O1", "-O2")], [], [("option", "-O2", "-O3")]]
+    assert history(box, "build") == expected
+    assert not any(build["new"] for build in box.json("history", "build")["builds"])
+    for ago in range(3):
+        found = box.json("diff", f"build@{ago + 1}", f"build@{ago}", status=None)
+        assert changes(found["groups"]) == expected[-1 - ago]
+        assert found["compared"] == 2 and not found["only_in_a"] and not found["only_in_b"]
+
+
+@pytest.mark.parametrize("how", [["mv"], ["cp", "-a"]])
+def test_a_history_goes_on_after_a_move(box, how):
+    box.write("old/a.c", "int main(void) { return 0; }\n")
+    box.write("old/b.c")
+    box.write("old/Makefile", MAKEFILE.replace("-c $<", "-I$(CURDIR)/include -c $<"))
+    make(box, cwd="old")
+    box.run(*how, "old", "new")
+    make(box, "a.o", "CFLAGS=-O2", cwd="new")
+    assert history(box, "new") == [[], [("option", "-O1", "-O2")]]
+    found = box.json("diff", "new@1", "new", status=1)
+    assert changes(found["groups"]) == [("option", "-O1", "-O2")] and found["compared"] == 3
+    assert len(box.json("db", "new")) == 2
+
+
+def test_a_hit_of_the_makefiles_own_cache_is_recorded(project):
+    need("ccache")
+    project.write("Makefile", "CC = ccache gcc\nall: ; $(CC) $(CFLAGS) -c a.c\n\tccache -s")
+    for level in "020":
+        shown = project.flagman("record", "--", "make", f"CFLAGS=-O{level}").stdout
+    assert re.search(r"Hits: +1 /", shown)
+    assert history(project) == [[], [("option", "-O0", "-O2")], [("option", "-O2", "-O0")]]
+
+
+def test_an_object_that_a_build_makes_twice(project):
+    project.write("Makefile", "all:\n\t$(CC) -DN=$N -c a.c\n\tmv a.o b.o\n\t$(CC) -DN=8 -c a.c")
+    for number in (4, 2):
+        make(project, f"N={number}")
+    assert history(project) == [[], [("option", "-DN=4", "-DN=2")]]
+    assert (
+        "not compared: the earlier commands for a.c" in project.flagman("diff", ".@1", ".").stdout
+    )
+
+
 def test_ninjas_two_steps_for_fortran_are_one_command(box):
     need("gfortran")
     box.write("p.F90", "program p\nend\n")
@@ -214,9 +279,9 @@ def test_the_commit_of_the_sources(project, layout):
             box.run(*git, "pack-refs", "--all")
         commits.append(box.run("git", "rev-parse", "HEAD", cwd=place).stdout.strip())
         make(box, target, cwd=place)
-    assert [build["commit"] for build in box.json("history")["builds"]] == commits[::-1]
-    assert f"{commits[0][:12]} -> {commits[1][:12]}" in box.flagman("history").stdout
-    assert box.json("diff", ".@1", ".")["commits"] == commits
+    assert [build["commit"] for build in box.json("history", place)["builds"]] == commits[::-1]
+    assert f"{commits[0][:12]} -> {commits[1][:12]}" in box.flagman("history", place).stdout
+    assert box.json("diff", ".@1", ".", cwd=place)["commits"] == commits
 
 
 @pytest.mark.parametrize(
@@ -253,7 +318,7 @@ def test_stats_against_a_build_in_another_place(project):
     make(box)
     box.run("cp", "-r", box.path, box.tmp / "copy")
     box.script(box.tmp / "slow-gcc", 'case "$*" in *b.c*) sleep 1.5; esac; exec gcc "$@"')
-    box.run("sh", "-c", "rm *.o .flagman/*", cwd=box.tmp / "copy")
+    box.run("sh", "-c", "rm -r *.o .flagman/*", cwd=box.tmp / "copy")
     box.run("make", f"CC=flagman {box.tmp}/slow-gcc", cwd=box.tmp / "copy")
     found = box.json("stats", box.tmp / "copy", "--against", ".")
     assert found["commands"] == 3

@@ -129,20 +129,23 @@ def test_it_leaves_what_is_loaded_and_survives_strip(box, strip):
     assert stamp_of(box, "app") == before and len(sources_in(box, "app")) == 4
 
 
-@pytest.mark.parametrize("tool", ["cmake", "make"])
+@pytest.mark.parametrize("tool", ["cmake", "mapped", "make", "absolute"])
 def test_one_build_in_two_places_gives_the_same_bytes(box, tool):
     programs = []
-    for place, host in (("one", "alpha"), ("some/other place", "beta")):
+    for place, host in (("one", "alpha"), ("some/other", "beta")):
         write_sources(box, f"{place}/src")
         env = {**ON, "FLAGMAN_HOST": host}
         build = f"{place}/build"
-        if tool == "cmake":
-            box.cmake("-Wno-dev", "-DCMAKE_SKIP_RPATH=ON", source=f"{place}/src", build=build)
+        if tool in ("cmake", "mapped"):
+            mapped = f'-DCMAKE_C_FLAGS=-g "-ffile-prefix-map={box.path / place}=."'
+            option = mapped if tool == "mapped" else "-Wno-dev"
+            box.cmake(option, "-DCMAKE_SKIP_RPATH=ON", source=f"{place}/src", build=build)
             box.run("cmake", "--build", build, "--target", "near", env=env)
             programs.append((box.path / build / "libnear.so").read_bytes())
         else:
             box.write(f"{build}/Makefile", "d.so: deep.o; $(CC) -shared $< -o $@\nVPATH = ../src")
-            box.flagman("record", "--", "make", cwd=build, env=env)
+            sources = box.path / place / "src" if tool == "absolute" else "../src"
+            box.flagman("record", "--", "make", f"VPATH={sources}", cwd=build, env=env)
             programs.append((box.path / build / "d.so").read_bytes())
     assert programs[0] == programs[1] and SECTION.encode() in programs[0]
 
@@ -163,6 +166,118 @@ def test_it_is_masked_as_a_bundle_is(box):
     for other in (".", "app.tar.gz", "build.tar.gz"):
         assert box.json("diff", "app", other)["compared"] == 1
     box.flagman("diff", "build.tar.gz", ".")
+
+
+def test_a_secret_that_only_the_compiles_shell_knew(box):
+    box.start_recording()
+    box.write("a.c", "int main() {}\n")
+    box.flagman("gcc", "-DSITE=made_up_99", "-c", "a.c", env={"CI_JOB_TOKEN": "made_up_99"})
+    box.flagman("gcc", "a.o", "-o", "app", env=ON)
+    assert "made_up" not in stamp_of(box, "app")
+
+
+def test_a_short_name_stays_within_an_option_or_a_file_name(box):
+    box.env["USER"] = "ian"
+    box.write("hamiltonian.c", "int main() {}\n")
+    words = ["-fsso-struct=little-endian", "-I/scratch/oldian", "-DBY=oldian", "hamiltonian.c"]
+    box.flagman("gcc", *words, "-o", "app", env=ON)
+    [entry] = box.json("db", "app")
+    assert entry["arguments"][1:5] == [words[0], "-I/scratch/olduser", "-DBY=olduser", words[3]]
+
+
+def macros_in(box, program):
+    return re.findall(r"-DV=\d", stamp_of(box, program))
+
+
+@pytest.fixture
+def value(box):
+    """Compiles f.o, whose function gives a program its status."""
+    box.start_recording()
+    box.write("main.c", "int f(void); int main(void) { return f(); }\n")
+    box.write("f.c", "int f(void) { return V; }\n")
+    return lambda number, *words: box.flagman("gcc", f"-DV={number}", "-c", "f.c", *words)
+
+
+def test_a_partial_link_holds_its_inputs_as_they_were(box, value):
+    value(1)
+    box.flagman("gcc", "-r", "f.o", "-o", "r.o")
+    value(2)
+    box.flagman("gcc", "main.c", "r.o", "-o", "app", env=ON)
+    assert macros_in(box, "app") == ["-DV=1"]
+    box.run("ld", "-r", "f.o", "-o", "r.o")
+    box.flagman("gcc", "main.c", "r.o", "-o", "app", env=ON)
+    assert macros_in(box, "app") == [] and "r.o in app" in box.flagman("audit", "app").stdout
+
+
+def test_a_source_that_an_earlier_step_has_made(box, value):
+    box.flagman("gcc", "-DV=1", "-E", "f.c", "-o", "f.i")
+    box.flagman("gcc", "-S", "f.i")
+    box.flagman("gcc", "-c", "f.s")
+    box.flagman("gcc", "main.c", "f.o", "-o", "app", env=ON)
+    assert macros_in(box, "app") == ["-DV=1"]
+
+
+def test_archives_of_the_system_and_behind_a_script(box, value):
+    value(1)
+    box.run("ar", "rc", "libf.a", "f.o")
+    box.write("libscript.a", "GROUP ( libf.a )\n")
+    box.write("z.c", "const char* zlibVersion(void); void z(void) { zlibVersion(); }\n")
+    box.flagman("gcc", "main.c", "z.c", "-L.", "-lscript", "-l:libz.a", "-o", "app", env=ON)
+    assert macros_in(box, "app") == ["-DV=1"]
+    assert "libz.a in app" in box.flagman("audit", "app").stdout
+
+
+def test_a_member_that_an_object_overrides(box, value):
+    value(1)
+    value(2, "-o", "stub.o")
+    box.run("ar", "rc", "libstub.a", "stub.o")
+    box.flagman("gcc", "main.c", "f.o", "libstub.a", "-o", "app", env=ON)
+    assert macros_in(box, "app") == ["-DV=1"]
+
+
+def test_a_member_whose_twin_is_in_a_shared_library(box, value):
+    box.write(
+        "CMakeLists.txt",
+        """
+        project(p C)
+        add_compile_definitions(V=0)
+        add_library(still STATIC f.c)
+        set_target_properties(still PROPERTIES OUTPUT_NAME f)
+        add_library(f SHARED f.c)
+        add_executable(app main.c)
+        target_link_libraries(app still)
+        """,
+    )
+    box.cmake("-Wno-dev")
+    for target in ("still", "f", "app"):
+        box.run("ninja", "-C", "build", target, env=ON)
+    assert "still.dir" in stamp_of(box, "build/app") and "f.dir" not in stamp_of(box, "build/app")
+
+
+def test_the_members_of_a_unity_source(box, value):
+    box.write("g.c")
+    for sources in ("main.c f.c", "main.c f.c g.c"):
+        box.write("CMakeLists.txt", f"project(p C)\nadd_executable(app {sources})\n")
+        box.cmake("-Wno-dev", "-DCMAKE_UNITY_BUILD=ON", "-DCMAKE_C_FLAGS=-DV=0")
+        box.build(env=ON)
+        box.run("cp", "-n", "build/app", "old", status=None)
+    box.flagman("explain", "--build", "old", "f.c")
+    box.flagman("diff", "build", "build/app")
+    assert "only in build/app: g.c" in box.flagman("diff", "old", "build/app", status=1).stdout
+
+
+def test_an_output_that_only_the_linker_is_told(box, value):
+    box.run("gcc", "-DV=0", "main.c", "f.c")
+    linked = box.flagman("gcc", "-DV=1", "main.c", "f.c", "-Wl,-o,app", env=ON)
+    assert "no stamp" in linked.stderr and SECTION.encode() not in (box.path / "a.out").read_bytes()
+
+
+def test_a_static_program_and_a_file_of_debug_information(box, value):
+    box.run("gcc", "-g", "-DV=0", "main.c", "f.c", "-o", "app")
+    box.run("gcc", "-g", "-DV=0", "main.c", "f.c", "-static", "-o", "static")
+    assert "libc.so.6" in box.flagman("diff", "app", "static", status=1).stdout
+    box.run("objcopy", "--only-keep-debug", "app", "app.debug")
+    assert "libraries that app.debug loads" in box.flagman("diff", "app", "app.debug").stdout
 
 
 def test_an_audit_of_a_program_whose_build_is_gone(box):

@@ -1,6 +1,7 @@
 #include "cli/common.hpp"
 #include "inspecting/ingest/past_facts.hpp"
 #include "inspecting/ingest/recorded_build.hpp"
+#include "inspecting/ingest/redactor.hpp"
 #include "launch/roles.hpp"
 #include "planning/plan/unity.hpp"
 #include "running/chain/chain.hpp"
@@ -219,7 +220,7 @@ Words files_of(const Record& record) {
       DiskFacts facts;
       facts.recall(record.environment, record.toolchain);
       const Command command = Command::parse(record.asked, facts.dialect_of(record.asked.front()));
-      append(files, unity_members(path, command, record.directory, facts));
+      append(files, members_of(record, source, command, facts));
     }
   }
   return files;
@@ -263,10 +264,11 @@ Result<int> explain_recorded(const Arguments& arguments) {
   std::vector<Record> exact;
   std::vector<Record> by_ending;
   const RecordedBuild build = TRY(RecordedBuild::find(arguments.value("build")));
+  const std::string masked_name = build.is_redacted() ? Redactor().text(name) : name;
   const auto is_meant = [&](const std::string& file) {
     // A stamp has names of its own for the top directories.
     const std::string_view below_root = llvm::StringRef(file).substr(file.find('/', 1));
-    return file.ends_with("/" + name) ||
+    return file.ends_with("/" + name) || file.ends_with("/" + masked_name) ||
            (build.stamp && !below_root.empty() && path.ends_with(below_root));
   };
   TRY(build.read([&](const Record& record) {

@@ -30,7 +30,7 @@ std::string text_of(const BuildSummary& build, const std::string& name) {
     text += formatted("  commit: {}\n", earlier.empty() ? commit : arrow_text(earlier, commit));
   }
   for (const ChangeGroup& group : build.changes) {
-    text += text_of(group, build.is_timed ? build.compared : 0, "  ");
+    text += text_of(group, build.files, "  ");
   }
   if (!build.new_files.empty()) {
     text += formatted("  new: {}\n", some_file_names(build.new_files));

@@ -89,6 +89,9 @@ Result<int> run(Words words) {
   const std::string argv0 = words.empty() ? "flagman" : words.front();
   words.resize(std::max<size_t>(words.size(), 1));
   words.front() = role_name(argv0);
+  if (is_linked_cache(file_name(argv0))) {
+    words.emplace(words.begin() + 1, file_name(argv0));
+  }
   std::string first;
   if (role_of(words.front()) == Role::launcher) {
     first = words.size() > 1 ? words[1] : "";

@@ -18,8 +18,8 @@ Status link_compilers(const std::string& directory, const std::string& search_pa
   for (const std::string& place : split(search_path, ":")) {
     for (const std::string& name : place == directory ? Words{} : list_directory(place)) {
       const std::string link = join_path(directory, name);
-      if (find_driver(name) != nullptr && role_of(name) == Role::masquerade &&
-          link_target(link) != own_executable()) {
+      const bool is_compiler = find_driver(name) != nullptr && role_of(name) == Role::masquerade;
+      if ((is_compiler || is_linked_cache(name)) && link_target(link) != own_executable()) {
         TRY_STATUS(replace_link(link, own_executable()));
       }
     }

@@ -4,6 +4,7 @@
 #include "launch/decision_log.hpp"
 #include "launch/fortran_guard.hpp"
 #include "launch/stamping.hpp"
+#include "planning/command/response_files.hpp"
 #include "planning/plan/isolation.hpp"
 #include "planning/toolchain/link_inputs.hpp"
 #include "running/chain/cache_in_front.hpp"
@@ -12,6 +13,7 @@
 #include "running/isolation/link_checks.hpp"
 #include "running/supervisor/dependency_file.hpp"
 #include "running/supervisor/job_files.hpp"
+#include "state/departures.hpp"
 #include "state/git_commit.hpp"
 #include "state/journal.hpp"
 #include "state/recorder.hpp"
@@ -67,6 +69,10 @@ private:
     m_record.freshness = footprint_of(m_request, m_plan, m_execution.policy, sweep.run,
                                       m_execution.invocation.stands_in_for, m_facts);
     m_record.freshness.journal = sweep.journal;
+    m_record.wrapper =
+        optional_of(expand_response_files(sweep.run.mpi_wrapper, Dialect::gcc, m_request.directory))
+            .value_or(Expansion{})
+            .words;
     if (has_cache_in_front()) {
       m_record.freshness.arrival.emplace_back(k_behind_cache);
     }
@@ -76,6 +82,7 @@ private:
     // Each launch would pay for the search, so a few speak for their run.
     if (decision.summary.links() || TRY(check_before_compile(m_record, sweep))) {
       m_record.commit = commit_of_sources(m_record, sweep);
+      m_record.departed = departed_outputs(sweep);
     }
     return decision.summary.links() ? check_before_link(m_record, inputs_of_link(), sweep)
                                     : success();
@@ -118,6 +125,7 @@ private:
       supervisor.complete(m_record, finished);
       add_outcome(m_record, outcome);
       add_inner_report(m_record, report ? optional_of(report.read()).value_or("") : "");
+      add_members(m_record, m_plan.decision.asked, m_facts);
       redact(m_record.rules, m_execution.policy);
     }
     if (outcome.succeeded() && m_place.sweep) {
@@ -131,7 +139,8 @@ private:
     const Policy& policy = m_execution.policy;
     if (policy.stamps && m_plan.decision.summary.stage == Stage::link) {
       m_record.freshness.arrival.emplace_back(k_asked_for_stamp);
-      note_trouble(stamp_program(m_record, inputs_of_link(), sweep, policy.project_file, m_facts),
+      note_trouble(stamp_program(m_record, m_plan.decision.parts.back().command, sweep,
+                                 policy.project_file, m_facts),
                    "; it has no stamp");
     }
   }

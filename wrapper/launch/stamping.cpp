@@ -2,123 +2,18 @@
 
 #include "inspecting/ingest/fortran_steps.hpp"
 #include "inspecting/ingest/redactor.hpp"
-#include "planning/toolchain/archive.hpp"
+#include "launch/ingredients.hpp"
 #include "planning/toolchain/compile_variables.hpp"
 #include "planning/toolchain/elf.hpp"
-#include "planning/toolchain/linked_members.hpp"
 #include "planning/toolchain/loader.hpp"
 #include "state/git_commit.hpp"
-#include "state/made_files.hpp"
 #include "state/program_stamp.hpp"
-#include "state/recorder.hpp"
 #include "support/paths.hpp"
 
 #include <algorithm>
 
 namespace flagman {
 namespace {
-
-// What went into a link, with the paths and values of this machine.
-struct Ingredients {
-  std::vector<Record> records;
-  std::map<std::string, Words> archives;
-  std::set<std::string> unrecorded;
-  Words shared_libraries;
-};
-
-unsigned elf_type_of(std::string_view bytes) {
-  const std::optional<ElfImage> image = optional_of(image_of(bytes));
-  return image ? image->getHeader().e_type : unsigned{llvm::ELF::ET_NONE};
-}
-
-class Gatherer {
-public:
-  Gatherer(const Sweep& sweep, const LinkedMembers& members, Facts& facts)
-      : m_made(sweep.run.root), m_members(members), m_facts(facts) {
-    m_made.read_build(sweep.journal, !sweep.cmake_root.empty());
-  }
-
-  void take_input(const std::string& path) {
-    if (!m_seen_paths.insert(path).second) {
-      return;
-    }
-    m_made.read_for(path);
-    const std::vector<const MadeFile*> makers = m_made.makers_of(path);
-    if (!makers.empty() && !makers.front()->output.content.empty()) {
-      take_maker(*makers.front());
-      return;
-    }
-    const std::optional<MappedFile> file = optional_of(MappedFile::open(path));
-    const std::string_view bytes = file ? file->bytes() : "";
-    if (elf_type_of(bytes) == llvm::ELF::ET_DYN) {
-      found.shared_libraries.push_back(path);
-    } else if (!makers.empty()) {
-      take_maker(*makers.front()); // as with -r
-    } else if (bytes.starts_with("!<")) {
-      take_archive(path, bytes);
-    } else if (has(bytes.substr(0, 4096), '\0')) { // and so no linker script
-      found.unrecorded.insert(path);
-    }
-  }
-
-  Ingredients found;
-
-private:
-  void take_archive(const std::string& path, std::string_view bytes) {
-    Words unknown;
-    for (const ArchiveMember& member : archive_members(bytes)) {
-      const bool is_thin = member.bytes.size() != member.size;
-      const std::string beside = absolute_path(parent_path(path), member.name);
-      const std::string of_thin = is_thin ? read_file_or_empty(beside) : "";
-      if (!m_members.may_hold(is_thin ? of_thin : member.bytes)) {
-        continue;
-      }
-      const std::vector<const MadeFile*> makers =
-          is_thin ? m_made.makers_of(beside)
-                  : m_made.makers_of_member(path, member.name, member.bytes);
-      if (makers.empty()) {
-        unknown.push_back(formatted("{}({})", path, member.name));
-      } else {
-        found.archives[path].push_back(makers.front()->output.path);
-        take_maker(*makers.front());
-      }
-    }
-    if (found.archives.contains(path)) {
-      found.unrecorded.insert(unknown.begin(), unknown.end());
-    } else if (!unknown.empty()) {
-      found.unrecorded.insert(path);
-    }
-  }
-
-  void take_maker(const MadeFile& file) {
-    std::optional<Record> record =
-        m_seen_lines.insert(file.entry.line.data()).second ? file.record() : std::nullopt;
-    if (!record) {
-      return;
-    }
-    for (const auto& [name, content] : record->freshness.inputs) {
-      const std::string path = absolute_path(record->directory, name);
-      if (is_ninja_fortran_intermediate(path)) {
-        const std::vector<const MadeFile*> passes = m_made.nearest_with(content, path);
-        if (!passes.empty()) {
-          take_maker(*passes.front());
-        }
-      }
-    }
-    if (record->is_link()) {
-      for (const std::string& input : link_inputs_of(*record, m_facts)) {
-        take_input(input);
-      }
-    }
-    found.records.push_back(std::move(*record));
-  }
-
-  MadeFiles m_made;
-  const LinkedMembers& m_members;
-  Facts& m_facts;
-  std::set<std::string> m_seen_paths;
-  std::set<const char*> m_seen_lines;
-};
 
 // A library of this build may be out of the loader's reach until it is installed.
 Variables stamped_libraries(const std::string& output, const Words& linked) {
@@ -142,27 +37,47 @@ Variables stamped_libraries(const std::string& output, const Words& linked) {
   return ids;
 }
 
-// The highest directory that a word such as -I../../include leads through.
+// The highest directory that a word such as -I../../include leads through, or that the build keeps
+// out of its output with an option such as -ffile-prefix-map.
 std::string_view top_of(const Record& record) {
-  size_t most = 0;
-  for (const std::string& word : record.asked) {
-    llvm::StringRef rest = llvm::StringRef(word).substr(word.find(".."));
-    size_t steps = 0;
-    for (; rest.consume_front(".."); rest.consume_front("/")) {
-      ++steps;
-    }
-    most = std::max(most, steps);
-  }
   std::string_view top = record.directory;
-  for (; most > 0; --most) {
-    top = parent_path(top);
+  for (const std::string& word : record.asked) {
+    std::string_view reached = record.directory;
+    for (llvm::StringRef rest = llvm::StringRef(word).substr(word.find(".."));
+         rest.consume_front(".."); rest.consume_front("/")) {
+      reached = parent_path(reached);
+    }
+    if (const auto mapped = llvm::StringRef(word).split("-prefix-map=").second; !mapped.empty()) {
+      reached = mapped.split('=').first.rtrim('/');
+    }
+    top = reached.size() > 1 && lies_in(reached, top) ? reached : top;
   }
   return top;
 }
 
-// A build that is the same in two places is to get the same stamp.
-void name_roots(Redactor& redactor, const std::vector<Record>& records, const Sweep& sweep,
-                const std::string& project_file) {
+// Of a build that does not say where its sources are. Empty when all lie in `build`.
+std::string source_root_of(const std::vector<Record>& records, const std::string& build) {
+  std::string common;
+  for (const Record& record : records) {
+    for (const std::string& source : lies_in(build, record.directory) ? record.sources : Words{}) {
+      const std::string path = absolute_path(record.directory, source);
+      common = common.empty() && !lies_in(build, path) ? parent_path(path) : common;
+      while (common.size() > 1 && !lies_in(build, path) && !lies_in(common, path)) {
+        common = std::string(parent_path(common));
+      }
+    }
+  }
+  for (std::string_view above = common; above.size() > 1; above = parent_path(above)) {
+    if (file_status(join_path(above, "configure")) || file_status(join_path(above, ".git"))) {
+      return std::string(above);
+    }
+  }
+  return common;
+}
+
+// A build that is the same in two places is to get the same stamp. Returns the sources' directory.
+std::string name_roots(Redactor& redactor, const std::vector<Record>& records, const Sweep& sweep,
+                       const std::string& project_file) {
   std::string cache;
   std::string build = sweep.run.root.empty() ? records.back().directory : sweep.run.root;
   std::string source(parent_path(project_file));
@@ -172,6 +87,9 @@ void name_roots(Redactor& redactor, const std::vector<Record>& records, const Sw
     source = cmake_cache_value(cache, "CMAKE_HOME_DIRECTORY");
   } else if (lies_in(parent_path(sweep.journal), build)) {
     build = parent_path(sweep.journal);
+  }
+  if (source.empty() || (source == build && cache.empty())) {
+    source = source_root_of(records, build);
   }
   std::string top = build;
   for (const Record& record : records) {
@@ -183,10 +101,11 @@ void name_roots(Redactor& redactor, const std::vector<Record>& records, const Sw
   if (top == build) { // CMake keeps the symbolic links in its paths
     redactor.name_root(cmake_cache_value(cache, "CMAKE_CACHEFILE_DIR"), "/BUILD");
   }
-  if (!lies_in(top, source)) {
+  if (!source.empty() && !lies_in(top, source)) {
     redactor.name_root(source, "/SOURCE");
     redactor.name_root(real_path(source), "/SOURCE");
   }
+  return source;
 }
 
 // Without all that differs between two runs of one build.
@@ -200,7 +119,9 @@ Record timeless(Record record) {
           .step = record.step,
           .output = std::move(record.output),
           .sources = std::move(record.sources),
+          .members = std::move(record.members),
           .language = std::move(record.language),
+          .wrapper = std::move(record.wrapper),
           .asked = std::move(record.asked),
           .runs = std::move(record.runs),
           .host_only = record.host_only,
@@ -237,10 +158,6 @@ Result<std::string> lines_of(std::vector<Record> records, Redactor& redactor) {
   for (const Record& record : records) {
     redactor.learn_from(record);
   }
-  // The link of a build that lies outside its sources does not know where they are.
-  if (const Record& first = records.front(); commit.empty() && !first.sources.empty()) {
-    commit = commit_around(parent_path(absolute_path(first.directory, first.sources.front())));
-  }
   std::string text;
   Record link = timeless(std::move(records.back()));
   link.commit = commit;
@@ -258,9 +175,15 @@ Result<std::string> lines_of(std::vector<Record> records, Redactor& redactor) {
 
 } // namespace
 
-Status stamp_program(const Record& link, const Words& inputs, const Sweep& sweep,
+Status stamp_program(const Record& link, const Command& command, const Sweep& sweep,
                      const std::string& project_file, Facts& facts) {
   const std::string output = absolute_path(link.directory, link.output);
+  const auto names_output = [](const Argument& argument) {
+    return argument.goes_to_linker() && any_glob_matches("-o -o=* --output*", argument.value);
+  };
+  if (std::ranges::any_of(command.arguments, names_output)) {
+    return fail("the link names its output to the linker alone");
+  }
   if (!is_elf(output)) {
     return success();
   }
@@ -272,16 +195,14 @@ Status stamp_program(const Record& link, const Words& inputs, const Sweep& sweep
   if (image->getHeader().e_type == llvm::ELF::ET_REL) {
     return success();
   }
-  const LinkedMembers members(*image, has_match(link.as_run(), "*-gc-sections*"));
-  Gatherer gatherer(sweep, members, facts);
-  for (const std::string& input : inputs) {
-    gatherer.take_input(input);
-  }
-  Ingredients& found = gatherer.found;
-  found.records.push_back(link);
-
+  Ingredients found = ingredients_of(
+      link, command, {*image, has_match(link.as_run(), "*-gc-sections*")}, sweep, facts);
   Redactor redactor;
-  name_roots(redactor, found.records, sweep, project_file);
+  const std::string source = name_roots(redactor, found.records, sweep, project_file);
+  // The link of a build that lies outside its sources does not know where they are.
+  if (link.commit.empty() && !source.empty()) {
+    found.records.back().commit = commit_around(source);
+  }
   ProgramStamp stamp = {.libraries = stamped_libraries(output, found.shared_libraries),
                         .records = TRY(lines_of(std::move(found.records), redactor))};
   stamp.id = id_of(stamp.records);

@@ -5,9 +5,9 @@
 
 namespace flagman {
 
-// `link` has just succeeded, and has read `inputs`. An output that is neither a program nor a
+// `link` has just succeeded, and has run `command`. An output that is neither a program nor a
 // shared library is left as it is.
-Status stamp_program(const Record& link, const Words& inputs, const Sweep& sweep,
+Status stamp_program(const Record& link, const Command& command, const Sweep& sweep,
                      const std::string& project_file, Facts& facts);
 
 } // namespace flagman

@@ -28,17 +28,16 @@ const Ancestor* outermost_build_tool(const std::vector<Ancestor>& above) {
 }
 
 // A script's command has the path that the shell found, so one on PATH is taken to have been named.
-std::string as_mpi_wrapper(const Ancestor& parent) {
+Words as_mpi_wrapper(const Ancestor& parent) {
   const Driver* driver = find_driver(parent.name);
-  if (driver == nullptr || !driver->is_mpi_wrapper()) {
-    return "";
+  Words words = driver != nullptr && driver->is_mpi_wrapper() ? parent.command() : Words{};
+  words.erase(words.begin(), std::ranges::find_if(words, [&](const std::string& word) {
+                return file_name(word).starts_with(parent.name);
+              }));
+  if (!words.empty() && find_program(file_name(words[0]), variable("PATH"), true) == words[0]) {
+    words[0] = std::string(file_name(words[0]));
   }
-  for (const std::string& word : parent.command()) {
-    if (const std::string_view name = file_name(word); name.starts_with(parent.name)) {
-      return find_program(name, variable("PATH"), true) == word ? std::string(name) : word;
-    }
-  }
-  return "";
+  return words;
 }
 
 } // namespace
@@ -60,7 +59,7 @@ BuildRun BuildRun::current() {
   const std::vector<Ancestor> above = ancestors(k_most_ancestors);
   const Ancestor* tool = outermost_build_tool(above);
   const Words settings = tool != nullptr ? tool->environment() : Words{};
-  BuildRun run = {.mpi_wrapper = above.empty() ? "" : as_mpi_wrapper(above.front())};
+  BuildRun run = {.mpi_wrapper = above.empty() ? Words{} : as_mpi_wrapper(above.front())};
   if (tool == nullptr || settings.empty()) {
     run.id = variable(k_swept_variable);
     run.shell = own_variables();

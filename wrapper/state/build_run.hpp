@@ -18,7 +18,8 @@ struct BuildRun {
   // A digest of make's NAME=VALUE words, with which one tree may hold several builds.
   std::string variant;
   Variables shell;
-  std::string mpi_wrapper; // that has started this launch, as the build names it
+  // The command of an MPI wrapper that has started this launch, as the build names it.
+  Words mpi_wrapper;
 
   // The one that this process belongs to.
   static BuildRun current();

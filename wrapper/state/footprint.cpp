@@ -145,13 +145,18 @@ Footprint footprint_of(const CompileRequest& request, const Plan& plan, const Po
     }
   };
   add_compiler(called);
-  add_compiler(run.mpi_wrapper);
+  add_compiler(run.mpi_wrapper.empty() ? "" : run.mpi_wrapper.front());
   for (const EditedCommand& part : plan.decision.parts) {
     add_compiler(part.toolchain.compiler);
     add_compiler(part.toolchain.chosen);
     add_compiler(part.toolchain.host.empty() ? "" : part.toolchain.host.front());
   }
   add_variables(footprint, policy, run);
+  Words words = request.words;
+  for (const Job& job : plan.as_asked ? std::span<const Job>() : plan.jobs) {
+    append(words, job.words);
+  }
+  footprint.shell_secrets = shell_secrets_in(words);
   return footprint;
 }
 
@@ -159,6 +164,7 @@ Footprint lasting_part(Footprint footprint) {
   return {.run = std::move(footprint.run),
           .journal = std::move(footprint.journal),
           .plan = std::move(footprint.plan),
+          .shell_secrets = std::move(footprint.shell_secrets),
           .compilers = std::move(footprint.compilers)};
 }
 
@@ -178,8 +184,8 @@ void add_outputs(Record& record, const CommandSummary& summary) {
       continue;
     }
     RecordedOutput output = {.path = path, .stamp = status.stamp()};
-    // A program may have gigabytes, and is no member of an archive.
-    if (summary.stage != Stage::link || is_module_file(path)) {
+    // A program may have gigabytes, and is no member of an archive. An object from -r may be one.
+    if (summary.stage != Stage::link || is_module_file(path) || extension(path) == ".o") {
       output.content = digest_of_file(path);
     }
     record.freshness.outputs.push_back(std::move(output));

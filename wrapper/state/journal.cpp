@@ -201,6 +201,14 @@ Status trim_if_due(const std::string& journal, size_t size, size_t added) {
   return success();
 }
 
+// A makefile may move an object away, and compile its source again with other macros.
+bool is_second_in_its_run(const Record& record, std::string_view replaced) {
+  Record first;
+  return record.step == Step::compile && !record.freshness.root.empty() &&
+         contains(replaced, record.freshness.run) && parse_record(replaced, first) &&
+         !first.failed() && first.asked != record.asked;
+}
+
 } // namespace
 
 // Starts over if the files change meanwhile, since records may then have moved to one not yet seen.
@@ -294,7 +302,12 @@ Result<JournalSummary> read_journal(const std::string& path, const RecordSink& s
   JournalSummary summary = {.damaged = index.damaged()};
   Record record;
   for (const JournalIndex::Entry& entry : index.newest()) {
-    TRY_STATUS(summary.pass_on(entry.line, record, sink));
+    TRY_STATUS(summary.pass_on(entry.line, record, [&](Record& newest) {
+      if (is_second_in_its_run(newest, entry.replaced)) {
+        summary.made_twice.push_back(newest.main_file());
+      }
+      return sink(newest);
+    }));
   }
   return summary;
 }

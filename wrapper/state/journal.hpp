@@ -49,6 +49,7 @@ using RecordSink = std::function<Status(Record& record)>;
 struct JournalSummary {
   size_t records = 0; // that were passed on
   size_t damaged = 0; // lines that hold no whole record
+  Words made_twice;   // files for which one run of make wrote the same output with two commands
 
   // Reads `line` into `record` for `sink`, and counts it as a record or as damaged.
   Status pass_on(std::string_view line, Record& record, const RecordSink& sink);

@@ -1,5 +1,7 @@
 #include "state/journal_index.hpp"
 
+#include "support/paths.hpp"
+
 #include <algorithm>
 #include <cstring>
 
@@ -34,6 +36,7 @@ size_t length_of_first_record(std::string_view line) {
 
 Status JournalIndex::add_file(const std::string& path) {
   const MappedFile& file = m_files.emplace_back(TRY(MappedFile::open(path)));
+  m_moves = Moves(std::string(parent_path(path)));
   for (std::string_view rest = without_bom(file.bytes()); !rest.empty();) {
     TRY_STATUS(add_line(trim(take_line(rest)), path));
   }
@@ -63,6 +66,7 @@ bool JournalIndex::add_record(std::string_view text) {
   }
   const Entry entry = {text, m_record.start};
   m_all.push_back(entry);
+  m_moves.follow(m_record);
   const auto [slot, is_new] = m_newest.try_emplace(m_record.key(), entry);
   if (is_new) {
     return true;
@@ -75,7 +79,7 @@ bool JournalIndex::add_record(std::string_view text) {
   if (!parse_record(text, m_record)) {
     return false;
   }
-  slot->second = entry;
+  slot->second = {text, entry.start, slot->second.line};
   return true;
 }
 

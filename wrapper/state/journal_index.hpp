@@ -1,7 +1,7 @@
 // Finds the newest stored record of each output among some of a journal's files.
 #pragma once
 
-#include "state/record.hpp"
+#include "state/moves.hpp"
 #include "support/files.hpp"
 
 #include <unordered_map>
@@ -13,6 +13,7 @@ public:
   struct Entry {
     std::string_view line; // in a file that the index keeps mapped
     double start = 0;
+    std::string_view replaced; // the line of the record that it has superseded, if that came first
   };
 
   Status add_file(const std::string& path);
@@ -31,6 +32,7 @@ private:
   std::vector<MappedFile> m_files;
   std::unordered_map<std::string, Entry> m_newest;
   std::vector<Entry> m_all;
+  Moves m_moves;
   size_t m_damaged = 0;
   Record m_record;
   Record m_other;

@@ -246,6 +246,19 @@ std::vector<const MadeFile*> MadeFiles::makers_of(const std::string& path) {
   return found;
 }
 
+std::vector<const MadeFile*> MadeFiles::twins_of(const MadeFile& file) const {
+  std::vector<const MadeFile*> twins;
+  for (auto [match, end] = m_by_content.equal_range(file.output.content); match != end; ++match) {
+    const MadeFile* other = match->second;
+    if (other->directory == file.directory &&
+        file_name(other->output.path) == file_name(file.output.path) &&
+        m_newest.at(other->output.path) == other) {
+      twins.push_back(other);
+    }
+  }
+  return twins;
+}
+
 std::vector<const MadeFile*> MadeFiles::writers_of(const std::string& path) const {
   std::vector<const MadeFile*> writers;
   for (auto [match, end] = m_by_name.equal_range(file_name(path)); match != end; ++match) {

@@ -164,6 +164,10 @@ uint64_t recipe_of(const Record& record) {
       add(value);
     }
   }
+  for (const auto& [source, members] : record.members) {
+    std::ranges::for_each(members, add);
+  }
+  std::ranges::for_each(record.departed.value_or(Words{}), add);
   const ToolchainSummary& toolchain = record.toolchain;
   for (const std::string& text : {toolchain.compiler.version, toolchain.host.version,
                                   toolchain.kokkos, record.machine, record.commit}) {
@@ -177,6 +181,7 @@ Result<Past> Past::read(const std::string& journal) {
   for (int attempt = 1;; ++attempt) {
     Past past;
     past.m_index = TRY(index_journal(journal));
+    past.m_moves = Moves(journal);
     past.m_damaged = past.m_index.damaged();
     for (const JournalIndex::Entry& entry : past.m_index.all()) {
       past.add(entry.line, false);
@@ -230,6 +235,7 @@ Status Past::add_file(const std::string& path) {
 
 void Past::add(std::string_view line, bool is_trimmed) {
   if (parse_record(line, m_record, Extent::key_only)) {
+    m_moves.follow(m_record);
     const size_t output = m_outputs.try_emplace(m_record.key(), m_outputs.size()).first->second;
     m_entries.push_back({line, m_record.start, output, is_trimmed});
   }

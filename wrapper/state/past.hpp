@@ -50,6 +50,7 @@ private:
   std::string m_directory;
   Words m_files;
   JournalIndex m_index;
+  Moves m_moves;
   std::deque<std::string> m_texts;
   std::vector<Entry> m_entries;
   std::unordered_map<std::string, size_t> m_outputs; // by the records' keys

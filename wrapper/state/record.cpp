@@ -81,7 +81,7 @@ void read_circumstances(JsonReader& json, Footprint& footprint) {
   // clang-format off
   read_object(json,
       "run", footprint.run, "root", footprint.root, "variant", footprint.variant,
-      "prerequisites", footprint.prerequisites,
+      "prerequisites", footprint.prerequisites, "shell_secrets", footprint.shell_secrets,
       "inputs", [&] { read_variables(json, footprint.inputs); },
       "compilers", [&] { read_variables(json, footprint.compilers); },
       "variables", [&] { read_variables(json, footprint.variables); },
@@ -94,6 +94,7 @@ void read_circumstances(JsonReader& json, Footprint& footprint) {
 
 void write_circumstances(JsonWriter& json, const Footprint& footprint) {
   write_variables(json, "given", footprint.given);
+  json.field_unless_empty("shell_secrets", footprint.shell_secrets);
   // The rest are paths and digests, which have to be read back as they are.
   json.verbatim([&] {
     json.field_unless_empty("run", footprint.run);
@@ -151,6 +152,9 @@ void describe(Record& record, const Command& command, const CommandSummary& summ
 }
 
 void learn_secrets(const Record& record) {
+  for (const std::string& secret : record.freshness.shell_secrets) {
+    remember_secret(secret, Masking::possible);
+  }
   learn_secrets(record.asked);
   learn_secrets(record.chain);
   for (const Run& run : record.runs) {
@@ -197,6 +201,13 @@ std::string record_line(const Record& record, Masking masking) {
         json.field_unless_empty("output", run.output);
       });
     }
+    json.field_unless_empty("wrapper", record.wrapper);
+    if (!record.members.empty()) {
+      json.key("unity").objects(record.members, [&](const auto& batch) {
+        json.field("source", batch.first);
+        json.field("members", batch.second);
+      });
+    }
     json.field_unless_empty("language", record.language);
     json.field_unless_empty("chain", record.chain);
     json.field_unless_empty("bypassed", record.bypassed);
@@ -210,6 +221,9 @@ std::string record_line(const Record& record, Masking masking) {
     json.field_unless_empty("node", record.node);
     json.field_unless_empty("machine", record.machine);
     json.field_unless_empty("commit", record.commit);
+    if (record.departed) {
+      json.field("departed", *record.departed);
+    }
     json.field_unless_empty("packs", record.packs);
     json.key("rule_files").objects(record.rule_files, [&](const LoadedFile& file) {
       json.field("path", file.path);
@@ -252,6 +266,11 @@ bool parse_record(std::string_view line, Record& record, Extent extent) {
     LoadedFile& file = record.rule_files.emplace_back();
     read_object(json, "path", file.path, "digest", file.digest);
   };
+  const auto read_batch = [&] {
+    std::pair<std::string, Words> batch;
+    read_object(json, "source", batch.first, "members", batch.second);
+    record.members.insert(std::move(batch));
+  };
   // clang-format off
   read_object(json,
       "format", format, "start", record.start, "directory", record.directory, "step", record.step,
@@ -269,7 +288,9 @@ bool parse_record(std::string_view line, Record& record, Extent extent) {
       "freshness", [&] { read_circumstances(json, record.freshness); },
       "wall_seconds", record.wall_seconds, "cpu_seconds", record.cpu_seconds,
       "peak_memory", record.peak_memory, "exit_status", record.exit_status, "signal", record.signal,
-      "diagnostics", record.diagnostics);
+      "diagnostics", record.diagnostics, "wrapper", record.wrapper,
+      "unity", [&] { json.array(read_batch); },
+      "departed", [&] { json.read(record.departed.emplace()); });
   // clang-format on
   record.asked = std::move(asked);
   const auto is_empty = [](const Run& run) { return run.arguments.empty(); };

@@ -44,6 +44,7 @@ struct Footprint {
   std::vector<RecordedOutput> outputs;
   Variables inputs;    // by path, a digest of each module or source that a compiler may have made
   Words prerequisites; // the rule files that its dependency file names
+  Words shell_secrets; // the secrets of its shell that stand in its commands
 
   // Digests, by name: of the compilers, of the variables that bear on the command, and of the
   // shell's value for each of those that the build has set otherwise.
@@ -64,8 +65,10 @@ struct Record {
   Step step = Step::unknown;
   std::string output;
   Words sources;
+  std::map<std::string, Words> members; // of each unity source that it compiled, as absolute paths
   std::string language;
 
+  Words wrapper;         // the command of an MPI wrapper that started flagman
   Words asked;           // from the compiler on, with response files expanded
   std::vector<Run> runs; // empty when the command ran as asked
   // Not stored. Each word that a shell would have expanded, such as *.o, with how its log wrote it.
@@ -83,6 +86,7 @@ struct Record {
   std::string node; // where a scheduler ran the compiler; empty if it ran on the host
   std::string machine;
   std::string commit; // of the sources; only a link and the first compile of a run look for it
+  std::optional<Words> departed; // see departed_outputs()
   Words packs;
   std::vector<LoadedFile> rule_files;
   ToolchainSummary toolchain;

@@ -1,7 +1,7 @@
 #include "state/recorder.hpp"
 
+#include "planning/plan/unity.hpp"
 #include "planning/toolchain/compile_variables.hpp"
-#include "planning/toolchain/link_inputs.hpp"
 #include "state/kept_output.hpp"
 #include "support/paths.hpp"
 
@@ -103,12 +103,33 @@ CompileRequest request_of(const Record& record) {
   return request;
 }
 
-Words link_inputs_of(const Record& record, Facts& facts) {
+Command link_command_of(const Record& record, Facts& facts) {
   CompileRequest request = request_of(record);
   if (record.runs.size() == 1) {
     request.words = record.as_run(); // with the libraries that rules added
   }
-  return link_inputs(parse_request(request, facts), record.directory, facts);
+  return parse_request(request, facts);
+}
+
+void add_members(Record& record, const Command& asked, Facts& facts) {
+  Words sources = record.sources;
+  for (const Run& run : record.runs) {
+    sources.push_back(run.source); // of a part
+  }
+  for (const std::string& source : sources) {
+    if (Words members = members_of(record, source, asked, facts); !members.empty()) {
+      record.members[source] = std::move(members);
+    }
+  }
+}
+
+Words members_of(const Record& record, const std::string& source, const Command& asked,
+                 Facts& facts) {
+  if (const auto known = record.members.find(source); known != record.members.end()) {
+    return known->second;
+  }
+  const std::string path = absolute_path(record.directory, source);
+  return is_unity_source(path) ? unity_members(path, asked, record.directory, facts) : Words{};
 }
 
 bool would_hold_variable(const Record& record, std::string_view name) {

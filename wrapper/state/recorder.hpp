@@ -17,8 +17,15 @@ Record record_of(const CompileRequest& request, const Plan& plan, const Policy& 
                  LiveFacts& facts);
 // What the launch that wrote `record` was asked.
 CompileRequest request_of(const Record& record);
-// The files that its link would read today.
-Words link_inputs_of(const Record& record, Facts& facts);
+// Its link as it ran.
+Command link_command_of(const Record& record, Facts& facts);
+
+// Notes the members of its unity sources, which the next configure may change. Call once it has
+// run.
+void add_members(Record& record, const Command& asked, Facts& facts);
+// Those on record for one of its sources, or else those that the source has today.
+Words members_of(const Record& record, const std::string& source, const Command& asked,
+                 Facts& facts);
 
 void add_outcome(Record& record, const Outcome& outcome);
 

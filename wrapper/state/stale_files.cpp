@@ -15,7 +15,6 @@ namespace {
 using Kind = StaleFile::Kind;
 
 constexpr size_t k_most_named = 8;
-constexpr size_t k_swept_runs_bytes = 4096;
 
 // Whether the build tool has a reason of its own to make it in this run.
 bool is_due_anyway(const StaleFile& file) {

@@ -14,6 +14,8 @@
 
 namespace flagman {
 
+constexpr size_t k_swept_runs_bytes = 4096;
+
 struct Sweep {
   std::string journal;
   std::string directory;  // if not empty, only commands that ran in or below it are looked at

@@ -1,6 +1,7 @@
 #include "state/stale_search.hpp"
 
 #include "planning/toolchain/archive.hpp"
+#include "planning/toolchain/link_inputs.hpp"
 #include "state/footprint.hpp"
 #include "state/fortran_modules.hpp"
 #include "state/outdating.hpp"
@@ -177,7 +178,8 @@ StaleFiles StaleSearch::fresh_objects_behind(const std::string& module) {
 
 Words StaleSearch::inputs_of(const MadeFile& linked) {
   const std::optional<Record> record = linked.record();
-  return record ? link_inputs_of(*record, m_facts) : Words{};
+  return record ? link_inputs(link_command_of(*record, m_facts), record->directory, m_facts)
+                : Words{};
 }
 
 const StaleFiles& StaleSearch::look_at(const std::string& path) {

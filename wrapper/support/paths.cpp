@@ -33,6 +33,24 @@ std::string some_file_names(std::span<const std::string> paths) {
   return join(names, ", ") + (more > 0 ? formatted(" and {} more", more) : "");
 }
 
+std::string with_directory_replaced(std::string_view text, std::string_view from,
+                                    std::string_view to) {
+  constexpr std::string_view separators = "=,:; \t\n\"'";
+  std::string result;
+  size_t copied = 0;
+  for (size_t at = text.find(from); at != std::string::npos && !from.empty();
+       at = text.find(from, at + from.size())) {
+    const size_t start = text.find_last_of(separators, at) + 1; // 0 if there is none
+    const std::string_view after = text.substr(at + from.size());
+    if (!contains(text.substr(start, at - start), "/") &&
+        (after.empty() || after.front() == '/' || has(separators, after.front()))) {
+      result.append(text.substr(copied, at - copied)).append(to);
+      copied = at + from.size();
+    }
+  }
+  return result.append(text.substr(copied));
+}
+
 std::string_view parent_path(std::string_view path) {
   return llvm::sys::path::parent_path(path);
 }

@@ -23,6 +23,10 @@ std::string relative_path(std::string_view directory, std::string_view path);
 // Whether `path` is `directory` or lies below it. Nothing lies in an empty one.
 bool lies_in(std::string_view directory, std::string_view path);
 
+// `text` with `to` wherever a path in it is `from` or starts so, as in -I/a/b or /a:/b.
+std::string with_directory_replaced(std::string_view text, std::string_view from,
+                                    std::string_view to);
+
 // The wildcards of a glob, and the backslash that takes their meaning away.
 inline constexpr std::string_view k_glob_characters = "*?[\\";
 

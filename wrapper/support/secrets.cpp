@@ -54,13 +54,20 @@ void remember_whole(std::string_view value, Masking masking) {
 }
 
 // A makefile may have put any of these in a command, under another name.
-void learn_environment() {
-  if (std::exchange(memory().knows_environment, true)) {
-    return;
-  }
+Words shell_secrets(llvm::function_ref<bool(std::string_view value)> is_wanted) {
+  Words values;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const auto [name, value] = llvm::StringRef(*entry).split('=');
-    if (names_a_secret(name, Masking::certain)) {
+    if (is_wanted(value) && names_a_secret(name, Masking::certain)) {
+      values.push_back(value.str());
+    }
+  }
+  return values;
+}
+
+void learn_environment() {
+  if (!std::exchange(memory().knows_environment, true)) {
+    for (const std::string& value : shell_secrets(is_distinct)) {
       remember_secret(value, Masking::possible);
     }
   }
@@ -167,6 +174,12 @@ void learn_secrets(std::span<const std::string> words) {
     }
     previous = word;
   }
+}
+
+Words shell_secrets_in(std::span<const std::string> words) {
+  const std::string text = join(words, " ");
+  return shell_secrets(
+      [&](std::string_view value) { return contains(text, value) && is_distinct(value); });
 }
 
 void forget_secrets() {

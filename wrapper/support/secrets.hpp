@@ -36,6 +36,9 @@ std::string masked_word(std::string_view word, std::string_view previous = "",
 void remember_secret(std::string_view value, Masking masking);
 // Remembers what may be a secret in a command.
 void learn_secrets(std::span<const std::string> words);
+// The values of this shell's variables with a secret's name that stand in `words`. Another shell
+// could not know them for secrets.
+Words shell_secrets_in(std::span<const std::string> words);
 // For tests, which share a process.
 void forget_secrets();
 

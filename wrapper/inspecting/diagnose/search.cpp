@@ -19,9 +19,6 @@ constexpr std::string_view k_system_files =
     "/usr/bin/* /usr/lib* /usr/include/* /usr/share/* /usr/local/bin/* /usr/local/lib* "
     "/usr/local/include/* /usr/local/cuda* /bin/* /lib* /etc/* /opt/intel/* /opt/rocm* /opt/cray/* "
     "/opt/nvidia/*";
-constexpr std::string_view k_system_libraries =
-    "/usr/local/lib64 /usr/local/lib /usr/lib64 /usr/lib/x86_64-linux-gnu "
-    "/usr/lib/aarch64-linux-gnu /usr/lib/powerpc64le-linux-gnu /lib64 /usr/lib";
 
 // Module files name their prefixes so: NETCDF_DIR, CUDA_HOME, EasyBuild's EBROOTHDF5.
 bool names_a_prefix(std::string_view name) {

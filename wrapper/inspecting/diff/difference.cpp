@@ -2,6 +2,7 @@
 
 #include "inspecting/ingest/command_reader.hpp"
 #include "planning/cmake/cmake.hpp"
+#include "planning/plan/unity.hpp"
 #include "support/paths.hpp"
 
 #include <algorithm>
@@ -86,11 +87,14 @@ public:
   Side(const Snapshot& snapshot, const Comparison& comparison, bool with_links)
       : snapshot(snapshot), m_comparison(comparison), m_facts(snapshot.input) {
     // Of several commands for one output, the last counts.
-    std::unordered_set<uint64_t> seen;
+    std::unordered_map<uint64_t, uint32_t> families;
     for (const auto& entry : llvm::reverse(snapshot.entries)) {
-      if ((with_links || !entry.source.empty()) &&
-          seen.insert(hash_of(entry.source, hash_of(entry.output))).second) {
+      const auto [last, is_new] =
+          families.emplace(hash_of(entry.source, hash_of(entry.output)), entry.family);
+      if (is_new && (with_links || !entry.source.empty())) {
         unpaired.push_back(&entry);
+      } else if (last->second != entry.family && !entry.source.empty()) {
+        made_twice.push_back(entry.source);
       }
     }
     std::ranges::reverse(unpaired);
@@ -125,6 +129,7 @@ public:
 
   const Snapshot& snapshot;
   std::vector<const Entry*> unpaired;
+  Words made_twice;
 
 private:
   const Comparison& m_comparison;
@@ -135,11 +140,33 @@ private:
 
 using Pair = std::pair<const Entry*, const Entry*>;
 
-// The last record of a stamp is its program's link, whatever the two programs were called.
+// The last record of a stamp is its program's link, whatever the two programs were called. So is
+// that of a bundle which was made from the stamp.
 bool has_own_link_left(const Side& side) {
-  return side.snapshot.input.kind == Input::Kind::program && !side.unpaired.empty() &&
-         side.unpaired.back() == &side.snapshot.entries.back() &&
+  return side.snapshot.input.records && side.snapshot.input.records->is_redacted() &&
+         !side.unpaired.empty() && side.unpaired.back() == &side.snapshot.entries.back() &&
          side.unpaired.back()->source.empty();
+}
+
+// A log from elsewhere, or an old bundle, does not show the members of a unity source.
+void pair_with_batches(Side& batches, Side& members, const Roots& roots,
+                       llvm::function_ref<void(const Entry* batch, const Entry* member)> pair) {
+  std::unordered_map<std::string, const Entry*> by_output;
+  for (const Entry* entry : batches.unpaired) {
+    if (is_unity_source(entry->source)) {
+      by_output[roots.hide_in(entry->output)] = entry;
+    }
+  }
+  std::unordered_set<const Entry*> paired;
+  for (const Entry* entry : members.unpaired) {
+    if (const auto batch = by_output.find(roots.hide_in(entry->output)); batch != by_output.end()) {
+      pair(batch->second, entry);
+      paired.insert({batch->second, entry});
+    }
+  }
+  for (Side* side : {&batches, &members}) {
+    std::erase_if(side->unpaired, [&](const Entry* entry) { return paired.contains(entry); });
+  }
 }
 
 // From the most exact to the least: a file may have joined a unity source, changed its target, or
@@ -158,10 +185,8 @@ std::vector<Pair> pair_up(Side& a, Side& b, const Roots& roots) {
   std::vector<Pair> pairs;
   for (const auto& identity : identities) {
     const auto key = [&](const Side& side, const Entry& entry) {
-      if (!by_configuration) {
-        return identity(entry);
-      }
-      return hash_of(side.snapshot.configuration_of(entry), identity(entry));
+      const uint64_t hash = hash_of(entry.only_preprocesses ? "-E" : "", identity(entry));
+      return by_configuration ? hash_of(side.snapshot.configuration_of(entry), hash) : hash;
     };
     std::unordered_multimap<uint64_t, const Entry**> waiting(b.unpaired.size());
     for (const Entry*& entry : b.unpaired) {
@@ -176,6 +201,10 @@ std::vector<Pair> pair_up(Side& a, Side& b, const Roots& roots) {
     std::erase(a.unpaired, nullptr);
     std::erase(b.unpaired, nullptr);
   }
+  pair_with_batches(a, b, roots,
+                    [&](auto batch, auto member) { pairs.emplace_back(batch, member); });
+  pair_with_batches(b, a, roots,
+                    [&](auto batch, auto member) { pairs.emplace_back(member, batch); });
   if (has_own_link_left(a) && has_own_link_left(b)) {
     pairs.emplace_back(a.unpaired.back(), b.unpaired.back());
     a.unpaired.pop_back();
@@ -285,7 +314,12 @@ void note_lone_topics(const Snapshot& one, const Snapshot& other, Difference& di
 void add_unpaired(const Side& side, const Roots& roots, Words& only_here, Difference& difference) {
   Words labels;
   for (const Entry* entry : side.unpaired) {
-    labels.push_back(label_of(*entry, roots));
+    if (!entry->only_preprocesses) { // which a database never shows
+      labels.push_back(label_of(*entry, roots));
+    }
+  }
+  if (!side.made_twice.empty()) {
+    difference.unchecked.insert(overwritten_commands(side.made_twice));
   }
   if (!side.snapshot.has_traces) {
     only_here = std::move(labels);
@@ -295,9 +329,7 @@ void add_unpaired(const Side& side, const Roots& roots, Words& only_here, Differ
   }
 }
 
-} // namespace
-
-Result<Difference> find_difference(const Snapshot& a, const Snapshot& b, bool as_asked) {
+Difference difference_in_settings(const Snapshot& a, const Snapshot& b) {
   Difference difference = {.roots = find_roots(a, b), .unchecked = a.unchecked};
   difference.unchecked.insert(b.unchecked.begin(), b.unchecked.end());
   if (std::vector<Change> changes = compare_settings(a, b); !changes.empty()) {
@@ -308,6 +340,26 @@ Result<Difference> find_difference(const Snapshot& a, const Snapshot& b, bool as
   if (!a.commit.empty() && !b.commit.empty() && a.commit != b.commit) {
     difference.commits = {a.commit, b.commit};
   }
+  return difference;
+}
+
+void add_commands(Difference& difference, const Snapshot& a, const Snapshot& b, bool with_links,
+                  bool as_asked) {
+  const Roots& roots = difference.roots;
+  const Comparison comparison = {roots, comparable_variables(a, b), as_asked};
+  Side side_a(a, comparison, with_links);
+  Side side_b(b, comparison, with_links);
+  const std::vector<Pair> pairs = pair_up(side_a, side_b, roots);
+  difference.compared = pairs.size();
+  append(difference.groups, group_changes(find_changes(side_a, side_b, pairs), pairs, roots));
+  add_unpaired(side_a, roots, difference.only_in_a, difference);
+  add_unpaired(side_b, roots, difference.only_in_b, difference);
+}
+
+} // namespace
+
+Result<Difference> find_difference(const Snapshot& a, const Snapshot& b, bool as_asked) {
+  Difference difference = difference_in_settings(a, b);
   if (a.entries.empty() || b.entries.empty()) {
     const Input& bare = a.entries.empty() ? a.input : b.input;
     if (!have_a_topic_in_common(a, b)) {
@@ -322,16 +374,13 @@ Result<Difference> find_difference(const Snapshot& a, const Snapshot& b, bool as
     const Snapshot& linking = a.has_links() ? a : b;
     difference.unchecked.insert(formatted("only {} shows its links", linking.input.name));
   }
+  add_commands(difference, a, b, with_links, as_asked);
+  return difference;
+}
 
-  const Roots& roots = difference.roots;
-  const Comparison comparison = {roots, comparable_variables(a, b), as_asked};
-  Side side_a(a, comparison, with_links);
-  Side side_b(b, comparison, with_links);
-  const std::vector<Pair> pairs = pair_up(side_a, side_b, roots);
-  difference.compared = pairs.size();
-  append(difference.groups, group_changes(find_changes(side_a, side_b, pairs), pairs, roots));
-  add_unpaired(side_a, roots, difference.only_in_a, difference);
-  add_unpaired(side_b, roots, difference.only_in_b, difference);
+Difference compare_commands(const Snapshot& a, const Snapshot& b) {
+  Difference difference = difference_in_settings(a, b);
+  add_commands(difference, a, b, /*with_links=*/true, /*as_asked=*/false);
   return difference;
 }
 

@@ -28,5 +28,7 @@ struct Difference {
 
 // `as_asked` leaves out what flagman's rules did.
 Result<Difference> find_difference(const Snapshot& a, const Snapshot& b, bool as_asked);
+// The same for two parts of one build's records, of which either may be empty or lack links.
+Difference compare_commands(const Snapshot& a, const Snapshot& b);
 
 } // namespace flagman

@@ -72,9 +72,9 @@ void add_option(EffectiveOptions& effect, const Argument& argument, std::string_
   }
   const Setting setting = setting_of(joined);
   if (setting.key.empty()) {
-    effect.options[text] = {text, text};
+    effect.options[text] = {text, text, &argument};
   } else {
-    effect.options[hidden(setting.key)] = {hidden(setting.value), text};
+    effect.options[hidden(setting.key)] = {hidden(setting.value), text, &argument};
   }
   if (const std::string order(order_of(argument)); !order.empty()) {
     effect.orders[order].push_back(text);
@@ -169,10 +169,10 @@ bool is_mpi_wrapper(std::string_view program) {
   return driver != nullptr && driver->is_mpi_wrapper();
 }
 
-// Where a flagman stands behind an MPI wrapper too, the record has all that the wrapper ran.
-void mark_wrappers_options(EffectiveOptions& effect, const Record& record, const Roots& roots,
-                           PastFacts& facts) {
-  Words own = record.asked;
+// Where a flagman stands behind an MPI wrapper, the record has all that the wrapper ran. `own` is
+// what the build gave the wrapper.
+void mark_wrappers_options(EffectiveOptions& effect, const Record& record, Words own,
+                           const Roots& roots, PastFacts& facts) {
   for (const AppliedRule& rule : record.rules) {
     for (const Edit& edit : rule.edits) {
       append(own, edits_options(edit.action) ? edit.added : Words{});
@@ -185,7 +185,11 @@ void mark_wrappers_options(EffectiveOptions& effect, const Record& record, const
   for (auto& [key, option] : effect.options) {
     option.is_wrappers = !of_build.options.contains(key);
   }
-  effect.wrapper = compiler_in_use(record.asked.front(), roots, facts);
+  effect.wrapper = compiler_in_use(own.front(), roots, facts);
+  if (effect.wrapper->version.empty() && effect.host.program.empty()) {
+    effect.wrapper->family = effect.compiler.family;
+    effect.wrapper->version = effect.compiler.version;
+  }
 }
 
 // `other` does not show what its wrapper ran.
@@ -286,6 +290,32 @@ void compare_orders(const EffectiveOptions& a, const EffectiveOptions& b,
   }
 }
 
+// Two options that undo each other in part, such as -ffast-math and -fno-finite-math-only, and that
+// have changed places.
+void compare_precedence(const EffectiveOptions& a, const EffectiveOptions& b,
+                        std::vector<Change>& changes) {
+  using Option = EffectiveOptions::Option;
+  std::vector<std::pair<const Option*, const Option*>> shared;
+  for (const auto& [key, option] : a.options) {
+    const Argument& argument = *option.argument;
+    const auto other = b.options.find(key);
+    if (other != b.options.end() && other->second.value == option.value && !argument.is_macro() &&
+        argument.meaning() != Meaning::input && order_of(argument).empty()) {
+      shared.emplace_back(&option, &other->second);
+    }
+  }
+  for (const auto& [first, first_in_b] : shared) {
+    for (const auto& [second, second_in_b] : shared) {
+      if (first->argument < second->argument && first_in_b->argument > second_in_b->argument &&
+          (overrides(*second->argument, *first->argument, a.command->dialect) ||
+           overrides(*first->argument, *second->argument, a.command->dialect))) {
+        changes.push_back({"order", formatted("{} {}", first->text, second->text),
+                           formatted("{} {}", second->text, first->text)});
+      }
+    }
+  }
+}
+
 std::string list_or_none(const Words& ids) {
   return ids.empty() ? "none" : join(ids, " ");
 }
@@ -302,7 +332,8 @@ EffectiveOptions effective_options(const FoundCommand& found, const Comparison& 
   add_variables(effect, program, record, comparison, facts, &words);
   add_variables(effect, record.asked.front(), record, comparison, facts);
 
-  const Command command = facts.parse(words);
+  effect.command = std::make_shared<const Command>(facts.parse(words));
+  const Command& command = *effect.command;
   const CommandSummary summary = summarize(command);
   for (const Argument& argument : command.arguments) {
     if (has_effect(argument, summary)) {
@@ -319,8 +350,10 @@ EffectiveOptions effective_options(const FoundCommand& found, const Comparison& 
   if (!comparison.as_asked) {
     add_rules(effect, record, roots);
   }
-  if (is_mpi_wrapper(record.asked.front()) && !is_mpi_wrapper(program) && !record.runs.empty()) {
-    mark_wrappers_options(effect, record, roots, facts);
+  const Words& of_build = record.wrapper.empty() ? record.asked : record.wrapper;
+  if (is_mpi_wrapper(of_build.front()) && !is_mpi_wrapper(program) &&
+      (!record.runs.empty() || !record.wrapper.empty())) {
+    mark_wrappers_options(effect, record, of_build, roots, facts);
   }
   effect.mpi = record.toolchain.mpi;
   // A digest covers the variables too, and another release may compute it otherwise.
@@ -352,6 +385,7 @@ std::vector<Change> compare(EffectiveOptions a, EffectiveOptions b) {
   compare_variables(a.variables, b.variables, changes);
   compare_options(a, b, changes);
   compare_orders(a, b, changes);
+  compare_precedence(a, b, changes);
   // These are worth naming only as the cause of a difference.
   if (!changes.empty()) {
     compare_variables(a.option_variables, b.option_variables, changes);

@@ -33,9 +33,11 @@ struct EffectiveOptions {
   struct Option {
     std::string value; // equal for two spellings of one meaning
     std::string text;
-    bool is_wrappers = false; // an MPI wrapper has added it
+    const Argument* argument = nullptr; // in `command`
+    bool is_wrappers = false;           // an MPI wrapper has added it
   };
 
+  std::shared_ptr<const Command> command;
   std::string language;
   CompilerInUse compiler;
   CompilerInUse host;

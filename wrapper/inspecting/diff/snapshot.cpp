@@ -59,6 +59,7 @@ Record circumstances_of(const Record& record) {
           .step = record.step,
           .output = record.output,
           .language = record.language,
+          .wrapper = record.wrapper,
           .rules = record.rules,
           .release = record.release,
           .machine = record.machine,
@@ -93,8 +94,7 @@ bool take_members(const Record& record, PastFacts& facts, SingleSourceSink sink)
   const Command asked = facts.parse(record.asked);
   bool has_members = false;
   const auto take_part = [&](const Record& part, const std::string& source) {
-    const std::string path = absolute_path(record.directory, source);
-    for (const std::string& member : unity_members(path, asked, record.directory, facts)) {
+    for (const std::string& member : members_of(record, source, asked, facts)) {
       has_members = true;
       sink(part, member);
     }
@@ -115,8 +115,7 @@ bool take_members(const Record& record, PastFacts& facts, SingleSourceSink sink)
 
 // Passes on each source of `record`, and each member of a unity source, with the command as it was
 // for that file. A link is passed on as it is. The time is linear in the number of sources.
-void for_each_source(const Record& record, bool with_members, PastFacts& facts,
-                     SingleSourceSink sink) {
+void for_each_source(const Record& record, PastFacts& facts, SingleSourceSink sink) {
   if (record.sources.empty()) {
     sink(record, "");
     return;
@@ -126,7 +125,7 @@ void for_each_source(const Record& record, bool with_members, PastFacts& facts,
     return;
   }
   const std::string source = absolute_path(record.directory, record.sources.front());
-  if (!with_members || !is_unity_source(source) || !take_members(record, facts, sink)) {
+  if (!is_unity_source(source) || !take_members(record, facts, sink)) {
     sink(record, source);
   }
 }
@@ -163,6 +162,19 @@ void add_cached_options(Snapshot& snapshot, std::string_view cache) {
   }
 }
 
+// A file of debug information has no list of them.
+void add_libraries(Snapshot& snapshot) {
+  const auto libraries = optional_of(libraries_loaded_by(snapshot.input.path));
+  if (!libraries) {
+    snapshot.unchecked.insert(formatted("the libraries that {} loads", snapshot.input.name));
+    return;
+  }
+  std::set<std::string>& names = snapshot.settings["libraries loaded"];
+  for (const LoadedLibrary& library : *libraries) {
+    names.insert(library.name);
+  }
+}
+
 bool is_redacted(const Input& input) {
   return input.records && input.records->is_redacted();
 }
@@ -170,10 +182,10 @@ bool is_redacted(const Input& input) {
 class SnapshotTaker {
 public:
   // `meets_redacted` says that one of the two inputs is a bundle or a stamp. Such a one has other
-  // words for its user and its secrets, and cannot show the members of a unity source.
+  // words for its user and its secrets.
   SnapshotTaker(Snapshot& snapshot, bool meets_redacted)
       : m_snapshot(snapshot), m_facts(snapshot.input), m_kokkos(snapshot.input.kokkos()),
-        m_with_members(!meets_redacted) {
+        m_moves(snapshot.input.records ? snapshot.input.records->path : "") {
     if (meets_redacted && !is_redacted(snapshot.input)) {
       m_redactor.emplace();
     }
@@ -181,15 +193,20 @@ public:
 
   Status take_command(const FoundCommand& found) {
     const Record& record = found.record;
+    if (m_moves.has_moved(record)) {
+      Record here = record;
+      m_moves.follow(here);
+      return take_command({here, found.prefix});
+    }
     m_facts.recall_circumstances_of(found);
     const uint32_t configuration = configuration_of(record);
     const auto take = [&](const Record& single, const std::string& source) {
       const uint32_t family = number_of_family(single, found.prefix);
       m_snapshot.entries.push_back({as_compared(source),
                                     as_compared(absolute_path(record.directory, record.output)),
-                                    family, configuration});
+                                    family, configuration, record.step == Step::preprocess});
     };
-    for_each_source(record, m_with_members, m_facts, take);
+    for_each_source(record, m_facts, take);
     if (!record.commit.empty()) {
       m_snapshot.commit = record.commit;
     }
@@ -207,9 +224,7 @@ public:
       add_cached_options(m_snapshot, input.cmake_cache());
     }
     if (input.kind == Input::Kind::program) {
-      for (const LoadedLibrary& library : TRY(libraries_loaded_by(input.path))) {
-        m_snapshot.settings["libraries loaded"].insert(library.name);
-      }
+      add_libraries(m_snapshot);
     }
     if (input.records && input.records->stamp) {
       for (const auto& [name, id] : input.records->stamp->libraries) {
@@ -293,7 +308,7 @@ private:
   Snapshot& m_snapshot;
   PastFacts m_facts;
   std::optional<Kokkos> m_kokkos;
-  bool m_with_members;
+  Moves m_moves;
   std::optional<Redactor> m_redactor;
   std::unordered_map<uint64_t, uint32_t> m_families;
   std::unordered_map<uint64_t, uint32_t> m_configurations;
@@ -307,6 +322,10 @@ Result<Snapshot> take(Input input, bool meets_redacted, bool by_traces) {
   SnapshotTaker taker(snapshot, meets_redacted && !by_traces);
   const InputSink sink = {
       .command = std::bind_front(&SnapshotTaker::take_command, &taker),
+      .preprocessing =
+          [&](const FoundCommand& found) {
+            return makes_a_source(found.record) ? taker.take_command(found) : success();
+          },
       .unchecked = [&](const std::string& reason) { snapshot.unchecked.insert(reason); },
   };
   TRY_STATUS(by_traces ? read_traces(snapshot.input, sink, snapshot.settings)
@@ -322,6 +341,12 @@ std::string line_to_compare(Record record) {
   return record_line(record, Masking::none);
 }
 
+bool makes_a_source(const Record& record) {
+  const auto writes_no_source = [](const std::string& word) { return listed("-M -MM -dM", word); };
+  return record.step == Step::preprocess && record.sources.size() == 1 &&
+         record.sources.front() != "-" && std::ranges::none_of(record.asked, writes_no_source);
+}
+
 void add_settings(Settings& settings, const Record& record) {
   settings["machine"].insert(record.machine.empty() ? "none" : record.machine);
   if (would_hold_variable(record, k_modules_variable)) {
@@ -332,6 +357,7 @@ void add_settings(Settings& settings, const Record& record) {
 
 uint64_t effect_family_of(const Record& record) {
   uint64_t hash = hash_of(record.machine, hash_of(record.toolchain.mpi, family_of(record)));
+  hash = hash_of(record.wrapper.empty() ? "" : record.wrapper.front(), hash);
   for (const auto& [program, digest] : record.freshness.compilers) {
     hash = hash_of(digest, hash);
   }

@@ -17,6 +17,9 @@ inline constexpr std::string_view k_library_stamp_topic = "stamp of ";
 // The record as a Snapshot stores and reads it.
 std::string line_to_compare(Record record);
 
+// Whether the command writes a source for a later compile, as `gfortran -E a.F90` does.
+bool makes_a_source(const Record& record);
+
 // Adds the machine and the modules.
 void add_settings(Settings& settings, const Record& record);
 
@@ -35,6 +38,7 @@ struct Snapshot {
     std::string output;
     uint32_t family = 0;
     uint32_t configuration = 0;
+    bool only_preprocesses = false;
   };
 
   // Each shows only what the other could show too.

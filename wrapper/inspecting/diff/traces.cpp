@@ -46,6 +46,8 @@ Status read_traces(const Input& program, const InputSink& sink, Settings& settin
   settings["GPU code"].insert(targets.begin(), targets.end());
   if (traces->has_symbols) {
     settings["linked with fast math"] = {traces->has_fast_math_startup ? "yes" : "no"};
+  } else {
+    sink.unchecked(formatted("a link with fast math, since {} is stripped", program.name));
   }
   bool has_options = false;
   for (const CompilerTraces::Unit& unit : traces->units) {

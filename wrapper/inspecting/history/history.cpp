@@ -14,6 +14,8 @@ constexpr double k_share_of_a_hit = 1.0 / 3;
 
 class Chronicler {
 public:
+  explicit Chronicler(const std::string& journal) : m_moves(journal) {}
+
   Result<BuildSummary> summarize(const Build& build) {
     m_current = {.summary = {.start = build.start, .is_timed = build.is_timed}};
     FortranStepJoiner joiner([&](Record& record) {
@@ -24,6 +26,8 @@ public:
     for (const Past::Entry& entry : build.entries) {
       m_progress.step();
       if (parse_record(entry.line, record)) {
+        m_moves.follow(record);
+        take_departures(record);
         TRY_STATUS(joiner.take(record));
       }
     }
@@ -32,7 +36,12 @@ public:
     BuildSummary& summary = m_current.summary;
     summary.elapsed_seconds = Timeline(m_current.costs).elapsed_seconds;
     summary.jumps = jumps_in(m_current.reruns);
-    summary.changes = TRY(changes());
+    Difference difference = compare();
+    summary.changes = std::move(difference.groups);
+    summary.new_files = std::move(difference.only_in_b);
+    for (const auto& [key, output] : m_outputs) {
+      summary.files += output.is_in_project ? output.files : 0;
+    }
     summary.earlier_commit = m_commit;
     m_commit = summary.commit.empty() ? m_commit : summary.commit;
     m_settings = std::move(m_current.settings);
@@ -45,7 +54,8 @@ private:
     uint64_t recipe = 0;
     std::string line;
     std::optional<Cost> usual; // what its next command is measured against
-    bool is_in_changes = false;
+    size_t files = 0;
+    bool is_in_project = false;
   };
 
   // The build that is being read.
@@ -54,11 +64,39 @@ private:
     Settings settings;
     std::vector<Cost> costs;
     std::vector<Rerun> reruns;
-    std::vector<Output*> changed;
-    Words lines_before; // of those
+    // Each output that has changed, come or gone, with its line before; empty if it was not there.
+    std::map<std::string, std::string> changed;
+    std::unordered_map<std::string, uint64_t> commands; // the first for each output
   };
 
-  void take(const Record& record) {
+  void note_change(const std::string& key, const Output& output) {
+    m_current.changed.try_emplace(key, output.is_in_project ? output.line : "");
+  }
+
+  void take_departures(const Record& record) {
+    if (!record.departed) {
+      return;
+    }
+    for (auto& [key, output] : m_outputs) {
+      if (output.is_in_project == std::ranges::binary_search(*record.departed, key)) {
+        note_change(key, output);
+        output.is_in_project = !output.is_in_project;
+      }
+    }
+  }
+
+  // A makefile may move an object away, and compile its source again with other macros.
+  void tell_from_earlier_ones(Record& record) {
+    if (record.step != Step::compile || record.failed() || record.freshness.root.empty()) {
+      return;
+    }
+    const uint64_t command = hash_of(join(record.asked, " "));
+    while (m_current.commands.try_emplace(record.key(), command).first->second != command) {
+      record.output += "'";
+    }
+  }
+
+  void take(Record& record) {
     BuildSummary& summary = m_current.summary;
     const Cost& cost = m_current.costs.emplace_back(cost_of(record));
     summary.cpu_seconds += cost.cpu_seconds;
@@ -66,27 +104,25 @@ private:
     add_settings(m_current.settings, record);
     if (record.failed()) {
       summary.failed.push_back(cost.file);
-    } else if (record.step == Step::preprocess) {
+    }
+    if (record.step != Step::preprocess || record.failed()) {
+      ++(record.is_link() ? summary.links : summary.compiles);
+    } else if (!makes_a_source(record)) {
       return;
     }
-    ++(record.is_link() ? summary.links : summary.compiles);
-    const auto [known, is_new] = m_outputs.try_emplace(record.key());
-    Output& output = known->second;
-    if (is_new) {
-      summary.new_files.push_back(cost.file);
-    } else {
-      summary.compared += std::max<size_t>(record.sources.size(), 1);
-    }
+    tell_from_earlier_ones(record);
+    const std::string key = record.key();
+    Output& output = m_outputs[key];
     take_cost(cost, output);
     const uint64_t recipe = recipe_of(record);
-    if (std::exchange(output.recipe, recipe) == recipe) {
-      return;
+    if (std::exchange(output.recipe, recipe) != recipe || !output.is_in_project) {
+      note_change(key, output);
+      output.line = line_to_compare(record);
+      const auto batch = record.members.find(record.main_file());
+      output.files = batch != record.members.end() ? batch->second.size()
+                                                   : std::max<size_t>(record.sources.size(), 1);
+      output.is_in_project = true;
     }
-    if (!is_new && !std::exchange(output.is_in_changes, true)) {
-      m_current.changed.push_back(&output);
-      m_current.lines_before.push_back(std::move(output.line));
-    }
-    output.line = line_to_compare(record);
   }
 
   void take_cost(const Cost& cost, Output& output) {
@@ -104,22 +140,25 @@ private:
   }
 
   // The machine and the modules are compared with the last build's, so that each change shows once.
-  Result<std::vector<ChangeGroup>> changes() {
+  // An output that has gone is compared with one that has come, as when a target is renamed.
+  Difference compare() {
+    Words lines_before;
     Words lines_after;
-    for (Output* output : m_current.changed) {
-      output->is_in_changes = false;
-      lines_after.push_back(output->line);
+    for (const auto& [key, line] : m_current.changed) {
+      lines_before.push_back(line);
+      lines_after.push_back(m_outputs[key].is_in_project ? m_outputs[key].line : "");
     }
-    Snapshot before = Snapshot::of_records(m_current.lines_before);
+    Snapshot before = Snapshot::of_records(lines_before);
     Snapshot after = Snapshot::of_records(lines_after);
     for (const auto& [topic, values] : m_current.settings) {
       const auto earlier = m_settings.find(topic);
       before.settings[topic] = earlier == m_settings.end() ? values : earlier->second;
       after.settings[topic] = values;
     }
-    return TRY(find_difference(before, after, false)).groups;
+    return compare_commands(before, after);
   }
 
+  Moves m_moves;
   Current m_current;
   std::unordered_map<std::string, Output> m_outputs; // by the records' keys
   Settings m_settings;
@@ -132,7 +171,7 @@ private:
 Result<History> history_of(const std::string& journal) {
   const Builds builds = TRY(Builds::read(journal));
   History history = {.is_cut = builds.past.whole_from() > 0, .damaged = builds.past.damaged()};
-  Chronicler chronicler;
+  Chronicler chronicler(journal);
   for (size_t index = 0; index < builds.all.size(); ++index) {
     BuildSummary summary = TRY(chronicler.summarize(builds.all[index]));
     summary.ago = builds.all.size() - 1 - index;

@@ -165,7 +165,7 @@ Status Input::read_records(const RecordedBuild& build, const InputSink& sink) co
   bool has_failure = false;
   const RecordedBuild::Reading reading = TRY(build.read([&](const Record& record) -> Status {
     if (record.step == Step::preprocess && !record.failed()) {
-      return success();
+      return sink.preprocessing({record, none});
     }
     has_failure = has_failure || record.failed();
     return sink.command({record, none});

@@ -19,6 +19,8 @@ struct FoundCommand {
 // What is not wanted may be left as it is.
 struct InputSink {
   std::function<Status(const FoundCommand& found)> command;
+  // A command that only preprocesses, unless its record shows that it failed.
+  std::function<Status(const FoundCommand& found)> preprocessing = [](auto&) { return success(); };
   // An archiver's command in a log. The paths are absolute.
   std::function<void(const std::string& archive, const Words& members)> archive = [](auto&, auto&) {
   };

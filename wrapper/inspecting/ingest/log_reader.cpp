@@ -5,6 +5,7 @@
 #include "inspecting/ingest/log_lines.hpp"
 #include "inspecting/ingest/shell_line.hpp"
 #include "planning/cmake/cmake.hpp"
+#include "state/footprint.hpp"
 #include "state/spack_stage.hpp"
 #include "support/paths.hpp"
 
@@ -78,16 +79,6 @@ std::string_view unquoted(llvm::StringRef text) {
   return {text.data(), text.size()};
 }
 
-// How many of the command's relative files are in `directory`. The first few settle it.
-size_t files_present(const Words& command, const std::string& directory) {
-  size_t tried = 0;
-  return static_cast<size_t>(
-      std::count_if(command.begin() + 1, command.end(), [&](const std::string& word) {
-        return !word.starts_with('-') && !word.starts_with('/') && ++tried <= 8 &&
-               is_regular_file(join_path(directory, word));
-      }));
-}
-
 // Follows the directories that make and Ninja say they enter and leave.
 class LogDirectories {
 public:
@@ -149,7 +140,27 @@ public:
 
   const std::string& newest() const { return m_open.back(); }
 
+  // An object still shows where its link ran after `make clean` has removed it.
+  void note_outputs(const Record& record) {
+    for (const std::string& path : outputs_of(record)) {
+      m_outputs.insert(hash_of(path));
+    }
+  }
+
 private:
+  // How many of the command's relative files are in `directory`. The first few settle it.
+  size_t files_present(const Words& command, const std::string& directory) const {
+    const bool compiles = has(command, "-c"); // and so may have another directory's output
+    size_t tried = 0;
+    return static_cast<size_t>(
+        std::count_if(command.begin() + 1, command.end(), [&](const std::string& word) {
+          return !word.starts_with('-') && !word.starts_with('/') && ++tried <= 8 &&
+                 (is_regular_file(join_path(directory, word)) ||
+                  (!compiles && m_outputs.contains(hash_of(absolute_path(directory, word)))));
+        }));
+  }
+
+  std::unordered_set<uint64_t> m_outputs;
   Words m_open;
   size_t m_starts;
   std::map<std::string, std::string, std::less<>> m_by_target;
@@ -167,9 +178,9 @@ public:
   LogReader(std::string name, Words directories, const InputSink& sink)
       : m_name(std::move(name)), m_sink(sink), m_directories(std::move(directories)),
         m_joiner([this](const Record& record) {
-          return record.step == Step::preprocess
-                     ? success()
-                     : m_sink.command({record, m_prefix, m_pending_since});
+          const auto& take =
+              record.step == Step::preprocess ? m_sink.preprocessing : m_sink.command;
+          return take({record, m_prefix, m_pending_since});
         }),
         m_lines(std::bind_front(&LogReader::take_whole_line, this)) {}
 
@@ -315,6 +326,7 @@ private:
       m_sink.unchecked(
           formatted("{} is not expanded, since nothing in a log is run", command.unexpanded));
     }
+    m_directories.note_outputs(record);
     m_prefix = std::move(*prefix);
     m_prefix.has_flagman =
         m_prefix.has_flagman || (!m_spack_spec.empty() && is_led_by_spack(record.asked.front()));

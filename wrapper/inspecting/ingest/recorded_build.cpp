@@ -1,10 +1,9 @@
 #include "inspecting/ingest/recorded_build.hpp"
 
 #include "inspecting/ingest/fortran_steps.hpp"
-#include "planning/cmake/cmake.hpp"
-#include "planning/cmake/cmake_project.hpp"
 #include "planning/toolchain/elf.hpp"
 #include "state/build_tree.hpp"
+#include "state/departures.hpp"
 #include "state/spack_stage.hpp"
 #include "support/files.hpp"
 #include "support/paths.hpp"
@@ -16,21 +15,6 @@
 
 namespace flagman {
 namespace {
-
-bool is_cmakes_object(std::string_view path) {
-  return !cmake_target_in(path).empty();
-}
-
-// Only what CMake itself asked for can be missed in its files.
-bool has_left_project(const Record& record, CMakeProjects& projects) {
-  const bool is_cmakes = is_cmakes_object(record.output) ||
-                         (record.is_link() && std::ranges::any_of(record.asked, is_cmakes_object));
-  if (!is_cmakes) {
-    return false;
-  }
-  const CMakeProject* project = projects.around(record.directory);
-  return project != nullptr && project->has_dropped(record.output);
-}
 
 bool is_bundle(const std::string& path) {
   if (!is_regular_file(path)) {
@@ -49,59 +33,55 @@ Result<RecordedBuild::Reading> read_lines(std::string_view lines, const RecordSi
   return RecordedBuild::Reading{.damaged = summary.damaged};
 }
 
-// Whether an output that has left the build since was still in it when an earlier build ended. No
-// record says when it left, so that takes a sign.
+// The outputs that were no part of the project when an earlier build ended.
 class Departures {
 public:
-  Departures(const Builds& builds, size_t index)
-      : m_is_in_journal(builds.past.outputs()), m_is_made_later(builds.past.outputs()) {
-    std::unordered_set<const char*> current;
-    for (const Past::Entry& entry : builds.state_after(index)) {
-      current.insert(entry.line.data());
-    }
+  Departures(const Builds& builds, size_t index, const std::string& journal)
+      : m_moves(journal), m_is_in_journal(builds.past.outputs()),
+        m_is_made_later(builds.past.outputs()) {
+    Record record;
     for (size_t i = 0; i < builds.all.size(); ++i) {
       for (const Past::Entry& entry : builds.all[i].entries) {
         m_is_in_journal[entry.output] = m_is_in_journal[entry.output] || !entry.is_trimmed;
         m_is_made_later[entry.output] = i >= index;
-        if (i <= index) {
-          take_link(entry.line, current.contains(entry.line.data()));
+        if (i <= index && contains(entry.line, R"("departed")") &&
+            parse_record(entry.line, record)) {
+          take_note(record, builds.all[i].start);
         }
       }
     }
   }
 
-  bool was_in_build(const Past::Entry& entry, const Record& record) {
-    const bool has_left = !m_is_in_journal[entry.output] || has_left_project(record, m_projects);
-    if (!has_left || m_is_made_later[entry.output]) {
-      return true;
+  bool was_in_build(const Past::Entry& entry, Record record) {
+    m_moves.follow(record);
+    if (entry.start < m_noted_at && m_departed.contains(record.key())) {
+      return false;
     }
-    const auto linked = m_linked.find(hash_of(record.key()));
-    if (linked == m_linked.end() && record.step != Step::preprocess) {
+    // Without a note, as under a makefile of the project's own, only today's state is known.
+    const bool has_left =
+        !m_is_in_journal[entry.output] || (m_noted_at == 0 && has_left_project(record, m_projects));
+    if (has_left && !m_is_made_later[entry.output] && record.step != Step::preprocess) {
       in_doubt.push_back(record.main_file());
     }
-    return linked != m_linked.end() && linked->second;
+    return true;
   }
 
   Words in_doubt;
 
 private:
-  void take_link(std::string_view line, bool is_current) {
-    Record link;
-    if (!parse_record(line, link, Extent::key_only) || !link.is_link() ||
-        !parse_record(line, link)) {
-      return;
-    }
-    const bool counts = is_current && !has_left_project(link, m_projects);
-    for (const std::string& word : link.asked) {
-      if (word != link.output && (counts || !is_current)) {
-        m_linked[hash_of(absolute_path(link.directory, word))] |= counts;
-      }
+  void take_note(Record& record, double time) {
+    m_moves.follow(record);
+    if (record.departed) {
+      m_departed = {record.departed->begin(), record.departed->end()};
+      m_noted_at = time;
     }
   }
 
+  Moves m_moves;
   std::vector<bool> m_is_in_journal;
   std::vector<bool> m_is_made_later;
-  std::unordered_map<uint64_t, bool> m_linked; // by a link at all, and by one that was the newest
+  std::unordered_set<std::string> m_departed;
+  double m_noted_at = 0;
   CMakeProjects m_projects;
 };
 
@@ -114,6 +94,11 @@ bool starts_as_bundle(std::string_view unpacked) {
 
 Result<std::string> read_from_bundle(const std::string& path, std::string_view name) {
   return read_tar_member(path, formatted("{}{}", k_bundle_folder, name));
+}
+
+std::string overwritten_commands(const Words& files) {
+  return formatted("the earlier commands for {}, whose output the build wrote again",
+                   some_file_names(files));
 }
 
 bool holds_records(const std::string& directory) {
@@ -214,11 +199,15 @@ Result<RecordedBuild::Reading> RecordedBuild::read_present(const RecordSink& sin
   if (summary.records == 0 && summary.damaged > 0) {
     return fail("{} holds no whole record", path);
   }
-  return Reading{.damaged = summary.damaged};
+  Reading reading = {.damaged = summary.damaged};
+  if (!summary.made_twice.empty()) {
+    reading.gaps.push_back(overwritten_commands(summary.made_twice));
+  }
+  return reading;
 }
 
 Result<RecordedBuild::Reading> RecordedBuild::read_past(const RecordSink& sink) const {
-  Departures departures(*m_builds, m_build);
+  Departures departures(*m_builds, m_build, path);
   Record record;
   for (const Past::Entry& entry : m_builds->state_after(m_build)) {
     if (parse_record(entry.line, record) && departures.was_in_build(entry, record)) {
@@ -227,8 +216,8 @@ Result<RecordedBuild::Reading> RecordedBuild::read_past(const RecordSink& sink) 
   }
   Reading reading = {.damaged = m_builds->past.damaged()};
   if (!departures.in_doubt.empty()) {
-    reading.gaps.push_back(formatted("{}, which left the build at an unknown time",
-                                     some_file_names(departures.in_doubt)));
+    reading.gaps.push_back(
+        formatted("when {} left the build", some_file_names(departures.in_doubt)));
   }
   return reading;
 }
@@ -237,7 +226,7 @@ Result<RecordedBuild::Reading> RecordedBuild::read_stamp(const ProgramStamp& own
                                                          const RecordSink& sink) const {
   Reading reading = TRY(read_lines(own.records, sink));
   if (!own.unrecorded.empty()) {
-    reading.gaps.push_back(formatted("{} in {}, which flagman did not see made",
+    reading.gaps.push_back(formatted("{} in {}, of which its link found no record",
                                      some_file_names(own.unrecorded), file_name(path)));
   }
   return reading;

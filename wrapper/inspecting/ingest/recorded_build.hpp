@@ -24,6 +24,9 @@ inline constexpr std::string_view k_bundled_audit = "audit.json";
 bool starts_as_bundle(std::string_view unpacked);
 Result<std::string> read_from_bundle(const std::string& path, std::string_view name);
 
+// The phrase for what is missed where only the last command of each output counts.
+std::string overwritten_commands(const Words& files);
+
 bool holds_records(const std::string& directory);
 
 // The journal that `build` means: a build directory, a directory within one, a journal, or one of

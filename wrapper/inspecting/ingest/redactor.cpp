@@ -29,10 +29,17 @@ bool means_the_user(llvm::StringRef text, size_t at, std::string_view name) {
   const bool stands_alone = (before.empty() || !llvm::isAlpha(before.back())) &&
                             (after.empty() || !llvm::isAlpha(after.front()));
   const size_t word_start = before.find_last_of(" \t\n") + 1; // 0 if there is no blank
-  const llvm::StringRef word = text.slice(word_start, text.find_first_of(" \t\n", at));
-  const bool is_in_path = contains_any(word.rtrim('.'), "/-_=.@0123456789");
+  const std::string_view word = text.slice(word_start, text.find_first_of(" \t\n", at));
+  const bool is_in_path = contains_any(llvm::StringRef(word).rtrim('.'), "/-_=.@0123456789");
+  // As "ian" is in -fconvert=big-endian and hamiltonian.f90.
+  const llvm::StringRef rest = after.take_until(llvm::isSpace);
+  const bool is_within_a_term =
+      !before.empty() && llvm::isAlpha(before.back()) && !contains_any(rest, "/@") &&
+      (rest.contains('.') ||
+       (word.starts_with("-") && !contains(word, "/") &&
+        !(word.starts_with("-d") && before.substr(word_start).contains('='))));
   return name.size() >= k_shortest_name_anywhere || stands_alone ||
-         (name.size() >= k_shortest_name_in_paths && is_in_path);
+         (name.size() >= k_shortest_name_in_paths && is_in_path && !is_within_a_term);
 }
 
 // In any letter case.
@@ -50,18 +57,6 @@ std::string with_name_replaced(std::string_view text, std::string_view name,
   return result.append(text.substr(copied));
 }
 
-// Whether a path starts at `at`, as in -I/a or -Wl,-rpath,/a, and is `directory` or lies in it.
-bool is_directory_at(llvm::StringRef text, size_t at, std::string_view directory) {
-  if (!std::string_view(text.drop_front(at)).starts_with(directory)) {
-    return false;
-  }
-  constexpr std::string_view separators = "=,:; \t\n\"'";
-  const llvm::StringRef before = text.slice(text.find_last_of(separators, at) + 1, at);
-  const llvm::StringRef after = text.drop_front(at + directory.size());
-  return !before.contains('/') &&
-         (after.empty() || after.front() == '/' || has(separators, after.front()));
-}
-
 bool is_table(const Node& node) {
   return node.kind == Node::Kind::table;
 }
@@ -73,6 +68,7 @@ Redactor::Redactor() {
   add_home(real_path(variable("HOME")));
   add_name(variable("USER"));
   add_name(variable("LOGNAME"));
+  add_name(variable("SUDO_USER"));
   // A static program cannot ask the name service.
   for (const std::string& line : split(read_file_or_empty("/etc/passwd"), "\n")) {
     const Words fields = split(line, ":");
@@ -99,6 +95,7 @@ void Redactor::add_name(std::string_view name) {
 
 void Redactor::learn_from(const Record& record) {
   add_owner_of(record.directory);
+  learn_secrets(record);
   record_line(record, Masking::possible); // which remembers its secrets
   m_redacted.clear();
 }
@@ -128,18 +125,11 @@ void Redactor::add_owner_of(std::string_view directory) {
 }
 
 std::string Redactor::text(std::string_view text) const {
-  const std::string plain = masked(text, Masking::possible);
-  std::string result;
-  size_t copied = 0;
-  for (size_t at = plain.find('/'); at != npos && !m_roots.empty(); at = plain.find('/', at + 1)) {
-    for (const auto& [directory, name] : m_roots) {
-      if (at >= copied && is_directory_at(plain, at, directory)) {
-        result += without_user(plain.substr(copied, at - copied)) + name;
-        copied = at + directory.size();
-      }
-    }
+  std::string result = masked(text, Masking::possible);
+  for (const auto& [directory, name] : m_roots) {
+    result = with_directory_replaced(result, directory, name);
   }
-  return result + without_user(plain.substr(copied));
+  return without_user(std::move(result));
 }
 
 std::string Redactor::without_user(std::string text) const {

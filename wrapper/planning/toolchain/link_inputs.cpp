@@ -3,6 +3,7 @@
 #include "planning/command/quoting.hpp"
 #include "planning/command/response_files.hpp"
 #include "planning/command/summary.hpp"
+#include "support/files.hpp"
 #include "support/paths.hpp"
 
 #include <algorithm>
@@ -10,6 +11,8 @@
 
 namespace flagman {
 namespace {
+
+constexpr size_t k_longest_script = size_t{64} * 1024; // that stands in for a library
 
 class LinkReader {
 public:
@@ -27,6 +30,11 @@ public:
       append(m_line.directories, split(replace_all(":" + library_path + ":", "::", ":.:"), ":"));
     }
     append(m_line.directories, m_linkers_directories);
+    return std::move(m_line);
+  }
+
+  LinkLine read_script(std::string_view text) && {
+    take_script(text);
     return std::move(m_line);
   }
 
@@ -152,6 +160,20 @@ private:
   size_t m_files = 0;
 };
 
+Words absolute_inputs(const LinkLine& line, std::string_view directory, Facts& facts) {
+  Words paths = find_inputs(line, directory, facts);
+  for (std::string& path : paths) {
+    // Behind a symbolic link, ".." does not lead back.
+    const bool turns_back = llvm::StringRef(path).ltrim("./").contains("/../");
+    const std::string real = turns_back ? facts.real_path(join_path(directory, path)) : "";
+    path = absolute_path(directory, path);
+    if (turns_back && real != facts.real_path(path)) {
+      path = absolute_path(directory, real);
+    }
+  }
+  return paths;
+}
+
 } // namespace
 
 LinkLine read_link_line(const Command& command, std::string_view directory, Facts& facts) {
@@ -183,14 +205,26 @@ Words find_inputs(const LinkLine& line, std::string_view directory, Facts& facts
 }
 
 Words link_inputs(const Command& command, std::string_view directory, Facts& facts) {
-  Words paths = find_inputs(read_link_line(command, directory, facts), directory, facts);
-  for (std::string& path : paths) {
-    // Behind a symbolic link, ".." does not lead back.
-    const bool turns_back = llvm::StringRef(path).ltrim("./").contains("/../");
-    const std::string real = turns_back ? facts.real_path(join_path(directory, path)) : "";
-    path = absolute_path(directory, path);
-    if (turns_back && real != facts.real_path(path)) {
-      path = absolute_path(directory, real);
+  return absolute_inputs(read_link_line(command, directory, facts), directory, facts);
+}
+
+Words all_link_inputs(const Command& command, std::string_view directory, Facts& facts) {
+  LinkLine line = read_link_line(command, directory, facts);
+  append(line.directories, split(k_system_libraries, " "));
+  Words paths = absolute_inputs(line, directory, facts);
+  for (size_t i = 0; i < paths.size(); ++i) {
+    const bool is_library = listed(".a .so", extension(paths[i]));
+    const std::string text = is_library ? read_file_or_empty(paths[i], k_longest_script) : "";
+    LinkLine script = LinkReader(directory, facts).read_script(text);
+    script.directories = {std::string(parent_path(paths[i])), "."};
+    append(script.directories, line.directories);
+    for (LinkLine::Input& input : script.inputs) {
+      input.is_searched = !input.names.front().starts_with('/');
+    }
+    for (std::string& path : absolute_inputs(script, directory, facts)) {
+      if (!has(paths, path)) {
+        paths.push_back(std::move(path));
+      }
     }
   }
   return paths;

@@ -8,6 +8,10 @@
 
 namespace flagman {
 
+inline constexpr std::string_view k_system_libraries =
+    "/usr/local/lib64 /usr/local/lib /usr/lib64 /usr/lib/x86_64-linux-gnu "
+    "/usr/lib/aarch64-linux-gnu /usr/lib/powerpc64le-linux-gnu /lib64 /usr/lib";
+
 // What a link asks for, before anything is looked for. Paths are as the command spells them.
 struct LinkLine {
   struct Input {
@@ -31,5 +35,8 @@ Words find_inputs(const LinkLine& line, std::string_view directory, Facts& facts
 
 // The same for a command, with absolute paths.
 Words link_inputs(const Command& command, std::string_view directory, Facts& facts);
+// Also those in the system's directories, and those behind a library that is a linker script.
+// This opens every library.
+Words all_link_inputs(const Command& command, std::string_view directory, Facts& facts);
 
 } // namespace flagman

@@ -46,6 +46,16 @@ LinkedMembers::LinkedMembers(const ElfImage& output, bool drops_sections)
   }
 }
 
+void LinkedMembers::note_linked(std::string_view object) {
+  if (const std::optional<ElfImage> image = optional_of(image_of(object))) {
+    llvm::consumeError(each_definition(*image, [&](const ElfSymbol& symbol, std::string_view name) {
+      if (symbol.getBinding() == STB_GLOBAL && !symbol.isCommon()) {
+        m_names.erase(name);
+      }
+    }));
+  }
+}
+
 // A member that is taken brings all its global symbols, and no other member can have those. Where
 // sections are dropped, a weak symbol or a static constructor may be all that is left of it.
 bool LinkedMembers::may_hold(std::string_view object) const {

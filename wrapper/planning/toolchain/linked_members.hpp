@@ -12,6 +12,8 @@ public:
   // `drops_sections` says that the link had --gc-sections. `output` has to outlive this.
   LinkedMembers(const ElfImage& output, bool drops_sections);
 
+  // For an object that the link names itself. Its symbols are no sign of any member.
+  void note_linked(std::string_view object);
   // False only where the output surely holds nothing of this object.
   bool may_hold(std::string_view object) const;
 

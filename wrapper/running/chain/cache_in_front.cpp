@@ -36,7 +36,8 @@ std::optional<Ancestor> find_cache() {
     if (find_driver(ancestor.name) != nullptr) {
       ancestor.name = file_name(executable_of(ancestor)); // it may be a link to a cache
     }
-    if (listed("ccache sccache buildcache", ancestor.name)) {
+    if (listed("ccache sccache buildcache", ancestor.name) &&
+        !is_own_executable(executable_of(ancestor))) {
       return ancestor;
     }
   }
