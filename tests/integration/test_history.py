@@ -313,6 +313,13 @@ def test_a_busy_machine_and_a_caches_hit_make_no_jump(box):
     assert [build["jumps"] for build in box.json("history")["builds"]] == [[]] * 4
 
 
+def test_a_larger_compiler_makes_no_jump(box):
+    journal = Journal(box)
+    for mebibytes in (40, 100, 900):
+        journal.build("abc", peak_memory=mebibytes << 20)
+    assert [len(build["jumps"]) for build in box.json("history")["builds"]] == [3, 0, 0]
+
+
 def test_stats_against_a_build_in_another_place(project):
     box = project
     make(box)

@@ -26,22 +26,33 @@ constexpr auto k_cpu_thresholds = std::to_array<Threshold>({{3, 0.25}, {2, 1}, {
 // For a compiler that waits, or that works on another host. The factor is on top of the build's.
 constexpr Threshold k_wall_threshold = {3, 1};
 constexpr Threshold k_memory_threshold = {1.5, 50 * k_mebibyte};
+// Clang takes 50 MiB more than GCC for any file at all.
+constexpr double k_most_general_growth = 100 * k_mebibyte;
 
 bool ran_twice(const Rerun& rerun) {
   return rerun.before.start != rerun.after.start && rerun.before.wall_seconds > 0 &&
          !rerun.before.failed && !rerun.after.failed;
 }
 
-// How much longer the typical command took, as when the machine was busy.
-double general_slowdown(std::span<const Rerun> reruns) {
-  std::vector<double> ratios;
+// The median over the commands that ran twice, if there are enough of them.
+std::optional<double> typical(std::span<const Rerun> reruns, double (*measure)(const Rerun&)) {
+  std::vector<double> values;
   for (const Rerun& rerun : reruns) {
     if (ran_twice(rerun)) {
-      ratios.push_back(rerun.after.wall_seconds / rerun.before.wall_seconds);
+      values.push_back(measure(rerun));
     }
   }
-  std::ranges::sort(ratios);
-  return ratios.size() < 3 ? 1 : std::max(ratios[(ratios.size() - 1) / 2], 1.0);
+  std::ranges::sort(values);
+  return values.size() < 3 ? std::nullopt : std::optional(values[(values.size() - 1) / 2]);
+}
+
+double slowdown_of(const Rerun& rerun) {
+  return rerun.after.wall_seconds / rerun.before.wall_seconds;
+}
+
+double growth_of(const Rerun& rerun) {
+  return static_cast<double>(rerun.after.peak_memory) -
+         static_cast<double>(rerun.before.peak_memory);
 }
 
 Roots roots_of(std::span<const Cost> before, std::span<const Cost> after) {
@@ -93,7 +104,10 @@ std::vector<Rerun> reruns_of(std::span<const Cost> before, std::span<const Cost>
 }
 
 std::vector<Jump> jumps_in(std::span<const Rerun> reruns) {
-  const double slowdown = general_slowdown(reruns);
+  // A busy machine or another compiler is no file's doing.
+  const double slowdown = std::max(typical(reruns, slowdown_of).value_or(1), 1.0);
+  const double growth =
+      std::clamp(typical(reruns, growth_of).value_or(0), 0.0, k_most_general_growth);
   std::vector<Jump> jumps;
   for (const Rerun& rerun : reruns) {
     const Cost& before = rerun.before;
@@ -103,8 +117,8 @@ std::vector<Jump> jumps_in(std::span<const Rerun> reruns) {
     });
     const bool in_wall =
         k_wall_threshold.is_passed(before.wall_seconds * slowdown, after.wall_seconds);
-    const bool in_memory = k_memory_threshold.is_passed(static_cast<double>(before.peak_memory),
-                                                        static_cast<double>(after.peak_memory));
+    const bool in_memory = k_memory_threshold.is_passed(
+        static_cast<double>(before.peak_memory) + growth, static_cast<double>(after.peak_memory));
     if (ran_twice(rerun) && (in_cpu || in_wall || in_memory)) {
       jumps.push_back({rerun, in_cpu || in_wall, in_memory});
     }
