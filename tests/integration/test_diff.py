@@ -273,4 +273,8 @@ def test_flagman_behind_a_wrapper_alone(box, wrapper):
     box.write("same.log", log)
     box.write("other.log", log.replace("-pthread", "-O2"))
     assert box.flagman("diff", "same.log", ".").stdout == "no difference in 2 commands\n"
+    box.run("cp", "-r", ".flagman", box.tmp / "behind")
+    box.flagman("record", "--", "make", "-B", f"CC={wrapper}", env=env, status=None)
+    box.flagman("record", "--", "make", "-B", f"CC={wrapper}", env=env)
+    box.flagman("diff", box.tmp / "behind", ".")
     assert "- -O2\n  + -pthread\n" in box.flagman("diff", "other.log", ".", status=1).stdout

@@ -432,3 +432,20 @@ def test_the_debug_log_has_each_decision_and_no_secret(box):
     ):
         assert text in log
     assert "made_up" not in log
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_a_cmake_directory_that_is_built_with_record_and_without(box, first):
+    rule = '[[rule]]\nid = "r"\nwhy = "A reason."\nwhen = { source = "b.c" }\ndefine = ["V=%d"]\n'
+    ways = [[box.executable, "record", "--"], []]
+    box.write("a.c", "int b(void); int main(void) { return b(); }\n")
+    box.write("b.c", "int b(void) { return V; }\n")
+    box.write("CMakeLists.txt", "project(p C)\nadd_executable(app a.c b.c)\n")
+    box.rules(rule % 1)
+    box.flagman("record", "--", need("cmake", "ninja"), "-Wno-dev", "-GNinja", "-B", "build")
+    box.run(*ways[first], "cmake", "--build", "build")
+    box.rules(rule % 2)
+    (box.path / "a.c").touch()
+    for _ in range(2):
+        box.run(*ways[1 - first], "cmake", "--build", "build", status=None)
+    box.run("build/app", status=2)

@@ -199,7 +199,8 @@ def test_a_librarys_source_that_leaves_and_returns(box, generator):
         (box.path / "a.c").touch()
         box.build()
     assert [len(box.json("db", f"build@{ago}")) for ago in range(3)] == [2, 1, 2]
-    assert box.json("history", "build")["builds"][0]["new"] == [str(box.path / "b.c")]
+    last, middle, _ = box.json("history", "build")["builds"]
+    assert last["new"] == middle["gone"] == [str(box.path / "b.c")]
 
 
 def test_a_source_is_followed_into_a_unity_build_and_another_target(project):
@@ -238,6 +239,26 @@ def test_a_hit_of_the_makefiles_own_cache_is_recorded(project):
         shown = project.flagman("record", "--", "make", f"CFLAGS=-O{level}").stdout
     assert re.search(r"Hits: +1 /", shown)
     assert history(project) == [[], [("option", "-O0", "-O2")], [("option", "-O2", "-O0")]]
+
+
+def test_a_cache_that_chooses_the_compiler_goes_on_doing_so(project):
+    need("ccache")
+    project.script("tools/cc", f'exec {need("clang")} "$@"')
+    make(project, "CC=ccache cc", env={"CCACHE_PATH": project.path / "tools"})
+    assert b"clang" in (project.path / "a.o").read_bytes()
+    make(project, "CC=ccache cc --ccache-skip -O1", status=None)
+    make(project, "CC=ccache cc --ccache-skip -O1")
+
+
+def test_fortran_that_an_earlier_build_has_preprocessed(box):
+    need("gfortran")
+    box.write("a.F90", "module a\nend module\n")
+    box.write("CMakeLists.txt", "project(p Fortran)\nadd_library(part STATIC a.F90)\n")
+    box.cmake("-Wno-dev")
+    box.build()
+    (box.path / "build/CMakeFiles/part.dir/a.F90.o").unlink()
+    box.build()
+    assert history(box, "build") == [[], []]
 
 
 def test_an_object_that_a_build_makes_twice(project):

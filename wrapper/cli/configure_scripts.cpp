@@ -34,7 +34,7 @@ Result<std::string> through_flagman(const std::string& value, const std::string&
   if (find_driver(name) == nullptr || role_of(name) != Role::masquerade) {
     return value;
   }
-  if (launchers > 0 && (is_stored || compiler != name || contains(words.front(), "/"))) {
+  if (launchers > 0 && (is_stored || compiler != name)) {
     return shell_quote(own_executable()) + " " + value; // a cache belongs behind flagman
   }
   if (compiler.starts_with('/')) {

@@ -32,11 +32,10 @@ std::string text_of(const BuildSummary& build, const std::string& name) {
   for (const ChangeGroup& group : build.changes) {
     text += text_of(group, build.files, "  ");
   }
-  if (!build.new_files.empty()) {
-    text += formatted("  new: {}\n", some_file_names(build.new_files));
-  }
-  if (!build.failed.empty()) {
-    text += formatted("  failed: {}\n", some_file_names(build.failed));
+  for (const auto& [label, files] : {std::pair("new", &build.new_files),
+                                     {"gone", &build.gone_files},
+                                     {"failed", &build.failed}}) {
+    text += files->empty() ? "" : formatted("  {}: {}\n", label, some_file_names(*files));
   }
   const size_t shown = std::min(build.jumps.size(), k_jumps_in_text);
   for (const Jump& jump : std::span(build.jumps).first(shown)) {
@@ -74,6 +73,7 @@ void write_json(JsonWriter& json, const History& history, bool for_page) {
     json.field_unless_empty("commit", shown(build.commit));
     write_groups(json.key("groups"), build.changes, for_page);
     json.key("new").values(build.new_files, shown);
+    json.key("gone").values(build.gone_files, shown);
     json.key("failed").values(build.failed, shown);
     json.key("jumps").objects(build.jumps, [&](const Jump& jump) {
       json.field("file", shown(jump.after.file));

@@ -1,5 +1,6 @@
 #include "cli/completion.hpp"
 #include "launch/launcher.hpp"
+#include "running/chain/linked_cache.hpp"
 #include "support/console.hpp"
 #include "support/paths.hpp"
 #include "support/system.hpp"
@@ -90,7 +91,9 @@ Result<int> run(Words words) {
   words.resize(std::max<size_t>(words.size(), 1));
   words.front() = role_name(argv0);
   if (is_linked_cache(file_name(argv0))) {
-    words.emplace(words.begin() + 1, file_name(argv0));
+    words.front() = file_name(argv0);
+    TRY_STATUS(leave_other_calls_to_cache(words));
+    words.insert(words.begin(), "flagman");
   }
   std::string first;
   if (role_of(words.front()) == Role::launcher) {

@@ -1,6 +1,7 @@
 #include "cli/configure_scripts.hpp"
 #include "cli/subcommand.hpp"
 #include "launch/roles.hpp"
+#include "running/chain/linked_cache.hpp"
 #include "state/build_tree.hpp"
 #include "state/journal.hpp"
 #include "state/stale_files.hpp"
@@ -18,8 +19,8 @@ Status link_compilers(const std::string& directory, const std::string& search_pa
   for (const std::string& place : split(search_path, ":")) {
     for (const std::string& name : place == directory ? Words{} : list_directory(place)) {
       const std::string link = join_path(directory, name);
-      const bool is_compiler = find_driver(name) != nullptr && role_of(name) == Role::masquerade;
-      if ((is_compiler || is_linked_cache(name)) && link_target(link) != own_executable()) {
+      if (find_driver(name) != nullptr && role_of(name) == Role::masquerade &&
+          link_target(link) != own_executable()) {
         TRY_STATUS(replace_link(link, own_executable()));
       }
     }
@@ -111,7 +112,9 @@ Result<int> run(const Arguments& arguments) {
   const bool has_own_rules =
       policy.project_file != tree.rules_elsewhere && !policy.project_file.empty();
 
-  const std::string search_path = formatted("{}:{}", links, variable("PATH"));
+  // A configure step would store the path of a cache's link.
+  const std::string caches = is_make_or_ninja(words.front()) ? TRY(link_caches(links)) : "";
+  const std::string search_path = formatted("{}:{}{}", links, caches, variable("PATH"));
   Process build = {
       .path = find_program(words.front(), search_path).value_or(""),
       .words = words,

@@ -176,12 +176,7 @@ private:
     }
     BuildTree tree = find_nearby_build_tree(m_request.directory);
     const bool is_journal_named = tree.journal.empty() || find_variable("FLAGMAN_RECORD_DIR");
-    // The links that `record` made go on serving its build when they are used without it.
-    if (const size_t end = (m_invocation.link_directory + "/").rfind(".flagman/bin/");
-        tree.journal.empty() && end != std::string::npos) {
-      tree.journal = absolute_path(
-          m_request.directory, m_invocation.link_directory.substr(0, end + k_journal_name.size()));
-    }
+    take_journal_of_link(tree);
     m_policy = TRY(policy_for(tree.project_candidates));
     BuildRun run = BuildRun::current();
     BuildCommand work = build_command(summary, m_request.directory, run.root);
@@ -219,6 +214,25 @@ private:
       m_place.sweep = sweep_of(tree, m_place.journal, m_request.directory, std::move(run));
     }
     return success();
+  }
+
+  // The links that `record` made go on serving its build when they are used without it. A CMake
+  // directory within that build then records into a journal of its own, which lacks the others.
+  void take_journal_of_link(BuildTree& tree) const {
+    const std::string& links = m_invocation.link_directory;
+    const size_t end = (links + "/").rfind(".flagman/bin/");
+    if (end == std::string::npos) {
+      return;
+    }
+    const std::string journal =
+        absolute_path(m_request.directory, links.substr(0, end + k_journal_name.size()));
+    if (tree.journal.empty()) {
+      tree.journal = journal;
+    } else if (tree.journal != journal && lies_in(parent_path(journal), tree.cmake_root) &&
+               !is_cmake_scratch(m_request.directory + "/") && is_users_own(journal)) {
+      link_journal(tree.journal, journal);
+      link_journal(journal, tree.journal);
+    }
   }
 
   static Result<int> show(const Plan& plan) {

@@ -96,10 +96,6 @@ Role role_of(std::string_view name) {
   return named != k_roles.end() ? named->role : Role::masquerade;
 }
 
-bool is_linked_cache(std::string_view name) {
-  return listed("ccache sccache", name);
-}
-
 Invocation invocation_of(Words words) {
   LauncherPrefix prefix = find_launcher_prefix(words);
   words.erase(words.begin(), words.begin() + static_cast<ptrdiff_t>(prefix.length));

@@ -31,10 +31,6 @@ struct Invocation {
 std::string role_name(const std::string& argv0);
 Role role_of(std::string_view name);
 
-// `flagman record` makes a link of this name too, which stands for `flagman NAME`. A cache that
-// came first would answer without flagman, and leave no record.
-bool is_linked_cache(std::string_view name);
-
 // `argv` is main's, with its first word replaced by role_name().
 Result<Invocation> read_invocation(Words argv, const std::string& argv0);
 // The launcher's call for a command such as `ccache g++ -c a.cpp`.

@@ -90,10 +90,7 @@ Status stop(std::string_view holder, StaleFiles files, const std::string& direct
 void tell_outer_build(const Sweep& sweep) {
   const std::string outer = nearest_journal(sweep.run.root);
   if (outer != sweep.journal && lies_in(parent_path(outer), sweep.journal)) {
-    const std::string links = kept_path(Kept::inner_journals, outer);
-    if (!llvm::errorToBool(make_own_directory(links))) {
-      llvm::consumeError(replace_link(join_path(links, digest(sweep.journal)), sweep.journal));
-    }
+    link_journal(outer, sweep.journal);
   }
 }
 
@@ -125,6 +122,14 @@ bool may_be_used(const StaleFile& file, CMakeProjects& projects) {
 }
 
 } // namespace
+
+void link_journal(const std::string& journal, const std::string& other) {
+  const std::string links = kept_path(Kept::inner_journals, journal);
+  const std::string link = join_path(links, digest(other));
+  if (!link_target(link) && !llvm::errorToBool(make_own_directory(links))) {
+    llvm::consumeError(replace_link(link, other));
+  }
+}
 
 void remove_stale_files(const Sweep& sweep) {
   StaleSearch search(sweep);

@@ -24,6 +24,9 @@ struct Sweep {
   Freshness::Shell shell = Freshness::Shell::same;
 };
 
+// Has the checks of `journal` cover the files that `other` has on record.
+void link_journal(const std::string& journal, const std::string& other);
+
 void remove_stale_files(const Sweep& sweep);
 
 // Removes the objects of a CMake build that flagman did not see being made.

@@ -100,13 +100,18 @@ Words words_that_count(const Record& record, CompileRequest request, bool as_ask
   return plan ? plan->jobs.front().words : record.asked;
 }
 
+// As OMPI_CC=flagman-cc does, which only says where flagman stands.
+bool names_flagman(std::string_view value) {
+  return file_name(value).starts_with("flagman-") && find_driver(value) != nullptr;
+}
+
 // Notes the variables that `program` reads. Those that hold options are put into `words`, if given.
 void add_variables(EffectiveOptions& effect, const std::string& program, const Record& record,
                    const Comparison& comparison, Facts& facts, Words* words = nullptr) {
   for (const CompileVariable* variable : variables_read_by(program, record.step, facts)) {
     const auto set = record.environment.find(variable->name);
     if (set == record.environment.end() || !comparison.variables.contains(variable->name) ||
-        variable->name == k_modules_variable) {
+        variable->name == k_modules_variable || names_flagman(set->second)) {
       continue;
     }
     const std::string value = comparison.roots.hide_in(set->second);
@@ -358,7 +363,8 @@ EffectiveOptions effective_options(const FoundCommand& found, const Comparison& 
   effect.mpi = record.toolchain.mpi;
   // A digest covers the variables too, and another release may compute it otherwise.
   effect.installations = record.freshness.compilers;
-  effect.scope = record.freshness.journal + record.release;
+  effect.scope =
+      record.freshness.journal + record.release + (record.wrapper.empty() ? "" : " behind");
   for (const auto& [name, value] : record.environment) {
     effect.scope += name.starts_with("FLAGMAN_") || name == k_modules_variable ? "" : name + value;
   }

@@ -3,6 +3,7 @@
 #include "inspecting/ingest/fortran_steps.hpp"
 #include "inspecting/stats/savings.hpp"
 #include "support/console.hpp"
+#include "support/paths.hpp"
 
 #include <algorithm>
 
@@ -28,7 +29,8 @@ public:
       if (parse_record(entry.line, record)) {
         m_moves.follow(record);
         take_departures(record);
-        TRY_STATUS(joiner.take(record));
+        m_current.summary.commit = record.commit.empty() ? m_current.summary.commit : record.commit;
+        TRY_STATUS(join_with_its_pass(record, joiner));
       }
     }
     TRY_STATUS(joiner.finish());
@@ -39,6 +41,8 @@ public:
     Difference difference = compare();
     summary.changes = std::move(difference.groups);
     summary.new_files = std::move(difference.only_in_b);
+    // A build that failed may not have come to a source in its new target.
+    summary.gone_files = summary.failed.empty() ? std::move(difference.only_in_a) : Words{};
     for (const auto& [key, output] : m_outputs) {
       summary.files += output.is_in_project ? output.files : 0;
     }
@@ -68,6 +72,21 @@ private:
     std::map<std::string, std::string> changed;
     std::unordered_map<std::string, uint64_t> commands; // the first for each output
   };
+
+  // Ninja may compile Fortran that an earlier build has preprocessed.
+  Status join_with_its_pass(Record& record, FortranStepJoiner& joiner) {
+    if (record.step == Step::preprocess && is_ninja_fortran_intermediate(record.output)) {
+      m_passes[record.key()] = record;
+      return record.failed() ? joiner.take(record) : success();
+    }
+    if (const auto pass = m_passes.find(absolute_path(record.directory, record.main_file()));
+        pass != m_passes.end()) {
+      Record copy = pass->second;
+      pass->second.wall_seconds = pass->second.cpu_seconds = 0; // they count once
+      TRY_STATUS(joiner.take(copy));
+    }
+    return joiner.take(record);
+  }
 
   void note_change(const std::string& key, const Output& output) {
     m_current.changed.try_emplace(key, output.is_in_project ? output.line : "");
@@ -100,7 +119,6 @@ private:
     BuildSummary& summary = m_current.summary;
     const Cost& cost = m_current.costs.emplace_back(cost_of(record));
     summary.cpu_seconds += cost.cpu_seconds;
-    summary.commit = record.commit.empty() ? summary.commit : record.commit;
     add_settings(m_current.settings, record);
     if (record.failed()) {
       summary.failed.push_back(cost.file);
@@ -161,6 +179,7 @@ private:
   Moves m_moves;
   Current m_current;
   std::unordered_map<std::string, Output> m_outputs; // by the records' keys
+  std::unordered_map<std::string, Record> m_passes;  // likewise
   Settings m_settings;
   std::string m_commit;
   Progress m_progress{"records read"};
@@ -177,6 +196,7 @@ Result<History> history_of(const std::string& journal) {
     summary.ago = builds.all.size() - 1 - index;
     if (index == builds.first_whole) { // what it replaced is not known
       summary.new_files.clear();
+      summary.gone_files.clear();
       summary.changes.clear();
       summary.earlier_commit.clear();
     }

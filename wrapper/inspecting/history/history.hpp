@@ -18,6 +18,7 @@ struct BuildSummary {
   std::string earlier_commit; // the last that was known before
   Words failed;
   Words new_files;
+  Words gone_files;
   size_t files = 0; // all that the directory then had, each link too
   std::vector<ChangeGroup> changes;
   std::vector<Jump> jumps;

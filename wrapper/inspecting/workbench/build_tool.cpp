@@ -2,6 +2,7 @@
 
 #include "inspecting/ingest/recorded_build.hpp"
 #include "planning/cmake/cmake.hpp"
+#include "running/chain/linked_cache.hpp"
 #include "state/build_tree.hpp"
 #include "state/journal.hpp"
 #include "state/kept_files.hpp"
@@ -101,7 +102,8 @@ Result<BuildTool> BuildTool::find(const BuildRequest& request) {
   // A build that `flagman record` ran is run as that would run it.
   const std::string links = kept_path(Kept::compiler_links, join_path(tool.root, k_journal_name));
   if (is_directory(links)) {
-    tool.environment["PATH"] = formatted("{}:{}", links, variable("PATH"));
+    tool.environment["PATH"] =
+        formatted("{}:{}{}", links, TRY(link_caches(links)), variable("PATH"));
     tool.environment["FLAGMAN_PROJECT"] = in_force.empty() ? tool.root : in_force;
   }
   return tool;

@@ -54,6 +54,7 @@ function buildCard(build) {
     failed.length > 0 && titledList("Failed", fileList(failed, 3)),
     groups.map(groupBlock),
     build.new.length > 0 && titledList("New", fileList(build.new, 3)),
+    build.gone.length > 0 && titledList("Gone", fileList(build.gone, 3)),
   );
   return withAttributes(card, { id: `build-${ago}`, tabindex: -1 });
 }
