@@ -18,12 +18,16 @@ COPYING_COMPILER = r"""
 #include <unistd.h>
 int main(int argc, char** argv) {
   static char object[65536], name[16];
-  if (argc < 5 || strcmp(argv[argc - 4], "-c") != 0) return execv(argv[0] = "REAL", argv);
+  const char* output = NULL;
+  for (int i = 1; i + 3 < argc; ++i) {
+    if (strcmp(argv[i], "-c") == 0) output = argv[i + 3];
+  }
+  if (output == NULL) return execv(argv[0] = "REAL", argv);
   const ssize_t size = read(open("PATTERN", O_RDONLY), object, sizeof object);
   int number = 0;
-  sscanf(strrchr(argv[argc - 1], '/'), "/file%d", &number);
+  sscanf(strrchr(output, '/'), "/file%d", &number);
   memcpy(memmem(object, size, "f_000000", 8), name, sprintf(name, "f_%06d", number));
-  return write(creat(argv[argc - 1], 0666), object, size) < 0;
+  return write(creat(output, 0666), object, size) < 0;
 }
 """
 
