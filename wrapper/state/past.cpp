@@ -198,7 +198,10 @@ Result<Past> Past::read(const std::string& journal) {
       continue;
     }
     const auto identity = [](const Entry& entry) { return std::pair(entry.start, entry.output); };
-    std::ranges::stable_sort(past.m_entries, {}, identity);
+    // Of two copies, the journal's stays.
+    std::ranges::sort(past.m_entries, {}, [](const Entry& entry) {
+      return std::tuple(entry.start, entry.output, entry.is_trimmed);
+    });
     const auto copies = std::ranges::unique(past.m_entries, {}, identity);
     past.m_entries.erase(copies.begin(), copies.end());
     return past;

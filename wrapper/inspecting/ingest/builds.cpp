@@ -116,7 +116,8 @@ std::vector<Past::Entry> Builds::state_after(size_t index) const {
     }
   }
   std::erase_if(newest, [](const Past::Entry& entry) { return entry.line.empty(); });
-  std::ranges::stable_sort(newest, {}, &Past::Entry::start);
+  std::ranges::sort(newest, {},
+                    [](const Past::Entry& entry) { return std::pair(entry.start, entry.output); });
   return newest;
 }
 

@@ -123,8 +123,8 @@ std::vector<Jump> jumps_in(std::span<const Rerun> reruns) {
       jumps.push_back({rerun, in_cpu || in_wall, in_memory});
     }
   }
-  std::ranges::stable_sort(jumps, {}, [](const Jump& jump) {
-    return jump.before.wall_seconds - jump.after.wall_seconds;
+  std::ranges::sort(jumps, {}, [](const Jump& jump) {
+    return std::pair(jump.before.wall_seconds - jump.after.wall_seconds, jump.after.file);
   });
   return jumps;
 }
