@@ -167,17 +167,17 @@ def test_lines_that_jobs_have_torn_blame_no_other_command(browser, box):
 
 def test_namesakes_in_a_recursive_build_are_told_apart(browser, box):
     log = """
-        make[1]: Entering directory '/work/bad'
+        make[1]: Entering directory '/proj/bad'
         gcc -c util.c
-        make[1]: Entering directory '/work/good'
+        make[1]: Entering directory '/proj/good'
         gcc -c util.c
         util.c:1:1: error: unknown type name 'real'
         make[1]: *** [Makefile:2: util.o] Error 1
-        make[1]: Leaving directory '/work/bad'
+        make[1]: Leaving directory '/proj/bad'
         make: *** [Makefile:4: bad] Error 2
     """
     assert len(failures_on(browser, audit_page(box, box.write("a.log", log)))) == 1
-    assert "cd /work/bad" in browser.one("#commands").text
+    assert "cd /proj/bad" in browser.one("#commands").text
 
 
 @pytest.mark.parametrize("command", ["sh -x build.sh", "make -i", "make -k phony"])

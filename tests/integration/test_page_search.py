@@ -11,18 +11,18 @@ def test_a_search_covers_directories_output_globs_and_values(browser, box):
     box.write(
         "a.log",
         """
-        cd /work/ocean && nvcc -I/home/me/include -gencode arch=compute_80,code=sm_80 -c k.cu
-        cd /work/land && g++ -g -DN=1 -std=c++17 -I/opt/home -include k.cuh -c soil.cpp
+        cd /proj/ocean && nvcc -I/home/me/include -gencode arch=compute_80,code=sm_80 -c k.cu
+        cd /proj/land && g++ -g -DN=1 -std=c++17 -I/opt/home -include k.cuh -c soil.cpp
         soil.cpp:3:1: error: 'porosity' was not declared in this scope
         make: *** [Makefile:4: soil.o] Error 1
-        cd /work/land && g++ -DN=10 -c src/tree.cpp -o tree.cu.o
-        cd /work/link && g++ tree.cu.o -L/home/me/lib -lmpi -Wl,-rpath,/opt/lib -o app
-        cd /work/link && gcc -c tool.c
+        cd /proj/land && g++ -DN=10 -c src/tree.cpp -o tree.cu.o
+        cd /proj/link && g++ tree.cu.o -L/home/me/lib -lmpi -Wl,-rpath,/opt/lib -o app
+        cd /proj/link && gcc -c tool.c
         """,
     )
     browser.open(audit_page(box, "a.log"))
     for query, names in {
-        "/work/land": ["soil.cpp", "src/tree.cpp"],
+        "/proj/land": ["soil.cpp", "src/tree.cpp"],
         "OCEAN": ["k.cu"],
         "porosity": ["soil.cpp"],
         '"was not declared"': ["soil.cpp"],
