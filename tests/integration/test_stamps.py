@@ -310,6 +310,28 @@ def test_fortran_under_ninja_keeps_its_macros(box):
     assert "-DN=7" in box.explained("--build", "build/app", "p.F90")[1]
 
 
+@pytest.mark.parametrize("body, has_version", [("exec", True), ("umask 22; exec", False)])
+def test_a_stamp_does_not_depend_on_what_was_asked_of_a_script_before(box, body, has_version):
+    script = box.script("site/gcc", f'{body} {need("gcc")} "$@"')
+    box.write("main.c", "int main() { return 0; }\n")
+    box.write("other.c", "int other;\n")
+    box.rules(
+        """
+        [[rule]]
+        id = "asks"
+        why = "It has the script asked for its version."
+        when = { source = "**/other.c", version = ">= 5" }
+        add = ["-O1"]
+        """
+    )
+    box.flagman(script, "main.c", "-o", "app", env=ON)
+    first = stamp_of(box, "app")
+    box.flagman(script, "-c", "other.c", env=ON)
+    box.flagman(script, "main.c", "-o", "app", env=ON)
+    assert stamp_of(box, "app") == first
+    assert ('"version":' in first) == has_version
+
+
 def test_relocatable_device_code(box):
     need("nvcc")
     box.write("k.cpp", "__device__ int k() { return 1; }\n")

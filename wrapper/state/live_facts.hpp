@@ -36,6 +36,10 @@ public:
   // The same for a job, whose words may choose nvcc's host compiler, and with its own variables.
   CompilerIdentity identity(const Job& job);
 
+  // As compiler_if_harmless(), but without what only an earlier launch has asked of a script. A
+  // record, and so a stamp, must not depend on what the cache happens to hold.
+  Compiler compiler_to_record(std::string_view program);
+
   // The executable that `program` names, other than a link to flagman; empty when there is none.
   const std::string& locate(std::string_view program);
 
@@ -74,6 +78,7 @@ private:
   Variables m_paths;
   Variables m_toolkits;
   std::map<std::string, Compiler, std::less<>> m_compilers;
+  Variables m_unasked; // the script behind each program that this process had no leave to ask
 };
 
 } // namespace flagman

@@ -2,6 +2,8 @@
 #include "planning/command/launcher_prefix.hpp"
 #include "planning/command/quoting.hpp"
 #include "planning/toolchain/compile_variables.hpp"
+#include "planning/toolchain/elf.hpp"
+#include "planning/toolchain/forwarding_script.hpp"
 #include "state/live_facts.hpp"
 #include "state/program_survey.hpp"
 #include "support/paths.hpp"
@@ -75,6 +77,12 @@ void add_variables(Variables& found, std::string_view program, Family family, co
     }
     found.emplace(known->name, std::move(value));
   }
+}
+
+// Such a script is as harmless to ask as the compiler itself.
+bool only_starts_compiler(const std::string& script) {
+  const std::string behind = program_behind_forwarding(script);
+  return behind != real_path(script) && find_driver(behind) != nullptr && is_elf(behind);
 }
 
 } // namespace
@@ -304,6 +312,9 @@ CompilerIdentity LiveFacts::identity(const Job& job) {
 }
 
 Compiler LiveFacts::identify(std::string_view program, bool run_scripts) {
+  if (run_scripts) {
+    m_unasked.erase(std::string(program));
+  }
   if (const auto known = m_compilers.find(program); known != m_compilers.end()) {
     return known->second;
   }
@@ -320,7 +331,21 @@ Compiler LiveFacts::identify(std::string_view program, bool run_scripts) {
   if (asked || may_ask) {
     m_compilers.emplace(program, result);
   }
+  if (!may_ask && !path.empty()) {
+    m_unasked.emplace(program, target);
+  }
   return result;
+}
+
+Compiler LiveFacts::compiler_to_record(std::string_view program) {
+  Compiler known = compiler_if_harmless(program);
+  const auto unasked = m_unasked.find(program);
+  if (unasked == m_unasked.end()) {
+    return known;
+  }
+  const std::string script = unasked->second;
+  return only_starts_compiler(locate(script)) ? compiler(program)
+                                              : completed(program, compiler_from_name(script));
 }
 
 } // namespace flagman
