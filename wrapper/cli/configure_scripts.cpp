@@ -20,35 +20,18 @@ bool names_compiler(std::string_view variable_name) {
          any_glob_matches("*_CC *_CXX *_FC *COMPILER", variable_name);
 }
 
-// `value` may hold a launcher and options besides the compiler. That stays one word, since a
-// makefile may hand it on, as in "-ccbin $(CXX)".
+// For the text of a variable.
 Result<std::string> through_flagman(const std::string& value, const std::string& links,
                                     bool is_stored) {
-  Words words = split(value, " ");
-  if (words.empty() || contains(value, "flagman")) {
+  const Words given = split(value, " ");
+  if (given.empty() || contains(value, "flagman")) {
     return value;
   }
-  const size_t launchers = find_launcher_prefix(words).length;
-  std::string& compiler = words[launchers];
-  const std::string name(file_name(compiler));
-  if (find_driver(name) == nullptr || role_of(name) != Role::masquerade) {
-    return value;
+  const Words led = TRY(led_through_flagman(given, links, is_stored));
+  if (led.size() > given.size()) {
+    return shell_quote(led.front()) + " " + value;
   }
-  if (launchers > 0 && (is_stored || compiler != name)) {
-    return shell_quote(own_executable()) + " " + value; // a cache belongs behind flagman
-  }
-  if (compiler.starts_with('/')) {
-    const std::string directory = join_path(links, digest(compiler));
-    TRY_STATUS(make_own_directory(directory));
-    TRY_STATUS(replace_link(join_path(directory, k_link_to_compiler), compiler));
-    compiler = join_path(directory, name);
-    TRY_STATUS(replace_link(compiler, own_executable()));
-  } else if (is_stored && link_target(join_path(links, compiler))) {
-    compiler = join_path(links, compiler);
-  } else {
-    return value;
-  }
-  return join(words, " ");
+  return led == given ? value : join(led, " ");
 }
 
 // The word that does the work, behind the likes of `env CC=gcc nice`.
@@ -61,6 +44,29 @@ const std::string& program_in(const Words& words) {
 }
 
 } // namespace
+
+// The compiler stays one word, since a makefile may hand it on, as in "-ccbin $(CXX)".
+Result<Words> led_through_flagman(Words words, const std::string& links, bool is_stored) {
+  const size_t launchers = find_launcher_prefix(words).length;
+  std::string& compiler = words[launchers];
+  const std::string name(file_name(compiler));
+  if (find_driver(name) == nullptr || role_of(name) != Role::masquerade) {
+    return words;
+  }
+  // A cache belongs behind flagman.
+  if (links.empty() || (launchers > 0 && (is_stored || compiler != name))) {
+    words.insert(words.begin(), own_executable());
+  } else if (compiler.starts_with('/')) {
+    const std::string directory = join_path(links, digest(compiler));
+    TRY_STATUS(make_own_directory(directory));
+    TRY_STATUS(replace_link(join_path(directory, k_link_to_compiler), compiler));
+    compiler = join_path(directory, name);
+    TRY_STATUS(replace_link(compiler, own_executable()));
+  } else if (is_stored && link_target(join_path(links, compiler))) {
+    compiler = join_path(links, compiler);
+  }
+  return words;
+}
 
 std::string configure_script_of(const Words& words) {
   const std::string& script = program_in(words);

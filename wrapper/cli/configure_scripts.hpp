@@ -9,6 +9,11 @@
 
 namespace flagman {
 
+// A compiler's words, with any launcher and options, changed so that they reach flagman. A bare
+// name stays unless it `is_stored` for builds whose PATH lacks the links. Without `links`, flagman
+// itself goes in front.
+Result<Words> led_through_flagman(Words words, const std::string& links, bool is_stored);
+
 // The script's word in the command, or empty if it runs none.
 std::string configure_script_of(const Words& words);
 

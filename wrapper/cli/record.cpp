@@ -1,4 +1,5 @@
 #include "cli/configure_scripts.hpp"
+#include "cli/meson_setup.hpp"
 #include "cli/subcommand.hpp"
 #include "launch/roles.hpp"
 #include "running/chain/linked_cache.hpp"
@@ -43,6 +44,12 @@ std::string directory_of_run(const Words& words, std::string directory) {
   return directory;
 }
 
+// A journal under another name may serve several builds.
+std::string end_mark(const std::string& directory, const std::string& journal) {
+  const std::string path = kept_path(Kept::last_recording, journal);
+  return file_name(journal) == k_journal_name ? path : formatted("{}-{}", path, digest(directory));
+}
+
 // Only make and Ninja are known to pass their variables on as they are.
 void sweep_before(const Process& build, const std::string& directory, const std::string& journal) {
   Sweep sweep = {.journal = journal, .run = {.root = directory, .shell = own_variables()}};
@@ -57,6 +64,9 @@ void sweep_before(const Process& build, const std::string& directory, const std:
     sweep.run.root = directory_of_run(build.words, directory);
   } else {
     sweep.shell = Freshness::Shell::unknown;
+  }
+  if (const std::optional<FileStatus> mark = file_status(end_mark(directory, journal))) {
+    sweep.last_recording = mark->modified;
   }
   remove_stale_files(sweep);
 }
@@ -90,6 +100,15 @@ Result<Outcome> run_configure(Process configure, const std::string& directory,
                              left.begin()->first));
   }
   return outcome;
+}
+
+Result<Outcome> run_build(const Process& build, const std::string& directory,
+                          const std::string& links) {
+  if (!configure_script_of(build.words).empty()) {
+    return run_configure(build, directory, links);
+  }
+  return runs_meson(build.words) ? run_meson(build, directory, links)
+                                 : flagman::run(build, HeldSignals());
 }
 
 Result<int> run(const Arguments& arguments) {
@@ -126,16 +145,20 @@ Result<int> run(const Arguments& arguments) {
     return fail_with(k_exit_not_found, formatted("cannot find {}", words.front()));
   }
   TRY_STATUS(lead_compilers_through_flagman(build, links));
-  if (!variable_is_on("FLAGMAN_DISABLE") && !is_dry_run(words)) {
+  const bool sweeps = !variable_is_on("FLAGMAN_DISABLE") && !is_dry_run(words);
+  if (sweeps) {
     sweep_before(build, directory, journal);
   }
   const std::string before = journal_state(journal);
-  const Outcome outcome = TRY(script.empty() ? flagman::run(build, HeldSignals())
-                                             : run_configure(build, directory, links));
+  const Outcome outcome = TRY(run_build(build, directory, links));
+  if (sweeps) {
+    llvm::consumeError(replace_file(end_mark(directory, journal), ""));
+  }
   if (outcome.signal != 0) {
     die_by_signal(outcome.signal);
   }
-  if (outcome.succeeded() && script.empty() && journal_state(journal) == before) {
+  if (outcome.succeeded() && script.empty() && !(runs_meson(words) && has(words, "setup")) &&
+      journal_state(journal) == before) {
     report_warning(
         "nothing was recorded: the build was up to date, only configured, or names its compiler "
         "by a full path; clean it, and configure it under `flagman record` too");

@@ -19,6 +19,7 @@ enum class Kept : uint8_t {
   watched_rules,
   rule_links,
   swept_runs,
+  last_recording, // as old as the end of the last `flagman record`
   trials,
   source_rules,
   spack_attempt, // as old as Spack's last attempt at the package

@@ -138,6 +138,10 @@ void remove_stale_files(const Sweep& sweep) {
     outdate_links(search, sweep);
   }
   outdate(files, sweep, sweep.run.root);
+  if (sweep.last_recording) {
+    // A user may have put one there on purpose, so it stays until the build makes it again.
+    std::ranges::for_each(search.replaced_since(*sweep.last_recording), date_back);
+  }
   // They are right as they are, so no build stops for them later.
   std::ranges::for_each(search.unstamped_links(), date_back);
 }

@@ -22,6 +22,8 @@ struct Sweep {
   std::string cmake_root; // all commands in it get one shell, wherever make was started
   BuildRun run;
   Freshness::Shell shell = Freshness::Shell::same;
+  // When the last `flagman record` ended, for the next one.
+  std::optional<double> last_recording;
 };
 
 // Has the checks of `journal` cover the files that `other` has on record.

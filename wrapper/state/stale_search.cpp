@@ -285,6 +285,31 @@ std::map<std::string, Words> StaleSearch::links() {
   return links;
 }
 
+Words StaleSearch::replaced_since(double time) {
+  Words paths;
+  bool has_lost_rules = false;
+  for (const auto& [path, file] : m_made.newest()) {
+    if (!is_in_reach(*file) || file->entry.start > time ||
+        file_status(path).value_or(FileStatus{}).modified <= time ||
+        (is_object(file->output) && digest_of_file(path) == file->output.content)) {
+      continue;
+    }
+    const std::optional<Record> record = file->record();
+    if (!record || is_made_by_hand(*record)) {
+      continue;
+    }
+    // The others go too then, since they may have read a module that lacked its rules.
+    has_lost_rules = has_lost_rules || !record->rules.empty() || !why_stale(*file).empty();
+    debug("{} has been made again without flagman", path);
+    if (is_module_file(path)) {
+      append(paths, outputs_of(*record)); // only its object's rule makes it again
+    } else {
+      paths.push_back(path);
+    }
+  }
+  return has_lost_rules ? paths : Words{};
+}
+
 Words StaleSearch::unstamped_links() {
   Words paths;
   for (const auto& [path, file] : m_made.newest()) {

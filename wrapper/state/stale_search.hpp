@@ -38,6 +38,9 @@ public:
   StaleFiles in_link(const Words& inputs);
   // The inputs of each program and shared library that the build has linked through flagman.
   std::map<std::string, Words> links();
+  // What was made before `time` and has been written over since, as by a plain `make`. Nothing if
+  // no rule is lost by that.
+  Words replaced_since(double time);
   // Those that were linked before the rules asked for a stamp.
   Words unstamped_links();
 

@@ -1,0 +1,163 @@
+"""Builds that run without `flagman record`, in a directory that has been set up or built under it."""
+
+import os
+import shutil
+
+import pytest
+from harness import need
+
+RULE = """
+    [[rule]]
+    id = "value"
+    why = "The program shows whether the rule has reached it."
+    when = { source = "**/value.*" }
+    add = ["-DVALUE=1"]
+"""
+MAKEFILE = "app: main.o value.o\n\t$(CC) $^ -o $@\n"
+SETS_UP_AGAIN = "setting up once more"
+
+
+@pytest.fixture
+def project(box):
+    need("gcc", "make")
+    box.rules(RULE)
+    box.write("value.c", "#ifndef VALUE\n#define VALUE 0\n#endif\nint value() { return VALUE; }\n")
+    box.write(
+        "main.c", 'int value(), printf(const char*, ...);\nint main() { printf("%d", value()); }'
+    )
+    box.write("Makefile", MAKEFILE)
+    box.write("meson.build", "project('p', 'c')\nexecutable('app', 'main.c', 'value.c')\n")
+    return box
+
+
+def record(box, *words, **options):
+    return box.flagman("record", "--", *words, **options)
+
+
+def value_after_ninja(box, build="b", **options):
+    assert "Regenerating" not in box.run("ninja", "-C", build, **options).stdout
+    return box.run(box.path / build / "app").stdout
+
+
+def compiler_of(box, build="b"):
+    return "clang" if "clang version" in box.read(f"{build}/app.p/value.c.o") else "gcc"
+
+
+@pytest.mark.parametrize("cc", [None, "gcc -m64", "ccache gcc", shutil.which("gcc")])
+def test_ninja_after_meson(project, cc):
+    need("meson", "ninja", "ccache")
+    result = record(project, "meson", "setup", "b", env={"CC": cc})
+    assert SETS_UP_AGAIN in result.stderr and "warning" not in result.stderr
+    assert value_after_ninja(project) == "1"
+    assert len(project.json("db")) == 2
+    # Meson keeps its compilers when it runs again by itself.
+    project.write("meson.build", "project('p', 'c')\nexecutable('new', 'main.c', 'value.c')\n")
+    project.run("ninja", "-C", "b")
+    assert project.run("b/new").stdout == "1"
+
+
+def test_meson_sets_up_once_if_it_is_given_flagman(project):
+    need("meson", "ninja")
+    result = record(project, "meson", "setup", "b", env={"CC": "flagman gcc"})
+    assert SETS_UP_AGAIN not in result.stderr
+    assert value_after_ninja(project) == "1"
+
+
+@pytest.mark.parametrize("kind", ["native", "cross"])
+def test_mesons_machine_files_keep_their_say(project, kind):
+    need("meson", "ninja", "clang")
+    name = "the team's.ini"
+    project.write(name, "[binaries]\nc = 'clang'\n")
+    record(project, "meson", "setup", f"--{kind}-file", name, "b")
+    assert (value_after_ninja(project), compiler_of(project)) == ("1", "clang")
+    project.write(name, "[binaries]\nc = 'gcc'\n")
+    record(project, "meson", "setup", "--wipe", "b")
+    assert (value_after_ninja(project), compiler_of(project)) == ("1", "gcc")
+
+
+def test_meson_with_fortran_and_cuda(project):
+    need("meson", "ninja", "gfortran", "nvcc")
+    project.write("value.F90", "program p\nprint '(i0)', VALUE\nend\n")
+    project.write("value.cu", '#include <cstdio>\nint main() { printf("%d", VALUE); }\n')
+    project.write(
+        "meson.build",
+        """
+        project('p', 'fortran', 'cuda')
+        executable('app', 'value.F90')
+        executable('gpu', 'value.cu')
+        """,
+    )
+    record(project, "meson", "setup", "b")
+    assert value_after_ninja(project) == "1\n"
+    assert project.run("b/gpu").stdout == "1"
+
+
+def test_a_wipe_takes_a_new_compiler(project):
+    need("meson", "ninja", "clang")
+    record(project, "meson", "setup", "b")
+    project.run("meson", "setup", "--wipe", "b", env={"CC": "clang"})
+    value_after_ninja(project)
+    assert compiler_of(project) == "clang"
+
+
+def test_meson_within_its_build_directory(project):
+    need("meson", "ninja")
+    build = "Ann's build"
+    (project.path / build).mkdir()
+    record(project, "meson", "setup", "..", cwd=build)
+    assert value_after_ninja(project, build) == "1"
+    record(project, "meson", "setup", "--wipe", "..", cwd=build)
+    assert value_after_ninja(project, build) == "1"
+
+
+def test_a_directory_that_was_set_up_keeps_its_options(project):
+    need("meson", "ninja")
+    project.run("meson", "setup", "b", env={"CFLAGS": "-DKEPT"})
+    result = record(project, "meson", "setup", "--reconfigure", "b")
+    assert SETS_UP_AGAIN not in result.stderr
+    assert "-DKEPT" in project.read("b/build.ninja")
+
+
+@pytest.mark.parametrize("makefile", [MAKEFILE, MAKEFILE + ".SECONDARY:\n"])
+@pytest.mark.parametrize("journal", [None, "records"])
+def test_record_remakes_what_a_plain_make_wrote_over(project, makefile, journal):
+    project.write("Makefile", makefile)
+    env = {"FLAGMAN_RECORD_DIR": journal}
+    record(project, "make", env=env)
+    project.run("make", "-B")
+    assert project.run("./app").stdout == "0"
+    record(project, "make", env=env)
+    assert project.run("./app").stdout == "1"
+    assert "up to date" in record(project, "make", env=env).stdout
+
+
+def test_record_links_again_for_a_rule_on_the_link(project):
+    project.rules(
+        """
+        [[rule]]
+        id = "mark"
+        why = "It shows in the program."
+        when = { step = "link" }
+        add = ["-Wl,-rpath,/marked"]
+        """
+    )
+    record(project, "make")
+    project.run("make", "-B")
+    assert "/marked" not in project.read("app")
+    record(project, "make")
+    assert "/marked" in project.read("app")
+
+
+def test_record_keeps_a_plain_makes_files_if_no_rule_is_lost(project):
+    record(project, "make")
+    project.write("main.c", "int main() { return 0; }")
+    os.remove(project.path / "main.o")
+    project.run("make")
+    assert "up to date" in record(project, "make").stdout
+
+
+def test_record_keeps_what_the_build_itself_changes_after_a_compile(project):
+    need("objcopy")
+    project.write("Makefile", MAKEFILE + "%.o: %.c\n\t$(CC) -c $<\n\tobjcopy -R .comment $@\n")
+    record(project, "make")
+    assert "up to date" in record(project, "make").stdout
