@@ -345,6 +345,47 @@ def test_ccaches_own_prefix_still_runs(box, chain):
     assert box.exists("prefix_ran")
 
 
+@pytest.fixture
+def cc_is_clang_for_ccache(box):
+    need("ccache", "gcc")
+    (box.path / "tools").mkdir()
+    (box.path / "tools/cc").symlink_to(need("clang"))
+    box.write(
+        "a.c", "#if defined(__clang__) != defined(FOR_CLANG)\n#error\n#endif\nint main() {}\n"
+    )
+    box.rules(
+        """
+        [[rule]]
+        id = "clang"
+        why = "The source compiles only if this fits its compiler."
+        when = { compiler = "clang" }
+        add = ["-DFOR_CLANG"]
+        """
+    )
+    return box
+
+
+@pytest.mark.parametrize("setting", ["CCACHE_PATH=tools", "CCACHE_COMPILER=clang"])
+@pytest.mark.parametrize("step", [["-c"], []])
+def test_the_rules_are_for_the_compiler_that_ccache_chooses(cc_is_clang_for_ccache, setting, step):
+    box = cc_is_clang_for_ccache
+    words = ["ccache", "cc", *step, "a.c", "-o", "out"]
+    for start in (["env", setting, "flagman"], ["flagman", "env", setting]):
+        box.run(*start, *words)
+        assert "clang version" in box.read("out")
+    assert "-DFOR_CLANG" in box.flagman("explain", "--", "env", setting, *words).stdout
+
+
+def test_a_chain_runs_no_other_compiler_than_the_commands(cc_is_clang_for_ccache):
+    box = cc_is_clang_for_ccache
+    box.start_recording()
+    box.flagman("cc", "-c", "a.c", env={"FLAGMAN_CHAIN": "ccache", "CCACHE_PATH": "tools"})
+    assert box.records()[-1]["bypassed"] == ["ccache"]
+    # A setting that leads to the same compiler costs nothing.
+    box.flagman("cc", "-c", "a.c", env={"FLAGMAN_CHAIN": "ccache", "CCACHE_COMPILER": "gcc"})
+    assert ccache_count(box, "cache_miss") == 1
+
+
 def test_ccaches_direct_mode_stays_off_for_nvcc(box):
     need("nvcc")
     configure_ccache(box, "direct_mode = false")

@@ -180,10 +180,11 @@ Result<int> explain_command(const Arguments& arguments) {
   if (is_role) {
     words.front() = file_name(argv0);
   }
-  const Invocation invocation = is_role ? TRY(read_invocation(words, argv0)) : invocation_of(words);
+  Invocation invocation = is_role ? TRY(read_invocation(words, argv0)) : invocation_of(words);
   const PolicyRequest asked = TRY(assuming_request(arguments));
   LiveFacts facts;
   facts.assumptions = asked.assumptions;
+  follow_ccache(invocation, facts);
   facts.turn_to_program(invocation.words.front());
   const CompileRequest request = TRY(make_request(invocation, directory, facts));
   const Command command = parse_request(request, facts);

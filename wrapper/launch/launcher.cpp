@@ -103,6 +103,7 @@ public:
     if (is_build_tool(m_invocation.words.front())) {
       return pass_on({});
     }
+    follow_ccache(m_invocation, m_facts);
     TRY_STATUS(read_request());
     const Command command = parse_request(m_request, m_facts);
     const CommandSummary summary = summarize(command);
@@ -263,7 +264,7 @@ private:
     return check_cache_in_front(plan, m_request, m_facts);
   }
 
-  const Invocation& m_invocation;
+  Invocation m_invocation;
   Nesting m_nesting;
   VariableEdits m_environment; // for every child
   LiveFacts m_facts;

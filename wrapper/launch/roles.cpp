@@ -3,6 +3,7 @@
 #include "planning/command/quoting.hpp"
 #include "planning/command/response_files.hpp"
 #include "planning/policy/match_context.hpp"
+#include "running/chain/chain.hpp"
 #include "support/paths.hpp"
 
 #include <algorithm>
@@ -154,6 +155,18 @@ Result<Invocation> read_invocation(Words argv, const std::string& argv0) {
     invocation.stands_in_for = name;
   }
   return invocation;
+}
+
+void follow_ccache(Invocation& invocation, LiveFacts& facts) {
+  if (invocation.own_wrapper || invocation.kokkos) {
+    return; // flagman chooses the compiler of these
+  }
+  std::string& compiler = invocation.words.front();
+  const std::string& named =
+      invocation.role == Role::masquerade ? invocation.stands_in_for : compiler;
+  if (std::string chosen = compiler_behind(invocation.chain, named, facts); chosen != named) {
+    compiler = std::move(chosen);
+  }
 }
 
 Result<CompileRequest> make_request(const Invocation& invocation, std::string directory,

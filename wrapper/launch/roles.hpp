@@ -2,6 +2,7 @@
 #pragma once
 
 #include "planning/plan/request.hpp"
+#include "state/live_facts.hpp"
 
 namespace flagman {
 
@@ -13,10 +14,10 @@ enum class Role : uint8_t {
   masquerade,      // a link that has a compiler's name
 };
 
-// What every role comes down to.
 // Beside a link that has a compiler's name, this one says which compiler it stands for.
 inline constexpr std::string_view k_link_to_compiler = "compiler";
 
+// What every role comes down to.
 struct Invocation {
   Role role = Role::launcher;
   Words words; // from the compiler on, as written
@@ -35,6 +36,9 @@ Role role_of(std::string_view name);
 Result<Invocation> read_invocation(Words argv, const std::string& argv0);
 // The launcher's call for a command such as `ccache g++ -c a.cpp`.
 Invocation invocation_of(Words words);
+
+// The rules are for the compiler that will run, which the call's ccache may be set to choose.
+void follow_ccache(Invocation& invocation, LiveFacts& facts);
 
 // Expands the call's response files.
 Result<CompileRequest> make_request(const Invocation& invocation, std::string directory,

@@ -3,6 +3,7 @@
 #include "running/chain/hidden_inputs.hpp"
 #include "running/nodes/scheduler.hpp"
 #include "support/paths.hpp"
+#include "support/workplace.hpp"
 
 #include <algorithm>
 
@@ -88,6 +89,12 @@ Status set_up_ccache(Job& job, Workspace& workspace) {
     turn(job, "CPP2", true); // the text from -E cannot stand for the source, or is not on that node
   }
   const CcacheSettings settings = TRY(ccache_settings(job, workspace.facts));
+  const std::string& compiler = job.words.front();
+  if (const std::string other = settings.program_for(compiler);
+      other != compiler &&
+      workspace.facts.identity(other).digest() != workspace.facts.identity(compiler).digest()) {
+    return fail("its settings would run {} in place of {}", other, compiler);
+  }
   const bool uses_depend_mode = lists_all_headers && settings.is_turned_on("depend_mode") &&
                                 settings.value("direct_mode") == "true";
   if (!uses_depend_mode) {
@@ -188,12 +195,17 @@ Status put_chain_in_front(Process& process, const Job& job, LiveFacts& facts) {
 
 Result<CcacheSettings> CcacheSettings::ask(const std::string& path,
                                            const VariableEdits& environment) {
-  std::optional<std::string> listing =
-      flagman::ask({.path = path, .words = {"ccache", "-p"}, .environment = environment});
+  // A launch needs them to find its compiler, and again to set the cache up.
+  static std::map<std::pair<std::string, VariableEdits>, std::optional<std::string>> s_listings;
+  const auto [entry, is_new] = s_listings.try_emplace({path, environment});
+  std::optional<std::string>& listing = entry->second;
+  if (is_new) {
+    listing = flagman::ask({.path = path, .words = {"ccache", "-p"}, .environment = environment});
+  }
   if (!listing) {
     return fail("`ccache -p` does not show its settings");
   }
-  return CcacheSettings{std::move(*listing)};
+  return CcacheSettings{*listing};
 }
 
 std::string CcacheSettings::value(std::string_view key) const {
@@ -202,6 +214,29 @@ std::string CcacheSettings::value(std::string_view key) const {
 
 bool CcacheSettings::is_turned_on(std::string_view key) const {
   return value(key) == "true" && !contains(listing, formatted("(default) {} = ", key));
+}
+
+std::string CcacheSettings::program_for(const std::string& compiler) const {
+  const std::string name = value("compiler").empty() ? compiler : value("compiler");
+  return value("path").empty() ? name : find_program(name, value("path"), true).value_or(name);
+}
+
+std::string compiler_behind(const Words& chain, const std::string& compiler, LiveFacts& facts) {
+  const auto ccache = std::ranges::find(chain, "ccache", file_name);
+  if (ccache == chain.end()) {
+    return compiler;
+  }
+  VariableEdits environment;
+  for (const auto& [name, value] : variables_in(chain)) {
+    if (name.starts_with("CCACHE_")) {
+      environment[name] = value;
+    } else if (listed("compiler path", name)) {
+      environment["CCACHE_" + llvm::StringRef(name).upper()] = value;
+    }
+  }
+  return optional_of(CcacheSettings::ask(facts.locate(*ccache), environment))
+      .value_or(CcacheSettings{})
+      .program_for(compiler);
 }
 
 Result<CcacheSettings> ccache_settings(const Job& job, LiveFacts& facts) {

@@ -28,7 +28,13 @@ struct CcacheSettings {
   std::string value(std::string_view key) const;
   // Whether a file or a variable has turned it on.
   bool is_turned_on(std::string_view key) const;
+  // What ccache runs for the word `compiler`, under its settings `compiler` and `path`.
+  std::string program_for(const std::string& compiler) const;
 };
+
+// The same for the ccache among these launchers, with the settings that their words make.
+// `compiler` itself if there is none.
+std::string compiler_behind(const Words& chain, const std::string& compiler, LiveFacts& facts);
 
 // Those of the ccache in the job's chain.
 Result<CcacheSettings> ccache_settings(const Job& job, LiveFacts& facts);

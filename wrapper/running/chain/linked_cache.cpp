@@ -1,7 +1,7 @@
 #include "running/chain/linked_cache.hpp"
 
 #include "planning/command/drivers.hpp"
-#include "running/chain/chain.hpp"
+#include "state/kept_files.hpp"
 #include "support/files.hpp"
 #include "support/paths.hpp"
 #include "support/process/process.hpp"
@@ -11,15 +11,10 @@ namespace {
 
 constexpr std::string_view k_linked_caches = "ccache sccache";
 
-// ccache's settings can have it run another compiler than the command names.
-Result<bool> is_plain_call(const Words& words, const std::string& path) {
-  if (words.size() < 2 || contains(words[1], "=") || find_driver(words[1]) == nullptr ||
-      has(words, "--ccache-skip")) {
-    return false;
-  }
-  const CcacheSettings settings =
-      words.front() == "ccache" ? TRY(CcacheSettings::ask(path, {})) : CcacheSettings{};
-  return settings.value("path").empty() && settings.value("compiler").empty();
+// ccache has options of its own, which flagman would hand to the compiler.
+bool is_plain_call(const Words& words) {
+  return words.size() >= 2 && !contains(words[1], "=") && find_driver(words[1]) != nullptr &&
+         !has(words, "--ccache-skip");
 }
 
 } // namespace
@@ -47,7 +42,7 @@ Status leave_other_calls_to_cache(const Words& words) {
   if (!path) {
     return fail_with(k_exit_not_found, formatted("cannot find {} on PATH", words.front()));
   }
-  return TRY(is_plain_call(words, *path)) ? success() : become({.path = *path, .words = words});
+  return is_plain_call(words) ? success() : become({.path = *path, .words = words});
 }
 
 } // namespace flagman
