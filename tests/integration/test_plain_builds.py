@@ -14,12 +14,24 @@ RULE = """
     add = ["-DVALUE=1"]
 """
 MAKEFILE = "app: main.o value.o\n\t$(CC) $^ -o $@\n"
+LINKS_ARCHIVE = MAKEFILE.replace("value.o", "libv.a")
+SHAPES = {
+    "plain": MAKEFILE,
+    "secondary": MAKEFILE + ".SECONDARY:\n",
+    "archive": LINKS_ARCHIVE + "libv.a: value.c\n\t$(CC) -c $<\n\tar rc $@ value.o\n",
+    "member": LINKS_ARCHIVE + "libv.a: libv.a(value.o)\nARFLAGS = rU\n",
+    "moved": MAKEFILE.replace("value.o", "bin/value.o")
+    + "bin/value.o: value.c\n\t$(CC) -c $<\n\tmv value.o $@\n",
+    "assembly": MAKEFILE + "value.o: value.s\n\t$(CC) -c $<\nvalue.s: value.c\n\t$(CC) -S $<\n",
+}
 SETS_UP_AGAIN = "setting up once more"
 
 
 @pytest.fixture
 def project(box):
     need("gcc", "make")
+    # Meson would choose sccache by itself, whose server outlives a test.
+    box.env["PATH"] = f"{box.script('bin/sccache', 'exit 1').parent}:{box.env['PATH']}"
     box.rules(RULE)
     box.write("value.c", "#ifndef VALUE\n#define VALUE 0\n#endif\nint value() { return VALUE; }\n")
     box.write(
@@ -115,10 +127,36 @@ def test_a_directory_that_was_set_up_keeps_its_options(project):
     project.run("meson", "setup", "b", env={"CFLAGS": "-DKEPT"})
     result = record(project, "meson", "setup", "--reconfigure", "b")
     assert SETS_UP_AGAIN not in result.stderr
+    assert "set it up with --wipe" in result.stderr
     assert "-DKEPT" in project.read("b/build.ninja")
 
 
-@pytest.mark.parametrize("makefile", [MAKEFILE, MAKEFILE + ".SECONDARY:\n"])
+@pytest.mark.parametrize("cwd, words", [(".", ["../b"]), ("..", ["b", "work"])])
+def test_a_meson_build_outside_its_sources(project, cwd, words):
+    need("meson", "ninja")
+    record(project, "meson", "setup", *words, cwd=cwd)
+    assert value_after_ninja(project, "../b") == "1"
+
+
+def test_record_within_a_build_that_was_recorded_from_above(project):
+    need("meson", "ninja")
+    record(project, "meson", "setup", "b")
+    record(project, "ninja", "-C", "b")
+    project.rules(RULE.replace("=1", "=2"))
+    record(project, "ninja", cwd="b")
+    assert project.run("b/app").stdout == "2"
+
+
+def test_git_clean_spares_the_links(project):
+    need("git", "meson", "ninja")
+    project.run("git", "init")
+    project.run("git", "add", ".")
+    record(project, "meson", "setup", "b")
+    project.run("git", "clean", "-fd")
+    assert value_after_ninja(project) == "1"
+
+
+@pytest.mark.parametrize("makefile", SHAPES.values(), ids=SHAPES)
 @pytest.mark.parametrize("journal", [None, "records"])
 def test_record_remakes_what_a_plain_make_wrote_over(project, makefile, journal):
     project.write("Makefile", makefile)
@@ -129,6 +167,48 @@ def test_record_remakes_what_a_plain_make_wrote_over(project, makefile, journal)
     record(project, "make", env=env)
     assert project.run("./app").stdout == "1"
     assert "up to date" in record(project, "make", env=env).stdout
+
+
+def test_record_remakes_after_a_run_that_was_killed(project):
+    record(project, "make")
+    os.remove(project.path / ".flagman/ended")  # which SIGKILL leaves no time to write
+    project.run("make", "-B")
+    record(project, "make")
+    assert project.run("./app").stdout == "1"
+
+
+def test_record_remakes_under_ninjas_restat(project):
+    need("ninja")
+    project.write(
+        "build.ninja",
+        """
+        rule cc
+          command = cc $flags $in -o $out
+          restat = 1
+        build value.o: cc value.c
+          flags = -c
+        build app: cc main.c value.o
+        """,
+    )
+    record(project, "ninja")
+    project.run("ninja", "-t", "clean")
+    project.run("ninja")
+    record(project, "ninja")
+    assert project.run("./app").stdout == "1"
+
+
+def test_an_edit_to_assembly_is_never_lost(project):
+    project.write("Makefile", SHAPES["assembly"])
+    record(project, "make")
+    edited = project.read("value.s") + ".globl mine\nmine:\n"
+    project.write("value.s", edited)
+    record(project, "make")
+    assert project.read("value.s") == edited
+    edited += ".globl more\nmore:\n"
+    project.write("value.s", edited)
+    project.run("make")
+    assert "replaced has a copy" in record(project, "make").stderr
+    assert [path.read_text() for path in project.path.glob(".flagman/replaced/*")] == [edited]
 
 
 def test_record_links_again_for_a_rule_on_the_link(project):

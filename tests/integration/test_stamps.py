@@ -332,6 +332,31 @@ def test_a_stamp_does_not_depend_on_what_was_asked_of_a_script_before(box, body,
     assert ('"version":' in first) == has_version
 
 
+def test_a_scripts_dialect_does_not_depend_on_another_launch(box):
+    script = box.script("site/icc", f'umask 22; {need("clang")} "$@"')
+    box.write("a.c", "int a;\n")
+    box.write("other.c", "int other;\n")
+    box.rules(
+        """
+        [[rule]]
+        id = "asks"
+        why = "It has the script asked for its version."
+        when = { source = "**/other.c", version = ">= 5" }
+        add = ["-O1"]
+        [[rule]]
+        id = "level"
+        why = "Intel's compilers and Clang differ in their default level."
+        when = { level = "2" }
+        add = ["-DOPTIMISED"]
+        """
+    )
+    box.start_recording()
+    for source in ("a.c", "other.c", "a.c"):
+        box.flagman(script, "-c", source)
+    first, _, again = box.records()
+    assert (first["rules"], first["toolchain"]) == (again["rules"], again["toolchain"])
+
+
 def test_relocatable_device_code(box):
     need("nvcc")
     box.write("k.cpp", "__device__ int k() { return 1; }\n")

@@ -18,13 +18,19 @@ constexpr std::string_view k_core_data = "meson-private/coredata.dat";
 
 using Compilers = std::map<std::string, Words>; // by language
 
-// The places that the command might set up anew, with the stamps of their core data.
+// The directories that a command might work on.
+Words places_in(const Words& words, const std::string& directory) {
+  Words paths = {directory};
+  for (const std::string& word : words) {
+    paths.push_back(real_path(absolute_path(directory, word)));
+  }
+  return paths;
+}
+
+// Those that it might set up anew, with the stamps of their core data.
 Variables possible_builds(const Words& words, const std::string& directory) {
-  Words names = words;
-  names.emplace_back(".");
   Variables stamps;
-  for (const std::string& name : names) {
-    const std::string path = real_path(absolute_path(directory, name));
+  for (const std::string& path : places_in(words, directory)) {
     const std::optional<FileStatus> status = file_status(join_path(path, k_core_data));
     if (!status || has(words, "--wipe")) {
       stamps[path] = status ? status->stamp() : "";
@@ -108,6 +114,20 @@ std::string machine_file_with(const Compilers& compilers) {
   return text;
 }
 
+// Meson cannot change a compiler once it has one, and only the user can decide on a --wipe.
+Status warn_of_kept_compilers(const Words& words, const std::string& directory,
+                              const std::string& links) {
+  for (const std::string& path : has(words, "setup") ? places_in(words, directory) : Words{}) {
+    if (is_regular_file(join_path(path, k_core_data)) && !TRY(led_compilers(path, links)).empty()) {
+      report_warning(formatted("{} keeps compilers with which a plain `ninja` would bypass the "
+                               "rules; set it up with --wipe under `flagman record`",
+                               path));
+      break;
+    }
+  }
+  return success();
+}
+
 } // namespace
 
 bool runs_meson(const Words& words) {
@@ -121,6 +141,7 @@ Result<Outcome> run_meson(Process meson, const std::string& directory, const std
   Outcome outcome = TRY(run(meson, HeldSignals()));
   const std::string build = outcome.succeeded() ? new_build(possible) : "";
   if (build.empty()) {
+    TRY_STATUS(warn_of_kept_compilers(meson.words, directory, links));
     return outcome;
   }
   const std::map<std::string, Compilers> by_kind = TRY(led_compilers(build, links));

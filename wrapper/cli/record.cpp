@@ -17,6 +17,8 @@ namespace {
 Status link_compilers(const std::string& directory, const std::string& search_path) {
   TRY_STATUS(create_directories(std::string(parent_path(directory)))); // also in a team's directory
   TRY_STATUS(make_own_directory(directory));
+  // A build stores the links' paths, so `git clean` has to spare them as it spares the build.
+  llvm::consumeError(replace_file(join_path(parent_path(directory), ".gitignore"), "*\n"));
   for (const std::string& place : split(search_path, ":")) {
     for (const std::string& name : place == directory ? Words{} : list_directory(place)) {
       const std::string link = join_path(directory, name);
@@ -65,9 +67,8 @@ void sweep_before(const Process& build, const std::string& directory, const std:
   } else {
     sweep.shell = Freshness::Shell::unknown;
   }
-  if (const std::optional<FileStatus> mark = file_status(end_mark(directory, journal))) {
-    sweep.last_recording = mark->modified;
-  }
+  sweep.last_recording = file_status(end_mark(directory, journal)).value_or(FileStatus{}).modified;
+  sweep.outer_journal = nearest_journal(std::string(parent_path(directory)));
   remove_stale_files(sweep);
 }
 

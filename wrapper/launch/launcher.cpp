@@ -218,7 +218,8 @@ private:
   }
 
   // The links that `record` made go on serving its build when they are used without it. A CMake
-  // directory within that build then records into a journal of its own, which lacks the others.
+  // directory within that build, or a `record` in another, then has a journal that lacks the
+  // others.
   void take_journal_of_link(BuildTree& tree) const {
     const std::string& links = m_invocation.link_directory;
     const size_t end = (links + "/").rfind(".flagman/bin/");
@@ -227,9 +228,12 @@ private:
     }
     const std::string journal =
         absolute_path(m_request.directory, links.substr(0, end + k_journal_name.size()));
+    const bool shares_objects = tree.cmake_root.empty()
+                                    ? file_name(tree.journal) == k_journal_name
+                                    : lies_in(parent_path(journal), tree.cmake_root);
     if (tree.journal.empty()) {
       tree.journal = journal;
-    } else if (tree.journal != journal && lies_in(parent_path(journal), tree.cmake_root) &&
+    } else if (tree.journal != journal && shares_objects &&
                !is_cmake_scratch(m_request.directory + "/") && is_users_own(journal)) {
       link_journal(tree.journal, journal);
       link_journal(journal, tree.journal);

@@ -244,6 +244,7 @@ Words Freshness::changes(const Record& record, Shell shell, const Outlook& outlo
     return changes;
   }
 
+  place.facts->forget_compilers();
   Result<Plan> plan = make_plan(request_of(record), policy, *place.facts, "/flagman-scratch");
   if (!plan) {
     return {take_failure(plan.takeError()).message};

@@ -28,6 +28,7 @@ constexpr auto k_kept_files = std::to_array<KeptFile>({
     {Kept::rule_links, Home::journal, "links"},
     {Kept::swept_runs, Home::journal, "swept"},
     {Kept::last_recording, Home::journal, "ended"},
+    {Kept::replaced_texts, Home::journal, "replaced"},
     {Kept::trials, Home::journal, "trials"},
     {Kept::source_rules, Home::journal, "source-rules"},
     {Kept::spack_attempt, Home::journal, "started"},

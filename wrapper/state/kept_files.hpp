@@ -20,6 +20,7 @@ enum class Kept : uint8_t {
   rule_links,
   swept_runs,
   last_recording, // as old as the end of the last `flagman record`
+  replaced_texts,
   trials,
   source_rules,
   spack_attempt, // as old as Spack's last attempt at the package

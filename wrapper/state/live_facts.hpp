@@ -36,9 +36,8 @@ public:
   // The same for a job, whose words may choose nvcc's host compiler, and with its own variables.
   CompilerIdentity identity(const Job& job);
 
-  // As compiler_if_harmless(), but without what only an earlier launch has asked of a script. A
-  // record, and so a stamp, must not depend on what the cache happens to hold.
-  Compiler compiler_to_record(std::string_view program);
+  // For planning the next command as its own launch would, which has asked no script yet.
+  void forget_compilers() { m_compilers.clear(); }
 
   // The executable that `program` names, other than a link to flagman; empty when there is none.
   const std::string& locate(std::string_view program);
@@ -64,8 +63,7 @@ private:
   std::string locate_untraced(const std::string& name);
   std::string question_about(std::string_view topic, const std::string& files);
   std::optional<std::string> answer_of(const std::string& path, const std::string& option);
-  std::optional<Compiler> version_of(const std::string& path, const std::string& files,
-                                     bool may_ask);
+  std::optional<Compiler> version_of(const std::string& path, const std::string& files);
   Words profile_directories(const std::string& nvcc, std::string_view setting);
   std::optional<std::string> ask_version(const std::string& path);
 
@@ -78,7 +76,6 @@ private:
   Variables m_paths;
   Variables m_toolkits;
   std::map<std::string, Compiler, std::less<>> m_compilers;
-  Variables m_unasked; // the script behind each program that this process had no leave to ask
 };
 
 } // namespace flagman

@@ -113,11 +113,10 @@ std::optional<std::string> LiveFacts::answer_of(const std::string& path,
   return entry->second;
 }
 
-// Nothing when it may not be asked, or did not answer.
-std::optional<Compiler> LiveFacts::version_of(const std::string& path, const std::string& files,
-                                              bool may_ask) {
-  const auto ask_it = [&] { return may_ask ? ask_version(path) : std::nullopt; };
-  const std::string answer = m_cache.answer(question_about("version", files), ask_it);
+// Nothing when it did not answer.
+std::optional<Compiler> LiveFacts::version_of(const std::string& path, const std::string& files) {
+  const std::string answer =
+      m_cache.answer(question_about("version", files), [&] { return ask_version(path); });
   if (answer.empty()) {
     return std::nullopt;
   }
@@ -220,9 +219,9 @@ LiveFacts::Traced LiveFacts::trace_file(const std::string& path) {
     }
   }
   if (!is_cache_or_distributor(found.path) && found.path != own_executable()) {
-    // What a rule has had a script asked is left out, or the digest would depend on the cache.
+    // What a rule has had a script asked is left out, or the digest would depend on the rules.
     const std::optional<Compiler> asked =
-        found.may_ask ? version_of(path, traced.files, true) : std::nullopt;
+        found.may_ask ? version_of(path, traced.files) : std::nullopt;
     const Compiler compiler = asked.value_or(compiler_from_name(found.path));
     traced.identity.programs = {{.path = found.path,
                                  .content = found.script.empty() ? status.stamp() : found.script,
@@ -312,9 +311,6 @@ CompilerIdentity LiveFacts::identity(const Job& job) {
 }
 
 Compiler LiveFacts::identify(std::string_view program, bool run_scripts) {
-  if (run_scripts) {
-    m_unasked.erase(std::string(program));
-  }
   if (const auto known = m_compilers.find(program); known != m_compilers.end()) {
     return known->second;
   }
@@ -325,27 +321,14 @@ Compiler LiveFacts::identify(std::string_view program, bool run_scripts) {
   }
   const Traced traced = trace(target);
   const std::string& path = locate(target);
-  const bool may_ask = !path.empty() && (run_scripts || traced.may_ask);
-  const std::optional<Compiler> asked = version_of(path, traced.files, may_ask);
-  Compiler result = asked.value_or(compiler_from_name(target));
-  if (asked || may_ask) {
-    m_compilers.emplace(program, result);
+  // What another launch has asked of a script does not count, or the plan and the record would
+  // depend on what the cache happens to hold.
+  if (path.empty() || !(run_scripts || traced.may_ask || only_starts_compiler(path))) {
+    return compiler_from_name(target);
   }
-  if (!may_ask && !path.empty()) {
-    m_unasked.emplace(program, target);
-  }
+  Compiler result = version_of(path, traced.files).value_or(compiler_from_name(target));
+  m_compilers.emplace(program, result);
   return result;
-}
-
-Compiler LiveFacts::compiler_to_record(std::string_view program) {
-  Compiler known = compiler_if_harmless(program);
-  const auto unasked = m_unasked.find(program);
-  if (unasked == m_unasked.end()) {
-    return known;
-  }
-  const std::string script = unasked->second;
-  return only_starts_compiler(locate(script)) ? compiler(program)
-                                              : completed(program, compiler_from_name(script));
 }
 
 } // namespace flagman

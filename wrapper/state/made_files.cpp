@@ -259,13 +259,17 @@ std::vector<const MadeFile*> MadeFiles::twins_of(const MadeFile& file) const {
   return twins;
 }
 
-std::vector<const MadeFile*> MadeFiles::writers_of(const std::string& path) const {
-  std::vector<const MadeFile*> writers;
-  for (auto [match, end] = m_by_name.equal_range(file_name(path)); match != end; ++match) {
-    if (match->second->output.path == path) {
-      writers.push_back(match->second);
-    }
+std::vector<const MadeFile*> MadeFiles::named(std::string_view name) const {
+  std::vector<const MadeFile*> files;
+  for (auto [match, end] = m_by_name.equal_range(name); match != end; ++match) {
+    files.push_back(match->second);
   }
+  return files;
+}
+
+std::vector<const MadeFile*> MadeFiles::writers_of(const std::string& path) const {
+  std::vector<const MadeFile*> writers = named(file_name(path));
+  std::erase_if(writers, [&](const MadeFile* file) { return file->output.path != path; });
   return writers;
 }
 

@@ -52,6 +52,8 @@ public:
   std::vector<const MadeFile*> nearest_with(const std::string& content, const std::string& place);
   // The files of its name and content that commands in its directory have last written.
   std::vector<const MadeFile*> twins_of(const MadeFile& file) const;
+  // All that have ever written a file of this name, in no order.
+  std::vector<const MadeFile*> named(std::string_view name) const;
   // All that have ever written to `path`, in no order.
   std::vector<const MadeFile*> writers_of(const std::string& path) const;
   // The one that had last written to `path` at that time; null if none had.

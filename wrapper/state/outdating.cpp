@@ -34,6 +34,11 @@ bool is_object(const RecordedOutput& output) {
   return !output.content.empty();
 }
 
+bool is_text_output(const std::string& path) {
+  const std::optional<MappedFile> file = optional_of(MappedFile::open(path));
+  return file && !file->bytes().empty() && !has(file->bytes().substr(0, 4096), '\0');
+}
+
 bool date_back(const std::string& path) {
   const std::optional<FileStatus> status = file_status(path);
   if (!status || status->modified == k_outdated_time) {

@@ -11,6 +11,9 @@ constexpr int k_outdated_time = 1;
 // Whether a compiler can make it again from a source, unlike a program or a library.
 bool is_object(const RecordedOutput& output);
 
+// Whether it is an output that people can edit, as that of -S or -E is.
+bool is_text_output(const std::string& path);
+
 // libtool's makefiles go by a file that stands for the real one: x.lo for x.o and .libs/x.o,
 // libx.la for .libs/libx.so.1 and .libs/libx.a, and a script for a program. Empty when there is
 // none.

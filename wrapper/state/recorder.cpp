@@ -24,10 +24,10 @@ bool goes_by(const EditedCommand& part, std::string_view keys) {
 // It covers the facts that the rules went by, so that an audit can match them again.
 ToolchainSummary summarise(const EditedCommand& part, const MatchContext& context,
                            LiveFacts& facts) {
-  ToolchainSummary summary = {.compiler = facts.compiler_to_record(context.toolchain.real()),
+  ToolchainSummary summary = {.compiler = facts.compiler_if_harmless(context.toolchain.real()),
                               .gpu = context.gpu()};
   if (!context.toolchain.host.empty()) {
-    summary.host = facts.compiler_to_record(context.toolchain.host.front());
+    summary.host = facts.compiler_if_harmless(context.toolchain.host.front());
     summary.cuda = summary.compiler.version;
   }
   if (goes_by(part, "cuda")) {

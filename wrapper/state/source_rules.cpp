@@ -16,7 +16,8 @@ bool has_journal(const BuildCommand& command) {
 }
 
 std::string_view root_of(const BuildCommand& command) {
-  return has_journal(command) ? parent_path(command.journal) : command.root;
+  const std::string_view above_journal = has_journal(command) ? parent_path(command.journal) : "";
+  return lies_in(above_journal, command.root) ? above_journal : command.root;
 }
 
 SmallCache notes_of(const BuildCommand& command) {
@@ -93,8 +94,10 @@ Note note_for(const BuildCommand& command) {
 } // namespace
 
 std::string rules_beside_sources(const BuildCommand& command) {
-  if (const std::string sources = sources_of_meson(root_of(command)); !sources.empty()) {
-    return file_at_or_above(sources, root_of(command));
+  for (const std::string_view root : {std::string_view(command.root), root_of(command)}) {
+    if (const std::string sources = sources_of_meson(root); !sources.empty()) {
+      return file_at_or_above(sources, root);
+    }
   }
   if (std::string own = file_beside_source(command); !own.empty()) {
     return own;

@@ -4,7 +4,9 @@
 #include "state/fortran_modules.hpp"
 #include "state/outdating.hpp"
 #include "state/stale_search.hpp"
+#include "support/console.hpp"
 #include "support/debug_log.hpp"
+#include "support/file_copy.hpp"
 #include "support/paths.hpp"
 
 #include <algorithm>
@@ -110,6 +112,31 @@ void outdate_links(StaleSearch& search, const Sweep& sweep) {
   }
 }
 
+// A text may have been edited by hand, so it goes only once there is a copy.
+StaleFiles with_texts_kept(StaleFiles files, const std::string& journal) {
+  const std::string copies = kept_path(Kept::replaced_texts, journal);
+  Words kept;
+  std::erase_if(files, [&](const StaleFile& file) {
+    debug("{} has been made again without flagman", file.path);
+    if (file.kind == Kind::absent || !is_text_output(file.path)) {
+      return false;
+    }
+    const std::string copy = formatted("{}/{}-{}", copies, unique_name(), file_name(file.path));
+    if (llvm::errorToBool(make_own_directory(copies)) ||
+        llvm::errorToBool(copy_file(file.path, copy))) {
+      return true;
+    }
+    kept.push_back(file.path);
+    return false;
+  });
+  if (!kept.empty()) {
+    report_note(
+        formatted("a build has run without flagman, so {} will be made again; {} has a copy",
+                  some_file_names(kept), copies));
+  }
+  return files;
+}
+
 // Whether the build has to stop for it. No link's check will do instead, since a code generator or
 // a plugin need not be linked again.
 bool may_be_used(const StaleFile& file, CMakeProjects& projects) {
@@ -139,8 +166,8 @@ void remove_stale_files(const Sweep& sweep) {
   }
   outdate(files, sweep, sweep.run.root);
   if (sweep.last_recording) {
-    // A user may have put one there on purpose, so it stays until the build makes it again.
-    std::ranges::for_each(search.replaced_since(*sweep.last_recording), date_back);
+    outdate(with_texts_kept(search.replaced(*sweep.last_recording), sweep.journal), sweep,
+            sweep.run.root);
   }
   // They are right as they are, so no build stops for them later.
   std::ranges::for_each(search.unstamped_links(), date_back);

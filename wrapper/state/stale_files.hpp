@@ -22,8 +22,10 @@ struct Sweep {
   std::string cmake_root; // all commands in it get one shell, wherever make was started
   BuildRun run;
   Freshness::Shell shell = Freshness::Shell::same;
-  // When the last `flagman record` ended, for the next one.
+  // For `flagman record` alone: when it last ended, or else 0, and the journal of a directory
+  // above, from which this build may have been recorded before.
   std::optional<double> last_recording;
+  std::string outer_journal;
 };
 
 // Has the checks of `journal` cover the files that `other` has on record.

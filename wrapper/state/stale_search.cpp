@@ -24,6 +24,7 @@ StaleSearch::StaleSearch(const Sweep& sweep)
     : m_sweep(sweep), m_variants{sweep.run.variant}, m_made(sweep.run.root),
       m_freshness(sweep.run) {
   m_made.read_build(sweep.journal, !sweep.cmake_root.empty());
+  m_made.read(sweep.outer_journal);
 }
 
 StaleSearch::StaleSearch(const Sweep& sweep, const Record& record) : StaleSearch(sweep) {
@@ -245,14 +246,16 @@ StaleFiles StaleSearch::look_into_archive(const std::string& path) {
     }
   }
   for (StaleFile& stale : found) {
-    // Anywhere else it may be a copy, which only `make install` would bring back.
-    const bool is_original = lies_in(m_sweep.cmake_root, path) ||
-                             parent_path(path) == stale.record.directory ||
-                             parent_path(path) == parent_path(stale.path);
-    stale.is_library_derived |=
-        is_derived && is_original && stale.library == path && !is_made_by_hand(stale.record);
+    stale.is_library_derived |= is_derived && is_original(path, stale) && stale.library == path &&
+                                !is_made_by_hand(stale.record);
   }
   return found;
+}
+
+// Anywhere else it may be a copy, which only `make install` would bring back.
+bool StaleSearch::is_original(const std::string& archive, const StaleFile& member) const {
+  return lies_in(m_sweep.cmake_root, archive) || parent_path(archive) == member.record.directory ||
+         parent_path(archive) == parent_path(member.path);
 }
 
 StaleFiles StaleSearch::in_link(const Words& inputs) {
@@ -283,31 +286,6 @@ std::map<std::string, Words> StaleSearch::links() {
     }
   }
   return links;
-}
-
-Words StaleSearch::replaced_since(double time) {
-  Words paths;
-  bool has_lost_rules = false;
-  for (const auto& [path, file] : m_made.newest()) {
-    if (!is_in_reach(*file) || file->entry.start > time ||
-        file_status(path).value_or(FileStatus{}).modified <= time ||
-        (is_object(file->output) && digest_of_file(path) == file->output.content)) {
-      continue;
-    }
-    const std::optional<Record> record = file->record();
-    if (!record || is_made_by_hand(*record)) {
-      continue;
-    }
-    // The others go too then, since they may have read a module that lacked its rules.
-    has_lost_rules = has_lost_rules || !record->rules.empty() || !why_stale(*file).empty();
-    debug("{} has been made again without flagman", path);
-    if (is_module_file(path)) {
-      append(paths, outputs_of(*record)); // only its object's rule makes it again
-    } else {
-      paths.push_back(path);
-    }
-  }
-  return has_lost_rules ? paths : Words{};
 }
 
 Words StaleSearch::unstamped_links() {

@@ -38,9 +38,9 @@ public:
   StaleFiles in_link(const Words& inputs);
   // The inputs of each program and shared library that the build has linked through flagman.
   std::map<std::string, Words> links();
-  // What was made before `time` and has been written over since, as by a plain `make`. Nothing if
-  // no rule is lost by that.
-  Words replaced_since(double time);
+  // What a build without flagman has written over. Nothing if no rule is lost by that.
+  // `last_recording` is when `flagman record` last ended, or else 0.
+  StaleFiles replaced(double last_recording);
   // Those that were linked before the rules asked for a stamp.
   Words unstamped_links();
 
@@ -57,6 +57,9 @@ private:
   const StaleFiles& look_at(const std::string& path);
   StaleFiles look_into_linked(const MadeFile& library);
   StaleFiles look_into_archive(const std::string& path);
+  bool is_original(const std::string& archive, const StaleFile& member) const;
+  std::optional<StaleFile> as_replaced(const MadeFile& file);
+  StaleFiles replaced_input(const std::string& path);
 
   const Sweep& m_sweep;
   // Objects of other variants get other variables, unless a link takes them in.

@@ -109,10 +109,10 @@ protected:
   virtual Compiler known_compiler(std::string_view program);
   // Whether the variable `name` steers this MPI wrapper, since each MPI has its own.
   virtual bool obeys(std::string_view wrapper, std::string_view name) const;
-  // With what PE_ENV and the assumptions add.
-  Compiler completed(std::string_view program, Compiler found) const;
 
 private:
+  // With what PE_ENV and the assumptions add.
+  Compiler completed(std::string_view program, Compiler found) const;
   const Kokkos* find_kokkos(const Command& command, std::string_view directory);
   const Kokkos* kokkos_in(std::string_view directory, std::string_view place);
 
