@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import time
 
 import pytest
 from harness import need
@@ -204,6 +205,7 @@ def test_an_edit_to_assembly_is_never_lost(project):
     project.write("value.s", edited)
     record(project, "make")
     assert project.read("value.s") == edited
+    time.sleep(0.05)  # past the file system's tick in which `record` ended
     edited += ".globl more\nmore:\n"
     project.write("value.s", edited)
     project.run("make")
