@@ -139,6 +139,22 @@ def test_a_meson_build_outside_its_sources(project, cwd, words):
     assert value_after_ninja(project, "../b") == "1"
 
 
+def test_a_makefile_that_runs_ninja_outside_the_sources(project):
+    need("meson", "ninja")
+    record(project, "meson", "setup", "../b")
+    project.write("Makefile", "all:\n\tninja -C ../b\n")
+    project.run("make")
+    assert project.run("../b/app").stdout == "1"
+
+
+def test_a_makefile_above_both_the_sources_and_a_recorded_build(project):
+    project.write("../b/Makefile", "VPATH = ../work\n" + MAKEFILE)
+    project.write("../Makefile", "all:\n\t$(MAKE) -C b CC='flagman gcc'\n")
+    (project.path / "../b/.flagman").mkdir()
+    project.run("make", cwd="..")
+    assert project.run("../b/app").stdout == "1"
+
+
 def test_record_within_a_build_that_was_recorded_from_above(project):
     need("meson", "ninja")
     record(project, "meson", "setup", "b")

@@ -217,7 +217,7 @@ bool add_rules_elsewhere(BuildTree& tree, BuildCommand command) {
 
 BuildTree find_build_tree(const std::string& directory) {
   BuildTree tree = find_nearby_build_tree(directory);
-  add_rules_elsewhere(tree, {.root = directory});
+  add_rules_elsewhere(tree, {.root = directory, .directory = directory});
   // Within Spack's build, the variables say all this.
   if (!find_variable("FLAGMAN_RECORD_DIR")) {
     heed_spack_stage(tree, directory);
@@ -227,7 +227,8 @@ BuildTree find_build_tree(const std::string& directory) {
 
 BuildCommand build_command(const CommandSummary& summary, std::string_view directory,
                            std::string root) {
-  BuildCommand command = {.root = root.empty() ? std::string(directory) : std::move(root)};
+  BuildCommand command = {.root = root.empty() ? std::string(directory) : std::move(root),
+                          .directory = std::string(directory)};
   if (!summary.sources.empty()) {
     command.source = absolute_path(directory, summary.sources.front().path);
     command.output = summary.output.empty() ? "" : absolute_path(directory, summary.output);

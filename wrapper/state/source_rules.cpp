@@ -16,8 +16,7 @@ bool has_journal(const BuildCommand& command) {
 }
 
 std::string_view root_of(const BuildCommand& command) {
-  const std::string_view above_journal = has_journal(command) ? parent_path(command.journal) : "";
-  return lies_in(above_journal, command.root) ? above_journal : command.root;
+  return has_journal(command) ? parent_path(command.journal) : command.root;
 }
 
 SmallCache notes_of(const BuildCommand& command) {
@@ -94,7 +93,8 @@ Note note_for(const BuildCommand& command) {
 } // namespace
 
 std::string rules_beside_sources(const BuildCommand& command) {
-  for (const std::string_view root : {std::string_view(command.root), root_of(command)}) {
+  // Meson runs every command at the top of its build, wherever the journal is.
+  for (const std::string_view root : {std::string_view(command.directory), root_of(command)}) {
     if (const std::string sources = sources_of_meson(root); !sources.empty()) {
       return file_at_or_above(sources, root);
     }

@@ -14,6 +14,7 @@ struct BuildCommand {
   std::string root;    // where make works, or else the command's directory
   std::string source;  // absolute; empty for a link
   std::string output;  // absolute
+  std::string directory;
 };
 
 // The file for a command that has none at or above its directory. Empty if there is none.
