@@ -11,6 +11,13 @@ from harness import need
 
 SECTION = ".gnu.warning_flagman"
 ON = {"FLAGMAN_STAMP": 1}
+ASKS_FOR_OTHER = """
+    [[rule]]
+    id = "asks"
+    why = "It has the script asked for its version."
+    when = { source = "**/other.c", version = ">= 5" }
+    add = ["-O1"]
+"""
 PROJECT = """
     project(app C)
     add_library(part STATIC part.c unused.c)
@@ -315,15 +322,7 @@ def test_a_stamp_does_not_depend_on_what_was_asked_of_a_script_before(box, body,
     script = box.script("site/gcc", f'{body} {need("gcc")} "$@"')
     box.write("main.c", "int main() { return 0; }\n")
     box.write("other.c", "int other;\n")
-    box.rules(
-        """
-        [[rule]]
-        id = "asks"
-        why = "It has the script asked for its version."
-        when = { source = "**/other.c", version = ">= 5" }
-        add = ["-O1"]
-        """
-    )
+    box.rules(ASKS_FOR_OTHER)
     box.flagman(script, "main.c", "-o", "app", env=ON)
     first = stamp_of(box, "app")
     box.flagman(script, "-c", "other.c", env=ON)
@@ -337,12 +336,8 @@ def test_a_scripts_dialect_does_not_depend_on_another_launch(box):
     box.write("a.c", "int a;\n")
     box.write("other.c", "int other;\n")
     box.rules(
-        """
-        [[rule]]
-        id = "asks"
-        why = "It has the script asked for its version."
-        when = { source = "**/other.c", version = ">= 5" }
-        add = ["-O1"]
+        ASKS_FOR_OTHER
+        + """
         [[rule]]
         id = "level"
         why = "Intel's compilers and Clang differ in their default level."

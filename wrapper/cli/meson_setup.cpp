@@ -44,7 +44,7 @@ std::string new_build(const Variables& possible) {
   for (const auto& [path, stamp] : possible) {
     const std::optional<FileStatus> status = file_status(join_path(path, k_core_data));
     if (status && status->stamp() != stamp) {
-      return real_path(path);
+      return real_path(path); // it may not have existed when it was first resolved
     }
   }
   return "";

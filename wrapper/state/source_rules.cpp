@@ -98,6 +98,9 @@ std::string rules_beside_sources(const BuildCommand& command) {
     if (const std::string sources = sources_of_meson(root); !sources.empty()) {
       return file_at_or_above(sources, root);
     }
+    if (root == root_of(command)) {
+      break; // the two are often one directory
+    }
   }
   if (std::string own = file_beside_source(command); !own.empty()) {
     return own;
